@@ -1,0 +1,3 @@
+"""Feature engineering and model evaluation on CSV files."""
+
+__version__ = "0.1.0"

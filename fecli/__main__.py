@@ -1,0 +1,3 @@
+from fecli.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""The one place where errors and signals become a message and an exit code."""
+
+import sys
+
+import click
+
+from fecli.cli.commands import fecli
+from fecli.errors import FecliError, UsageError
+
+
+class Terminated(BaseException):
+    """SIGTERM, raised like Ctrl-C so that temporary files are cleared on the way out."""
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        with fecli.make_context("fecli", arguments) as context:
+            return int(fecli.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as bare:
+        click.echo(bare.format_message(), err=True)
+        return UsageError.exit_code
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "fecli"
+        return _fail(f"{error.format_message()} See {path} --help.", UsageError.exit_code)
+    except FecliError as error:
+        return _fail(str(error), error.exit_code)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    except Terminated:
+        return 143
+    except MemoryError:
+        return _fail("out of memory. Name fewer columns with -c, or add --fit-sample N.", 1)
+    except OSError as error:
+        return _fail(f"{error.filename or 'the output'}: {error.strerror or error}.", 1)
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"fecli: {message}", file=sys.stderr)
+    return code

@@ -1,0 +1,39 @@
+"""Errors for users: the place, the value and the remedy, in one or two lines."""
+
+from collections.abc import Iterable, Sequence
+
+
+class FecliError(Exception):
+    """A problem that the user can mend."""
+
+    exit_code = 1
+
+
+class DataError(FecliError):
+    """Bad data, or a file that cannot be read or written."""
+
+
+class UsageError(FecliError):
+    """Bad flags or YAML."""
+
+    exit_code = 2
+
+
+def quote(text: str, limit: int = 60) -> str:
+    """A user's text, made short and safe to show on one line."""
+    return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def listing(texts: Sequence[str], limit: int = 8) -> str:
+    shown = ", ".join(quote(text) for text in texts[:limit])
+    return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit} more"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    from difflib import get_close_matches
+
+    spellings = {name.casefold(): name for name in known}
+    if close := get_close_matches(word.casefold(), spellings, n=1):
+        return f"Did you mean {quote(spellings[close[0]])}?"
+    return f"Choose from {listing(list(spellings.values()), limit=16)}."

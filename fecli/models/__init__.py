@@ -1,0 +1,1 @@
+"""Learners, the one design matrix and cross-validation."""

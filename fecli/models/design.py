@@ -1,0 +1,87 @@
+"""The one design matrix: the least that a learner needs, which is fill, one-hot and scale."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.numerics.moments import mean_and_std, quantiles
+from fecli.parallel import map_columns
+from fecli.table.batch import Batch
+from fecli.table.levels import Vocabulary
+
+MOST_LEVELS = 50  # the commonest get a column; the rest, like gaps, are all zeros
+
+
+class NumberInput(msgspec.Struct, frozen=True, tag="number"):
+    name: str
+    fill: float
+    center: float
+    spread: float
+
+    def labels(self) -> list[str]:
+        return [self.name]
+
+    def write(self, batch: Batch, block: Floats) -> None:
+        values = batch.numbers(self.name)
+        block[:, 0] = (np.where(np.isnan(values), self.fill, values) - self.center) / self.spread
+
+
+class TextInput(msgspec.Struct, frozen=True, tag="text"):
+    name: str
+    vocabulary: Vocabulary
+
+    def labels(self) -> list[str]:
+        return [f"{self.name}={level}" for level in self.vocabulary.levels]
+
+    def write(self, batch: Batch, block: Floats) -> None:
+        codes = self.vocabulary.codes(batch.levels(self.name))
+        known = np.flatnonzero(codes >= 0)
+        block[known, codes[known]] = 1
+
+
+class Design(msgspec.Struct, frozen=True):
+    """How columns become a matrix with no gaps. It is learned from training rows alone."""
+
+    inputs: list[NumberInput | TextInput]
+
+    @classmethod
+    def fit(cls, batch: Batch, columns: Sequence[str], standardize: bool = True) -> "Design":
+        batch.load(columns)
+        return cls(
+            map_columns(lambda name: _fit_input(batch, name, standardize), columns, len(batch))
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.name for each in self.inputs]
+
+    def labels(self) -> list[str]:
+        """A name for each column of the matrix."""
+        return [label for each in self.inputs for label in each.labels()]
+
+    def owners(self) -> Ints:
+        """For each column of the matrix, the position in `columns` of the one it comes from."""
+        return np.repeat(np.arange(len(self.inputs)), [len(each.labels()) for each in self.inputs])
+
+    def matrix(self, batch: Batch) -> Floats:
+        batch.load(self.columns)
+        edges = np.cumsum([0, *(len(each.labels()) for each in self.inputs)])
+        matrix = np.zeros((len(batch), edges[-1]), order="F")
+        for each, start, stop in zip(self.inputs, edges, edges[1:], strict=False):
+            each.write(batch, matrix[:, start:stop])
+        return matrix
+
+
+def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:
+    if batch.kind(name) == "text":
+        levels = batch.levels(name)
+        commonest = np.sort(np.argsort(-levels.counts, kind="stable")[:MOST_LEVELS])
+        return TextInput(name, Vocabulary([levels.names[index] for index in commonest]))
+    values = batch.numbers(name)
+    if (gaps := np.isnan(values)).all():
+        return NumberInput(name, 0.0, 0.0, 1.0)
+    fill = float(quantiles(values, [0.5])[0])
+    mean, std = mean_and_std(np.where(gaps, fill, values), ddof=0) if standardize else (0.0, 1.0)
+    return NumberInput(name, fill, mean, std or 1.0)

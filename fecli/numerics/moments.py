@@ -1,0 +1,58 @@
+"""Statistics of one column, with its gaps left out."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fecli.arrays import Floats
+
+_BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is ever copied whole
+
+
+def present(values: Floats) -> Floats:
+    gaps = np.isnan(values)
+    return values[~gaps] if gaps.any() else values
+
+
+def bounds(values: Floats) -> tuple[float, float]:
+    """The least and the greatest value."""
+    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+
+
+def mean_and_std(values: Floats, ddof: int = 1) -> tuple[float, float]:
+    """Exact for a constant column, and safe from overflow and underflow."""
+    low, high = bounds(values)
+    if low == high:
+        return low, 0.0
+    # Dividing by a power of two loses no digit.
+    unit = math.ldexp(0.5, math.frexp(max(-low, high))[1])
+    sums = [(len(block), float(block.sum())) for block in _blocks(values, unit)]
+    count = sum(size for size, _ in sums)
+    mean = math.fsum(total for _, total in sums) / count
+    squares = 0.0
+    for block in _blocks(values, unit):
+        block -= mean
+        squares += float(np.square(block, out=block).sum())
+    return mean * unit, math.sqrt(squares / max(count - ddof, 1)) * unit
+
+
+def quantiles(values: Floats, shares: Sequence[float] | Floats) -> Floats:
+    """Linearly interpolated. One vectorised sort beats NumPy's selection of several ranks."""
+    return sorted_quantiles(sorted_present(values), shares)
+
+
+def sorted_present(values: Floats) -> Floats:
+    ordered = np.sort(values)
+    return ordered[: np.searchsorted(ordered, np.nan)]
+
+
+def sorted_quantiles(ordered: Floats, shares: Sequence[float] | Floats) -> Floats:
+    ranks = np.asarray(shares) * (len(ordered) - 1)
+    below, above = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
+    between: Floats = below + (above / 2 - below / 2) * (ranks % 1) * 2
+    return between
+
+
+def _blocks(values: Floats, unit: float) -> Iterator[Floats]:
+    return (present(values[at : at + _BLOCK]) / unit for at in range(0, len(values), _BLOCK))

@@ -1,0 +1,1 @@
+"""The fitting loop, the recipe and the report."""

@@ -1,0 +1,102 @@
+"""The one fitting loop: fit a step, patch the batch, go on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fecli.errors import DataError
+from fecli.pipeline.recipe import Recipe, Step
+from fecli.pipeline.tally import Tally
+from fecli.stages.method import Fit, Method, Nothing
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+
+@dataclass
+class FittedStep:
+    method: Method
+    fit: Fit
+    tally: Tally = field(default_factory=Tally)
+
+    def train(self, batch: Batch) -> Batch:
+        """Training rows as this step leaves them."""
+        change = self.fit.change or self.fit.learned.apply(batch)
+        self.fit = replace(self.fit, change=None)
+        return self.tally.patch(batch, change, drop_rows=True)
+
+    def saved(self) -> Step:
+        method = self.method
+        return Step(method.stage(), method.tag(), method.as_dict(), self.fit.learned)
+
+    def describe(self) -> dict[str, Any]:
+        method, fit = self.method, self.fit
+        name = {"stage": method.stage(), "method": method.tag(), "options": method.as_dict()}
+        return name | self.tally.describe(fit.columns) | {"skipped": fit.skipped} | fit.findings
+
+
+class Training:
+    """Steps fitted on some rows. No other row has a way into what they learned."""
+
+    def __init__(self, methods: Sequence[Method], batch: Batch, context: Context) -> None:
+        self.context = context
+        self.input = batch
+        self.steps: list[FittedStep] = []
+        self._rows = batch
+        self._pending: FittedStep | None = None
+        for method in methods:
+            self._pending = FittedStep(method, _fit(method, self.output(), context))
+            self.steps.append(self._pending)
+
+    def output(self) -> Batch:
+        """The training rows after the last step."""
+        if self._pending is not None:
+            self._rows, self._pending = self._pending.train(self._rows), None
+        return self._rows
+
+    def unfinished(self) -> Batch:
+        """The training rows, for a writer that calls `finish` on each part of them.
+
+        The last step then runs chunk by chunk, and its result is never held whole.
+        """
+        last = self._pending
+        if last is not None and (last.fit.change or last.fit.learned.needs_all_rows()):
+            return self.output()
+        return self._rows
+
+    def finish(self, part: Batch) -> Batch:
+        return part if self._pending is None else self._pending.train(part)
+
+    def warnings(self) -> list[str]:
+        return [warning for step in self.steps for warning in step.fit.warnings]
+
+    def recipe(self, also_reads: Iterable[str] = ()) -> Recipe:
+        """`also_reads` names columns of the output that something after the steps will need."""
+        read: set[str] = set()
+        made: set[str] = set()
+        for step in self.steps:
+            read |= set(step.fit.learned.reads()) - made
+            made |= set(step.tally.added)
+        read |= set(also_reads) - made
+        source = self.input.source
+        return Recipe(
+            reading=source.options,
+            names=self.input.names,
+            columns={name: source.format(name) for name in self.input.names if name in read},
+            context=self.context,
+            steps=[step.saved() for step in self.steps],
+        )
+
+
+def _fit(method: Method, batch: Batch, context: Context) -> Fit:
+    name = f"{method.stage()} {method.tag()}"
+    if not len(batch):
+        raise DataError(f"{name} has no rows to learn from. Check the input and earlier steps.")
+    selection = method.choose(batch, context)
+    if selection is None:
+        return method.fit(batch, [], context)
+    if selection.columns:
+        fit = method.fit(batch, selection.columns, context)
+    else:
+        fit = Fit(Nothing(), warnings=[f"{name} found no column to work on; the report says why."])
+    skipped, warnings = selection.skipped | fit.skipped, selection.warnings + fit.warnings
+    return replace(fit, skipped=skipped, warnings=warnings)

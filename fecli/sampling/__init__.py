@@ -1,0 +1,1 @@
+"""Splitters: they return row positions and touch no cell."""

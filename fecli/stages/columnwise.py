@@ -1,0 +1,88 @@
+"""For the many methods that learn one rule for each column."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from fecli.errors import quote
+from fecli.parallel import map_columns
+from fecli.stages.method import Fit, Learned
+from fecli.table.batch import Batch
+from fecli.table.change import Change
+
+
+class Rule(msgspec.Struct, frozen=True, dict=True, tag_field="rule"):
+    """What was learned of one column. Rules that share a union need tags."""
+
+    def apply(self, batch: Batch, name: str) -> Change:
+        raise NotImplementedError
+
+    def undo(self, batch: Batch, name: str) -> Change:
+        return Change()
+
+
+R = TypeVar("R", bound=Rule)
+
+
+class Columnwise(Learned, Generic[R], frozen=True):
+    """Subclass it with the rule's type and a tag: `class Fills(Columnwise[Fill], tag="fills")`."""
+
+    columns: dict[str, R]
+
+    def reads(self) -> list[str]:
+        return list(self.columns)
+
+    def apply(self, batch: Batch) -> Change:
+        present = [name for name in self.columns if name in batch]
+        changes = map_columns(
+            lambda name: self.columns[name].apply(batch, name), present, len(batch)
+        )
+        return Change.merge(changes)
+
+    def undo(self, batch: Batch) -> Change:
+        rules = self.columns.items()
+        return Change.merge(rule.undo(batch, name) for name, rule in rules if name in batch)
+
+
+@dataclass
+class ColumnFit(Generic[R]):
+    rule: R
+    findings: dict[str, Any] = field(default_factory=dict)
+    warning: str | None = None  # it follows "column 'name': "
+    change: Change | None = None  # as in `Fit`; give it for all columns or for none
+
+
+@dataclass
+class Skip:
+    """A column that is left as it is."""
+
+    reason: str
+    warning: str | None = None
+
+
+def fit_each(
+    learned: Callable[[dict[str, R]], Learned],
+    batch: Batch,
+    columns: list[str],
+    fit_column: Callable[[str], ColumnFit[R] | Skip],
+) -> Fit:
+    """Fit the columns side by side. One with no value in these rows is skipped."""
+
+    def attempt(name: str) -> ColumnFit[R] | Skip:
+        is_empty = batch.kind(name) != "empty" and batch.missing(name).all()
+        return Skip("all missing") if is_empty else fit_column(name)
+
+    results = dict(zip(columns, map_columns(attempt, columns, len(batch)), strict=True))
+    fits = {name: each for name, each in results.items() if isinstance(each, ColumnFit)}
+    changes = [each.change for each in fits.values() if each.change is not None]
+    return Fit(
+        learned({name: each.rule for name, each in fits.items()}),
+        columns={name: each.findings for name, each in fits.items()},
+        skipped={name: each.reason for name, each in results.items() if isinstance(each, Skip)},
+        warnings=[
+            f"column {quote(n)}: {each.warning}" for n, each in results.items() if each.warning
+        ],
+        change=Change.merge(changes) if changes else None,
+    )

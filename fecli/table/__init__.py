@@ -1,0 +1,1 @@
+"""Files as text, text as values, and values back to files."""

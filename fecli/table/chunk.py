@@ -1,0 +1,23 @@
+"""A run of rows as text: the unit in which files are read, applied and written."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from fecli.table.arrow import Texts
+
+
+@dataclass(frozen=True)
+class Chunk:
+    cells: dict[str, Texts]
+    rows: int
+    locate: Callable[[int], str]  # from a row of this chunk to its file and line
+    may_need_quotes: bool = True  # False if no cell can hold a comma, a quote or a line break
+    size: int = 0  # the bytes that it was read from
+    start: int = 0  # the rows before it in the whole table
+    unnamed: Sequence[str] = ()  # the columns whose header cell was empty
+
+    def chunks(self, names: Sequence[str] | None = None) -> Iterator["Chunk"]:
+        yield self
+
+    def place(self, row: int) -> str:
+        return self.locate(row)

@@ -1,0 +1,122 @@
+"""A column as levels: one small code a row, and each distinct text once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.table.formatting import number_names
+
+MISSING = -1
+UNSEEN = -2
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """`names[codes[i]]` is row i's level; a gap has the code -1.
+
+    From a batch, the names are sorted and each occurs, so they tell nothing of other rows.
+    """
+
+    codes: Ints
+    names: list[str]
+
+    @classmethod
+    def of(cls, codes: Ints, names: Sequence[str]) -> "Levels":
+        """Levels from names in any order, which may repeat or be unused."""
+        ordered = sorted(set(names))
+        position = {name: index for index, name in enumerate(ordered)}
+        recode = np.array([*map(position.__getitem__, names), MISSING], np.int32)
+        return cls(recode.take(codes), ordered).compact()
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> "Levels":
+        """One level for each distinct number, in order of size."""
+        distinct, codes = distinct_codes(values)
+        return cls(codes, number_names(distinct))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Levels":
+        return Levels(self.codes[rows], self.names).compact()
+
+    @property
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+
+    def compact(self) -> "Levels":
+        """The same rows without the names that none of them has."""
+        if len(self.names) > 4 * len(self.codes):
+            used, codes = np.unique(np.append(self.codes, MISSING), return_inverse=True)
+            return Levels(codes[:-1] - 1, [self.names[index] for index in used[1:].tolist()])
+        occurs = self.counts > 0
+        if occurs.all():
+            return self
+        recode = np.append(np.cumsum(occurs) - 1, MISSING).astype(np.int32)
+        names = [self.names[index] for index in np.flatnonzero(occurs).tolist()]
+        return Levels(recode.take(self.codes), names)
+
+    def put(self, rows: Ints | Mask, codes: Ints | int, names: Sequence[str]) -> "Levels":
+        """These levels, with `names[codes]` in the given rows; a negative code makes a gap."""
+        merged = self.codes.astype(np.int32)
+        merged[rows] = np.where(np.asarray(codes) < 0, MISSING, np.add(codes, len(self.names)))
+        return Levels.of(merged, [*self.names, *names])
+
+
+class Vocabulary(msgspec.Struct, frozen=True, dict=True):
+    """Levels that were learned, against which new rows are looked up."""
+
+    levels: list[str]
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {level: index for index, level in enumerate(self.levels)}
+
+    def codes(self, column: Levels) -> Ints:
+        """Each row's position in `levels`, or MISSING, or UNSEEN."""
+        if column.names == self.levels:
+            return column.codes
+        find = self._positions.get
+        recode = np.array([*(find(name, UNSEEN) for name in column.names), MISSING], np.int32)
+        return recode.take(column.codes)
+
+
+def distinct_codes(values: Floats) -> tuple[Floats, Ints]:
+    """The distinct numbers in rising order, and each row's position among them or MISSING."""
+    gaps = np.isnan(values)
+    present = values[~gaps] if gaps.any() else values
+    codes = np.full(len(values), MISSING, np.int32)
+    if not len(present):
+        return present, codes
+    low, high = float(present.min()), float(present.max())
+    if high - low <= len(values) and (np.rint(present) == present).all():
+        # Whole numbers in a narrow range are counted, which is quicker than sorting.
+        steps = (present - low).astype(np.intp)
+        occurs = np.bincount(steps) > 0
+        codes[~gaps] = (np.cumsum(occurs) - 1).take(steps)
+        return np.flatnonzero(occurs).astype(np.float64) + low, codes
+    distinct, codes[~gaps] = np.unique(present, return_inverse=True)
+    return distinct, codes
+
+
+def combine(columns: Sequence[Levels]) -> Levels:
+    """One level for each combination of the columns' levels, in which a gap counts as a level."""
+    codes, names = columns[0].codes + 1, ["", *columns[0].names]
+    for column in columns[1:]:
+        labels = ["", *column.names]
+        pairs, codes = distinct_codes(codes * float(len(labels)) + (column.codes + 1))
+        left, right = np.divmod(pairs.astype(np.int64), len(labels))
+        both = zip(left.tolist(), right.tolist(), strict=True)
+        names = [f"{names[first]}\x1f{labels[second]}" for first, second in both]
+    return Levels(codes, names).compact()

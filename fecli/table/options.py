@@ -1,0 +1,59 @@
+"""How files are read and written."""
+
+import codecs
+from typing import Annotated, Literal
+
+from msgspec.structs import force_setattr
+
+from fecli.errors import UsageError, quote
+from fecli.options import Options, column_list, option
+
+
+class ReadOptions(Options, frozen=True, omit_defaults=True):
+    """Reading"""
+
+    sep: Annotated[
+        str | None,
+        option("The separator, such as ; or tab. Worked out by default.", metavar="CHAR"),
+    ] = None
+    decimal: Annotated[
+        Literal[".", ","] | None, option("The decimal mark. Worked out per column by default.")
+    ] = None
+    thousands: Annotated[str | None, option("The mark between thousands.", metavar="CHAR")] = None
+    encoding: Annotated[str, option("The encoding, such as cp1252.", metavar="NAME")] = "utf-8"
+    skip_rows: Annotated[
+        int | None, option("Lines above the header. Worked out by default.", ge=0)
+    ] = None
+    header: Annotated[bool | None, option("Whether the first row holds the names.")] = None
+    names: Annotated[list[str], option("Column names, for a file without a header.")] = []
+    na: Annotated[list[str], option("More missing markers; COLUMN=VALUE for one column.")] = []
+    keep_text: Annotated[list[str], option("Markers, such as NA, that are real values.")] = []
+    text: Annotated[list[str], column_list("Columns to read as text.")] = []
+    number: Annotated[list[str], column_list("Columns to read as numbers.")] = []
+    date_format: Annotated[
+        str | None, option("How dates are written, such as %d/%m/%Y.", metavar="FORMAT")
+    ] = None
+    bad_lines: Annotated[
+        Literal["error", "skip"], option("What to do with a row of too few or too many cells.")
+    ] = "error"
+
+    def __post_init__(self) -> None:
+        if self.sep in ("tab", "\\t"):
+            force_setattr(self, "sep", "\t")
+        if self.sep is not None and (len(self.sep.encode()) != 1 or self.sep in '"\r\n'):
+            raise UsageError(f"--sep: {quote(self.sep)} cannot be used. Give one ASCII character.")
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise UsageError(
+                f"--encoding: {quote(self.encoding)} is unknown. Try gb18030, cp1252 or utf-16."
+            ) from None
+
+
+class WriteOptions(Options, frozen=True):
+    """Writing"""
+
+    precision: Annotated[
+        int | None, option("Round computed numbers to this many decimals.", ge=0, le=17)
+    ] = None
+    bom: Annotated[bool, option("Start the CSV with a byte-order mark, for Excel.")] = False

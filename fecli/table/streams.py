@@ -1,0 +1,78 @@
+"""An input as UTF-8 bytes that can be read again: a file, a compressed file or a pipe."""
+
+import codecs
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+import pyarrow as pa
+
+from fecli.errors import DataError
+
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+READ_BYTES = 1 << 22
+_SPOOL_IN_MEMORY = 1 << 23
+
+
+def encoding_error(place: str, encoding: str) -> DataError:
+    return DataError(
+        f"{place} is not {encoding} text. Name its encoding with --encoding, "
+        "such as gb18030, cp1252 or utf-16."
+    )
+
+
+class Stream:
+    """The bytes of one input. What a pipe gives is spooled, until a read is declared the last."""
+
+    def __init__(self, path: str, encoding: str) -> None:
+        self.path = path
+        self.name = "standard input" if path == "-" else path
+        self._encoding = encoding
+        self._pipe: Iterator[bytes] | None = None
+        if path == "-" or not Path(path).is_file():
+            self._pipe = self._read()
+            self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+            weakref.finalize(self, self._spool.close)
+
+    @property
+    def size(self) -> int | None:
+        """How many bytes a read gives, where that is known beforehand."""
+        path = Path(self.path)
+        return None if self._pipe or path.suffix.lower() in CODECS else path.stat().st_size
+
+    def blocks(self, last: bool = False) -> Iterator[bytes]:
+        if self._pipe is None:
+            yield from self._read()
+            return
+        self._spool.seek(0)
+        while block := self._spool.read(READ_BYTES):
+            yield block
+        for block in self._pipe:
+            if not last:
+                self._spool.write(block)
+            yield block
+
+    def _read(self) -> Iterator[bytes]:
+        blocks = self._raw()
+        if codecs.lookup(self._encoding).name not in ("utf-8", "utf-8-sig"):
+            blocks = (text.encode() for text in codecs.iterdecode(blocks, self._encoding))
+        try:
+            yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+            yield from blocks
+        except UnicodeError:
+            raise encoding_error(self.name, self._encoding) from None
+        except FileNotFoundError:
+            raise DataError(f"{self.name}: no such file. Check the path.") from None
+        except OSError as error:
+            raise DataError(f"{self.name} cannot be read: {error.strerror or error}.") from None
+
+    def _raw(self) -> Iterator[bytes]:
+        path = Path(self.path)
+        with nullcontext(sys.stdin.buffer) if self.path == "-" else path.open("rb") as file:
+            codec = CODECS.get(path.suffix.lower())
+            source = pa.CompressedInputStream(file, codec) if codec else file
+            while block := source.read(READ_BYTES):
+                yield block

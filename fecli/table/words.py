@@ -1,0 +1,74 @@
+"""From text to levels."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fecli.errors import listing, quote
+from fecli.parallel import map_columns, ordered_map
+from fecli.table import arrow
+from fecli.table.chunk import Chunk
+from fecli.table.levels import MISSING, Levels
+from fecli.table.markers import Markers
+
+_MOST_LEVELS_COMPARED = 10_000  # beyond this a column is free text, where twins are no slip
+
+
+def read_levels(
+    chunks: Iterable[Chunk], names: Sequence[str], markers: Markers, settled: Mapping[str, bool]
+) -> dict[str, tuple[Levels, bool]]:
+    """Each column's levels, and whether NA is one of them. `settled` may already say."""
+
+    def encode(chunk: Chunk) -> list[pa.DictionaryArray]:
+        return [chunk.cells[name].dictionary_encode() for name in names]
+
+    pieces = dict(zip(names, zip(*ordered_map(encode, chunks), strict=True), strict=True))
+    rows = sum(map(len, pieces[names[0]]))
+    found = map_columns(
+        lambda name: _unify(pieces.pop(name), markers, settled.get(name)), names, rows
+    )
+    return dict(zip(names, found, strict=True))
+
+
+def _unify(
+    pieces: Sequence[pa.DictionaryArray], markers: Markers, na_is_value: bool | None
+) -> tuple[Levels, bool]:
+    spelled = pc.utf8_trim_whitespace(pa.concat_arrays([piece.dictionary for piece in pieces]))
+    if arrow.to_bytes(spelled)[0].max(initial=0) > 127:
+        spelled = arrow.texts([unicodedata.normalize("NFC", text) for text in spelled.to_pylist()])
+    merged = spelled.dictionary_encode()
+    distinct = merged.dictionary
+    if na_is_value is None:
+        na_is_value = markers.reads_na_as_code(distinct)
+    marked = arrow.to_numpy(pc.is_in(distinct, value_set=markers.among_text(na_is_value)), bool)
+    order = arrow.to_numpy(pc.sort_indices(distinct), np.int64)
+    order = order[~marked[order]]
+    rank = np.full(len(distinct), MISSING, np.int32)
+    rank[order] = np.arange(len(order))
+    ranks = rank.take(arrow.to_numpy(merged.indices, np.int32))
+    bounds = np.cumsum([len(piece.dictionary) for piece in pieces])[:-1]
+    codes = [
+        np.append(own, np.int32(MISSING)).take(arrow.to_numpy(piece.indices, np.int32, MISSING))
+        for piece, own in zip(pieces, np.split(ranks, bounds), strict=True)
+    ]
+    names = distinct.take(arrow.from_numpy(order)).to_pylist()
+    return Levels(np.concatenate(codes), names), na_is_value
+
+
+def warn_of_twins(column: str, levels: Levels) -> list[str]:
+    """A warning if levels differ only in case, width or a final period."""
+    if len(levels.names) > _MOST_LEVELS_COMPARED:
+        return []
+    groups: dict[str, list[str]] = {}
+    for name in levels.names:
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+        groups.setdefault(plain, []).append(name)
+    if not (twins := [name for group in groups.values() if len(group) > 1 for name in group]):
+        return []
+    return [
+        f"column {quote(column)}: the levels {listing(twins)} differ only in case, width or a "
+        "final period. They are kept apart; spell them alike to merge them."
+    ]

@@ -1,0 +1,101 @@
+"""A YAML file: one command's options, or a pipeline."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import yaml
+
+from fecli import stages
+from fecli.errors import UsageError, quote, suggestion
+from fecli.options import Setting, Settings, fold, refuse_unknown
+from fecli.stages.method import Method
+from fecli.workflows.yaml_file import as_settings, entries, is_null, line_of, load_yaml
+
+
+@dataclass(frozen=True)
+class Part:
+    """The options under a step, or under `split` or `evaluate`."""
+
+    command: str
+    settings: Settings
+    line: int
+
+
+@dataclass(frozen=True)
+class Document:
+    SECTIONS: ClassVar = ("split", "steps", "evaluate")
+
+    path: Path
+    settings: Settings  # the keys at the top, but for the sections
+    parts: list[Part]
+    is_pipeline: bool
+
+    @classmethod
+    def load(cls, file: str) -> "Document":
+        path = Path(file)
+        top = entries(load_yaml(path), path)
+        sections = {key: top.pop(key) for key in cls.SECTIONS if key in top}
+        parts = []
+        for key, (node, line) in sections.items():
+            parts += _steps(node, path) if key == "steps" else [_part(key, node, line, path)]
+        return cls(path, as_settings(top, path), parts, bool(sections))
+
+    def has(self, command: str) -> bool:
+        return any(part.command == command for part in self.parts)
+
+    def part(self, command: str) -> Settings:
+        """A command's own options."""
+        own = [part for part in self.parts if part.command == command]
+        if len(own) > 1:
+            raise UsageError(
+                f"{self.path} line {own[1].line}: this is a second {command} step, and "
+                f"fecli {command} takes one. Use fecli run {self.path}."
+            )
+        return own[0].settings if own else {}
+
+    def methods(self) -> list[Method]:
+        """The steps, checked."""
+        return [self._method(part) for part in self.parts if part.command in stages.STAGES]
+
+    def _method(self, part: Part) -> Method:
+        family = stages.family(part.command)
+        refuse_unknown(part.settings, family.keys())
+        try:
+            return family.build(part.settings)
+        except UsageError as error:
+            if str(error).startswith(str(self.path)):
+                raise
+            raise UsageError(f"{self.path} line {part.line}: {error}") from None
+
+
+def _steps(node: yaml.Node, path: Path) -> list[Part]:
+    if is_null(node):
+        return []
+    if not isinstance(node, yaml.SequenceNode):
+        raise UsageError(
+            f"{path} line {line_of(node)}: steps must be a list. Start each with '- '."
+        )
+    return [_step(item, path) for item in node.value]
+
+
+def _step(node: yaml.Node, path: Path) -> Part:
+    line = line_of(node)
+    named = {fold(node.value): (None, line)} if isinstance(node.value, str) else entries(node, path)
+    if len(named) != 1:
+        raise UsageError(
+            f"{path} line {line}: a step has one key, its stage. Indent its options further."
+        )
+    [(stage, (options, _))] = named.items()
+    if stage not in stages.STAGES:
+        offer = suggestion(stage, stages.STAGES)
+        raise UsageError(f"{path} line {line}: there is no stage {quote(stage)}. {offer}")
+    return _part(stage, options, line, path)
+
+
+def _part(command: str, node: yaml.Node | None, line: int, path: Path) -> Part:
+    if node is None or is_null(node):
+        return Part(command, {}, line)
+    if isinstance(node.value, str):
+        return Part(command, {"method": Setting(node.value, path, line)}, line)
+    return Part(command, as_settings(entries(node, path), path), line)

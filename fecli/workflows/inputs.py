@@ -1,0 +1,72 @@
+"""Opens a command's input for learning."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from fecli.errors import DataError, UsageError
+from fecli.stages.method import ColumnMethod, Method
+from fecli.table.batch import Batch
+from fecli.table.cells import Cells, formats_from_flags
+from fecli.table.context import Context, RoleOptions
+from fecli.table.names import NameSet
+from fecli.table.options import ReadOptions
+from fecli.table.table import Table
+from fecli.workflows.command import Request
+
+
+@dataclass(frozen=True)
+class Input:
+    table: Table
+    batch: Batch
+    context: Context
+
+    @classmethod
+    def open(cls, request: Request, used: Sequence[str] | None = None) -> "Input":
+        """`used` foretells the columns that will be read, None meaning all, to save passes."""
+        reading, roles = request.get(ReadOptions), request.get(RoleOptions)
+        table = Table(request.inputs, reading)
+        cells = Cells(table, reading, formats_from_flags(table.names, reading))
+        names = NameSet(table.names)
+        excluded = set(_existing(names, roles.exclude))
+        wanted = table.names if used is None else _existing(names, used)
+        first_pass = {*_existing(names, roles.named), *(set(wanted) - excluded)}
+        batch = Batch.of(cells, table.names, [name for name in table.names if name in first_pass])
+        if not len(batch):
+            raise DataError(f"{table.name} has a header but no rows. Check what wrote it.")
+        return cls(table, batch, Context.settle(batch, roles))
+
+    def describe(self) -> dict[str, Any]:
+        """The report's `input`."""
+        described = self.table.describe()
+        if infinite := self.batch.source.infinities():
+            described["read_as"]["infinite"] = infinite
+        return described
+
+    def warnings(self) -> list[str]:
+        return self.table.warnings + self.batch.source.warnings
+
+    def leak_warnings(self) -> list[str]:
+        """For a command that learns from all the rows that it is given."""
+        if "split" not in self.batch:
+            return []
+        return [
+            "the table has a 'split' column, so test rows are among those learned from. Use "
+            "fecli run, or learn from the training rows with --save and then fecli apply."
+        ]
+
+
+def columns_used(methods: Sequence[Method]) -> list[str] | None:
+    """The patterns that the methods name, or None if one of them takes any column that fits."""
+    named = [method.columns for method in methods if isinstance(method, ColumnMethod)]
+    return [pattern for patterns in named for pattern in patterns] if all(named) else None
+
+
+def _existing(names: NameSet, patterns: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    for pattern in patterns:
+        # A pattern may mean a column that a step will make. If not, that step reports it.
+        with suppress(UsageError):
+            found += names.expand([pattern], "")
+    return found

@@ -1,0 +1,105 @@
+"""Makes the sample files, which are invented. Run it with: python sample_data/make.py"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+HERE = Path(__file__).parent
+
+
+def with_gaps(rng, values, share, marker=""):
+    return np.where(rng.random(len(values)) < share, marker, np.asarray(values).astype(str))
+
+
+def flows(rng, rows=1200):
+    """Network flows. Attacks come in bursts from a few sources; -1 means an unknown TTL."""
+    attack = rng.random(rows) < 0.18
+    looks_odd = attack ^ (rng.random(rows) < 0.06)
+    seconds = np.cumsum(rng.exponential(np.where(looks_odd, 8, 150))).astype(int)
+    services = ["http", "https", "dns", "ssh", "smtp", "ftp", "telnet"]
+    usual = rng.choice(services, rows, p=[0.25, 0.4, 0.2, 0.06, 0.06, 0.02, 0.01])
+    odd = rng.choice(services, rows, p=[0.25, 0.1, 0.1, 0.3, 0.05, 0.1, 0.1])
+    service = np.where(looks_odd, odd, usual)
+    packets = rng.poisson(np.where(looks_odd, 9, 14)) + 1
+    host = np.where(looks_odd, rng.integers(28, 41, rows), rng.integers(1, 36, rows))
+    udp = np.where(rng.random(rows) < 0.04, "icmp", np.where(service == "dns", "udp", "tcp"))
+    return {
+        "flow_id": [f"F{number:05}" for number in range(1, rows + 1)],
+        "time": pd.Timestamp("2026-03-06 18:00") + pd.to_timedelta(seconds, "s"),
+        "source": [f"192.0.2.{number}" for number in host],
+        "protocol": udp,
+        "service": with_gaps(rng, service, 0.03, "?"),
+        "duration": with_gaps(rng, rng.lognormal(np.where(looks_odd, -1, 0.3), 1.1).round(3), 0.05),
+        "packets": packets,
+        "bytes_in": (packets * rng.lognormal(np.where(looks_odd, 4.6, 5.6), 0.9)).astype(int),
+        "bytes_out": (rng.lognormal(7, 1.4, rows) * (rng.random(rows) > 0.3 * looks_odd)).astype(
+            int
+        ),
+        "failed_logins": rng.poisson(np.where(looks_odd, 0.9, 0.08)),
+        "ttl": with_gaps(
+            rng, rng.choice([64, 128, 255], rows) - rng.integers(0, 20, rows), 0.04, "-1"
+        ),
+        "attack": attack.astype(int),
+    }
+
+
+def houses(rng, rows=600):
+    """House sales, with a skewed price, gaps, a code with leading zeros and free text."""
+    towns = {"Ashby": 0, "Brook": 0.25, "Cole": -0.2, "Dale": 0.1, "Elm Hill": 0.5, "Fen": -0.35}
+    town = rng.choice(list(towns), rows, p=[0.3, 0.25, 0.2, 0.15, 0.08, 0.02])
+    area = rng.lognormal(4.7, 0.35, rows)
+    built = rng.integers(1920, 2025, rows)
+    grade = rng.choice(4, rows, p=[0.1, 0.3, 0.45, 0.15])
+    worth = 8.3 + 0.85 * np.log(area) + 0.003 * (built - 1970) + 0.09 * grade
+    worth += np.array([towns[name] for name in town]) + rng.normal(0, 0.12, rows)
+    notes = ["", "quiet street", "new roof, new boiler", 'the "old mill"', "2 sheds", "needs work"]
+    return {
+        "id": np.arange(1, rows + 1),
+        "sold": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 730, rows), "D"),
+        "town": town,
+        "postcode": [f"0{1200 + list(towns).index(name)}" for name in town],
+        "area": with_gaps(rng, [f"{value:.1f}" for value in area], 0.04),
+        "lot": with_gaps(rng, (area * rng.lognormal(1.3, 0.6, rows)).astype(int), 0.12, "NA"),
+        "rooms": np.maximum(area / 28 + rng.normal(0, 0.7, rows), 1).round().astype(int),
+        "built": built,
+        "condition": with_gaps(rng, np.array(["poor", "fair", "good", "new"])[grade], 0.03),
+        "garage": with_gaps(rng, rng.choice(["None", "attached", "detached"], rows), 0.1, "N/A"),
+        "notes": rng.choice(notes, rows),
+        "price": (np.exp(worth) / 100).round().astype(int) * 100,
+    }
+
+
+def scored(rng, rows=500):
+    """Two models' scores for one label, and a forecast of an amount."""
+    label = rng.random(rows) < 0.3
+    strong, weak = (1 / (1 + np.exp(0.85 - d * rng.normal(d * (label - 0.5)))) for d in (2, 1))
+    amount = rng.lognormal(4, 0.5, rows)
+    return {
+        "id": np.arange(1, rows + 1),
+        "label": with_gaps(rng, label.astype(int), 0.01),
+        "p": strong.round(3),
+        "p_old": weak.round(2),
+        "prediction": (strong >= 0.5).astype(int),
+        "amount": amount.round(2),
+        "forecast": (amount * rng.lognormal(0, 0.15, rows)).round(2),
+    }
+
+
+def clusters(rng, rows=300):
+    """Three kinds of host, and a clustering of them that calls a few rows noise (-1)."""
+    centres = np.array([[2.0, 3, 1], [6, 4, 5], [4, 8, 2]])
+    kind = rng.integers(0, 3, rows)
+    points = centres[kind] + rng.normal(0, 1, (rows, 3))
+    distances = np.linalg.norm(points[:, None] - centres, axis=2)
+    return {
+        **dict(zip(["cpu", "memory", "traffic"], points.round(2).T, strict=True)),
+        "kind": np.array(["desktop", "server", "database"])[kind],
+        "cluster": np.where(distances.min(axis=1) > 3, -1, distances.argmin(axis=1)),
+    }
+
+
+if __name__ == "__main__":
+    for seed, make in enumerate([flows, houses, scored, clusters]):
+        table = pd.DataFrame(make(np.random.default_rng(seed)))
+        table.to_csv(HERE / f"{make.__name__}.csv", index=False, lineterminator="\n")
