@@ -16,6 +16,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _terminate)
     # Imports make many objects and no garbage.
     gc.set_threshold(200_000)
+    # Idle BLAS threads would spin on a core that the reader needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):

@@ -11,6 +11,7 @@ import numpy as np
 
 from fecli import __version__, stages
 from fecli.errors import DataError
+from fecli.models.predictor import Predictor
 from fecli.stages.method import Learned
 from fecli.table.cells import ColumnFormat
 from fecli.table.context import Context
@@ -34,6 +35,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     columns: dict[str, ColumnFormat]  # those of them that are read; only the target may be absent
     context: Context
     steps: list[Step]
+    model: Predictor | None = None
 
     def encode(self) -> bytes:
         body = msgspec.json.decode(msgspec.json.encode(self, enc_hook=_encode_array))

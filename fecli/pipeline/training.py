@@ -1,10 +1,11 @@
 """The one fitting loop: fit a step, patch the batch, go on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fecli.errors import DataError
+from fecli.models.predictor import Predictor
 from fecli.pipeline.recipe import Recipe, Step
 from fecli.pipeline.tally import Tally
 from fecli.stages.method import Fit, Method, Nothing
@@ -69,14 +70,13 @@ class Training:
     def warnings(self) -> list[str]:
         return [warning for step in self.steps for warning in step.fit.warnings]
 
-    def recipe(self, also_reads: Iterable[str] = ()) -> Recipe:
-        """`also_reads` names columns of the output that something after the steps will need."""
+    def recipe(self, model: Predictor | None = None) -> Recipe:
         read: set[str] = set()
         made: set[str] = set()
         for step in self.steps:
             read |= set(step.fit.learned.reads()) - made
             made |= set(step.tally.added)
-        read |= set(also_reads) - made
+        read |= set(model.reads() if model else []) - made
         source = self.input.source
         return Recipe(
             reading=source.options,
@@ -84,6 +84,7 @@ class Training:
             columns={name: source.format(name) for name in self.input.names if name in read},
             context=self.context,
             steps=[step.saved() for step in self.steps],
+            model=model,
         )
 
 

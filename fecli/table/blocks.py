@@ -19,13 +19,13 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Block:
-    data: bytes
+    data: bytearray
     first_line: int
     lines: int
     is_tail: bool = False  # the blank lines and bare separators that end the file
 
 
-def count_lines(data: bytes) -> int:
+def count_lines(data: bytes | bytearray) -> int:
     """The line ends in the data, be they LF, CRLF or CR."""
     codes = np.frombuffer(data, np.uint8)
     feeds = codes == 10
@@ -40,28 +40,26 @@ def cut_blocks(
     stream: Iterable[bytes], dialect: Dialect, size: int, name: str, first_line: int
 ) -> Iterator[Block]:
     """Blocks of at least `size` bytes, but for the last. A row never spans two."""
-    held: list[bytes] = []
+    data = bytearray()
     for piece in stream:
-        if sum(map(len, held)) >= size:
-            data = b"".join(held)
+        if len(data) >= size:
             # A CR at the very end may be half of a CRLF.
-            whole = _whole_rows(data.removesuffix(b"\r"), dialect)
+            whole = _whole_rows(data[:-1] if data.endswith(b"\r") else data, dialect)
             if len(data) - whole > MAX_ROW_BYTES:
                 raise DataError(
                     f"{name} line {first_line + count_lines(data[:whole])}: the row is over the "
                     "limit of 16 MB. Look for a quote that never closes."
                 )
-            end = _before_blank_rows(data, whole, dialect)
-            held = [data[end:]]
-            if end:
-                rows = data[:end]
+            if end := _before_blank_rows(data, whole, dialect):
+                rows, data = data, data[end:]
+                del rows[end:]
                 yield (block := Block(rows, first_line, count_lines(rows)))
                 first_line += block.lines
-        held.append(piece)
-    yield from _last_blocks(b"".join(held), dialect, name, first_line)
+        data += piece
+    yield from _last_blocks(data, dialect, name, first_line)
 
 
-def _last_blocks(data: bytes, dialect: Dialect, name: str, first_line: int) -> Iterator[Block]:
+def _last_blocks(data: bytearray, dialect: Dialect, name: str, first_line: int) -> Iterator[Block]:
     if data and not data.endswith((b"\n", b"\r")):
         data += b"\n"
     if (whole := _whole_rows(data, dialect)) < len(data):
@@ -78,7 +76,7 @@ def _last_blocks(data: bytes, dialect: Dialect, name: str, first_line: int) -> I
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
-def _before_blank_rows(data: bytes, end: int, dialect: Dialect) -> int:
+def _before_blank_rows(data: bytearray, end: int, dialect: Dialect) -> int:
     """Where the rows with any content end. What follows is dropped if nothing else comes."""
     blank = b" \t\r\n" + dialect.sep.encode()
     start = end
@@ -90,7 +88,7 @@ def _before_blank_rows(data: bytes, end: int, dialect: Dialect) -> int:
     return line_end.end() if line_end else end
 
 
-def _whole_rows(data: bytes, dialect: Dialect) -> int:
+def _whole_rows(data: bytearray, dialect: Dialect) -> int:
     """The length of the longest prefix that ends where a row ends."""
     end = _after_last_line_end(data, len(data))
     if b'"' not in data:
@@ -109,7 +107,7 @@ def _whole_rows(data: bytes, dialect: Dialect) -> int:
     return rows.end() if rows else 0
 
 
-def _after_last_line_end(data: bytes, end: int) -> int:
+def _after_last_line_end(data: bytearray, end: int) -> int:
     feed = data.rfind(b"\n", 0, end)
     return max(feed, data.rfind(b"\r", feed + 1, end)) + 1
 

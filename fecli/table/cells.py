@@ -38,6 +38,8 @@ class Text(Protocol):
     @property
     def rows(self) -> int | None: ...
     @property
+    def expected_rows(self) -> int: ...
+    @property
     def unnamed(self) -> Sequence[str]: ...
     def chunks(self, names: Sequence[str] | None = None) -> Iterator[Chunk]: ...
     def place(self, row: int) -> str: ...
@@ -50,11 +52,12 @@ class _Evidence:
         self.rows = self.numbers = self.words = self.infinite = 0
         self.has_code = False
         self.first_word: tuple[int, str] | None = None
-        self._pieces: list[tuple[int, Floats]] = []
+        self._values: Floats = np.empty(0)
+        self._filled = 0
 
-    def add(self, parsed: Parsed, rows: int) -> None:
+    def add(self, parsed: Parsed, rows: int, expected_rows: int) -> None:
         if parsed.values is not None:
-            self._pieces.append((self.rows, parsed.values))
+            self._store(parsed.values, expected_rows)
         if parsed.first_word and not self.first_word:
             self.first_word = (self.rows + parsed.first_word[0], parsed.first_word[1])
         self.rows += rows
@@ -63,19 +66,34 @@ class _Evidence:
         self.infinite += parsed.infinite
         self.has_code |= parsed.has_code
 
+    def _store(self, piece: Floats, expected_rows: int) -> None:
+        """Copy the piece into one array, as joining pieces at the end would double the memory."""
+        end = self.rows + len(piece)
+        if not self._filled and len(piece) == end == expected_rows:
+            self._values = piece
+        else:
+            if end > len(self._values):
+                self._grow(expected_rows if end <= expected_rows else end + end // 8)
+            self._values[self._filled : self.rows] = np.nan
+            self._values[self.rows : end] = piece
+        self._filled = end
+
+    def _grow(self, size: int) -> None:
+        if self._filled and self._values.flags.owndata:
+            self._values.resize(size, refcheck=False)
+        else:
+            old, self._values = self._values, np.empty(size)
+            self._values[: self._filled] = old[: self._filled]
+
     def kind(self) -> Kind:
         if self.has_code or self.numbers < _NEARLY_ALL * (self.numbers + self.words):
             return "text"
         return "mixed" if self.words else "number" if self.numbers else "empty"
 
     def take_values(self) -> Floats:
-        pieces, self._pieces = self._pieces, []
-        if sum(len(piece) for _, piece in pieces) == self.rows > 0:
-            values = np.concatenate([p for _, p in pieces]) if len(pieces) > 1 else pieces[0][1]
-        else:
-            values = np.full(self.rows, np.nan)
-            for start, piece in pieces:
-                values[start : start + len(piece)] = piece
+        if self._filled < self.rows:
+            self._store(np.empty(0), self.rows)
+        values, self._values = self._values[: self.rows], np.empty(0)
         values.flags.writeable = False
         return values
 
@@ -140,7 +158,7 @@ class Cells:
             found = {name: _Evidence() for name in new}
             for pieces, rows in ordered_map(parse, self.text.chunks(new)):
                 for evidence, parsed in zip(found.values(), pieces, strict=True):
-                    evidence.add(parsed, rows)
+                    evidence.add(parsed, rows, self.text.rows or self.text.expected_rows)
             self._evidence |= found
             map_columns(self._settle, new, self.text.rows or 0)
             wrong = [self.complaint(n) for n in new if found[n].words and n in self._settled]

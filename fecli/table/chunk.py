@@ -16,6 +16,10 @@ class Chunk:
     start: int = 0  # the rows before it in the whole table
     unnamed: Sequence[str] = ()  # the columns whose header cell was empty
 
+    @property
+    def expected_rows(self) -> int:
+        return self.rows
+
     def chunks(self, names: Sequence[str] | None = None) -> Iterator["Chunk"]:
         yield self
 

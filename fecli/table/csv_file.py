@@ -82,7 +82,7 @@ class CsvFile:
                 break
         yield from blocks
 
-    def _decode(self, data: bytes, first_line: int) -> str:
+    def _decode(self, data: bytes | bytearray, first_line: int) -> str:
         try:
             return data.decode()
         except UnicodeDecodeError as error:
@@ -107,7 +107,9 @@ class CsvFile:
         blank = 0 if quoted else block.lines - rows - ragged
         return chunk, Counter(blank_rows=blank, bad_lines=ragged)
 
-    def _parse_quickly(self, names: Sequence[str], data: bytes) -> tuple[dict[str, Any], int]:
+    def _parse_quickly(
+        self, names: Sequence[str], data: bytes | bytearray
+    ) -> tuple[dict[str, Any], int]:
         sep = self.layout.dialect.sep
         if self.layout.dialect.spaced:
             data = data.replace(f"{sep} ".encode(), sep.encode())

@@ -7,54 +7,71 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from fecli.arrays import Ints, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 
 
-def format_rows(columns: Sequence[NDArray[Any]], precision: int | None = None) -> Texts:
-    """One text a row, its numbers between commas. A gap is empty, and no number ends in `.0`."""
-    grid = np.empty((len(columns[0]), len(columns)), np.result_type(np.int8, *columns))
-    for index, column in enumerate(columns):
-        grid[:, index] = column
-    if not grid.size:
+def format_numbers(values: NDArray[Any], precision: int | None = None) -> Texts:
+    """Each number's text, with no `.0`. What is not finite is null."""
+    if not len(values):
         return arrow.texts([])
+    if values.dtype.kind != "f":
+        return format_rows([values])
+    values = rounded(values, precision) + 0.0  # -0.0 becomes 0.0
+    dumped = _dump(values)
+    ends = np.append(np.flatnonzero(dumped == ord(",")), len(dumped) - 1)
+    starts = np.append(1, ends[:-1] + 1)
+    ends -= 2 * ((np.rint(values) == values) & (np.abs(values) < 1e16))
+    return _stretches(dumped, starts, ends, np.isfinite(values))
+
+
+def is_plain(values: NDArray[Any]) -> bool:
+    """Whether `format_rows` can take the column: integers, or floats with no gap and no `.0`."""
+    return values.dtype.kind != "f" or bool(
+        (np.rint(values) != values).all() and np.isfinite(values).all()
+    )
+
+
+def format_rows(columns: Sequence[NDArray[Any]]) -> Texts:
+    """One text a row, its numbers between commas. The columns are plain and of one type."""
+    grid = np.stack(columns, dtype=np.result_type(np.int8, *columns)).T
     if grid.dtype.kind == "i" and grid.min() >= 0 and grid.max() <= 9:
         return _single_digits(grid)
-    data = _dump_floats(grid, precision) if grid.dtype.kind == "f" else _dump(grid)
-    # The text is [[a,b],[c,d]]; the rows are every other stretch between the brackets.
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("]"))[:-1]
-    bounds = np.empty(2 * len(ends), np.int32)
-    bounds[0], bounds[1::2], bounds[2::2] = 2, ends, ends[:-1] + 3
-    return arrow.from_bytes(data, bounds).take(arrow.from_numpy(np.arange(0, len(bounds), 2)))
+    dumped = _dump(grid)  # [[a,b],[c,d]]
+    ends = np.flatnonzero(dumped == ord("]"))[:-1]
+    return _stretches(dumped, np.append(2, ends[:-1] + 3), ends)
+
+
+def rounded(values: NDArray[Any], precision: int | None) -> NDArray[Any]:
+    if precision is None or values.dtype.kind != "f":
+        return values
+    # Beyond this size a float has no decimals to round, and scaling it could overflow.
+    small = np.abs(values) < 2.0**52
+    return np.where(small, np.where(small, values, 0).round(precision), values)
 
 
 def number_names(values: NDArray[Any]) -> list[str]:
     """Numbers as the names of levels."""
-    return list(format_rows([values]).to_pylist())
+    return list(format_numbers(values).to_pylist())
 
 
 def number_name(value: float) -> str:
     return number_names(np.array([value], np.float64))[0]
 
 
-def _dump(grid: NDArray[Any]) -> bytes:
-    return orjson.dumps(grid, option=orjson.OPT_SERIALIZE_NUMPY)
+def _dump(values: NDArray[Any]) -> NDArray[np.uint8]:
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    return np.frombuffer(text, np.uint8)
 
 
-def _dump_floats(grid: NDArray[Any], precision: int | None) -> bytes:
-    if precision is not None:
-        # Beyond this size a float has no decimals to round, and scaling it could overflow.
-        small = np.abs(grid) < 2.0**52
-        grid[small] = grid[small].round(precision)
-    grid += 0.0  # -0.0 becomes 0.0
-    finite = np.isfinite(grid)
-    whole = np.rint(grid) == grid
-    if whole.all() and np.abs(grid).max() < 2.0**53:
-        return _dump(grid.astype(np.int64))
-    data = _dump(grid)
-    if whole.any():
-        data = data.replace(b".0,", b",").replace(b".0]", b"]")
-    return data if finite.all() else data.translate(None, b"nul")
+def _stretches(
+    data: NDArray[np.uint8], starts: Ints, ends: Ints, valid: Mask | None = None
+) -> Texts:
+    bounds = np.empty(2 * len(ends), np.int32)
+    bounds[::2], bounds[1::2] = starts, ends
+    picks = arrow.from_numpy(np.arange(0, len(bounds), 2, dtype=np.int32), valid)
+    return arrow.from_bytes(data, bounds).take(picks)
 
 
 def _single_digits(grid: NDArray[Any]) -> Texts:

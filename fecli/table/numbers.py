@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Mask
 from fecli.table import arrow
@@ -17,6 +18,7 @@ _SPELLED = rf"^({_SIGN}{_MONEY}|{_MONEY}{_SIGN}){_DIGITS}( ?[%\p{{Sc}}])?$"
 _NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，eE%％\p{Sc}\p{Zs}]+$"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 _FLOAT = pa.float64()
+_LETTERS = np.array([bytes([code]).isalpha() and code not in b"iI" for code in range(256)])
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,23 @@ def parse_numbers(cells: Texts, markers: Texts) -> Parsed:
     return _parse_distinct(cells, markers)
 
 
+def _plain_words(cells: Texts, markers: Texts) -> Mask:
+    """The cells that start with a letter with which no number or marker starts."""
+    starts_word = _LETTERS.copy()
+    starts_word[_first_bytes(markers)] = False
+    return starts_word.take(_first_bytes(cells))
+
+
+def _first_bytes(cells: Texts) -> NDArray[np.uint8]:
+    """Each cell's first byte, or 0 if it is empty."""
+    data, offsets = arrow.to_bytes(cells)
+    if not len(data):
+        return np.zeros(len(cells), np.uint8)
+    first: NDArray[np.uint8] = data.take(offsets[:-1], mode="clip")
+    first *= offsets[1:] > offsets[:-1]
+    return first
+
+
 def _unmarked(cells: Texts, markers: Texts) -> Texts:
     trimmed = pc.utf8_trim_whitespace(cells)
     return arrow.blank(trimmed, arrow.to_numpy(pc.is_in(trimmed, value_set=markers), bool))
@@ -63,7 +82,11 @@ def _matches(cells: Texts, pattern: str) -> Mask:
 
 
 def _parse_distinct(cells: Texts, markers: Texts) -> Parsed:
-    encoded = cells.dictionary_encode()
+    plain_words = _plain_words(cells, markers)
+    if (count := int(np.count_nonzero(plain_words))) == len(cells) - cells.null_count:
+        first = int(plain_words.argmax())
+        return Parsed(None, words=count, first_word=(first, cells[first].as_py()))
+    encoded = arrow.blank(cells, plain_words).dictionary_encode()
     distinct = pc.utf8_trim_whitespace(encoded.dictionary)
     # One more entry, at -1, stands for the empty cells.
     values = np.full(len(distinct) + 1, np.nan)
@@ -76,7 +99,7 @@ def _parse_distinct(cells: Texts, markers: Texts) -> Parsed:
     values[:-1][_matches(distinct, _INFINITE)] = np.inf
     marked = arrow.to_numpy(pc.is_in(distinct, value_set=markers), bool)
     codes = arrow.to_numpy(encoded.indices, np.int32, -1)
-    words = (np.isnan(values) & ~np.append(marked, True)).take(codes)
+    words = (np.isnan(values) & ~np.append(marked, True)).take(codes) | plain_words
     count, first = int(np.count_nonzero(words)), int(words.argmax())
     first_word = (first, cells[first].as_py()) if count else None
     if np.isnan(values).all():
@@ -105,11 +128,8 @@ def _loses_digits(large: Texts) -> bool:
 
 def _has_leading_zero(cells: Texts) -> bool:
     data, offsets = arrow.to_bytes(cells)
-    if len(data) < 2:
-        return False
-    # The first two bytes of each cell, as one big-endian number.
-    pairs = np.ndarray(len(data) - 1, ">u2", data, strides=1)
-    starts = offsets[:-1][offsets[1:] - offsets[:-1] > 1]
-    if not (pairs[starts] - np.uint16(0x3030) < 10).any():
+    zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
+    seconds = offsets[zeros] + 1
+    if not (data[seconds[seconds < offsets[zeros + 1]]] >= ord("0")).any():
         return False
     return bool(_matches(cells, r"^0\d+$").any())

@@ -13,7 +13,7 @@ import pyarrow as pa
 from fecli.errors import DataError
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-READ_BYTES = 1 << 22
+READ_BYTES = 1 << 21
 _SPOOL_IN_MEMORY = 1 << 23
 
 

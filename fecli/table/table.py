@@ -28,6 +28,7 @@ class Table:
         self.unnamed = self._files[0].layout.unnamed
         self.warnings = [text for file in self._files for text in file.layout.warnings]
         self.rows: int | None = None  # known after the first pass
+        self.expected_rows = 0  # a guess from the first chunk, to size arrays by
         self._spellings = [self._spelling(file) for file in self._files]
         self._markers = UserMarkers(options.na, self.names)
         sizes = [file.size for file in self._files]
@@ -67,6 +68,8 @@ class Table:
     def _read(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]:
         start = 0
         for chunk in track(self._file_chunks(names, last), "Reading", self._size, lambda c: c.size):
+            if not start and self._size and chunk.size:
+                self.expected_rows = int(1.02 * chunk.rows * self._size / chunk.size)
             yield replace(chunk, start=start)
             start += chunk.rows
         if self.rows not in (None, start):

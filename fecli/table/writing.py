@@ -9,6 +9,7 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fecli.errors import DataError
 from fecli.table import arrow
@@ -16,7 +17,7 @@ from fecli.table.arrow import Texts
 from fecli.table.batch import Batch, Column
 from fecli.table.change import Values
 from fecli.table.chunk import Chunk
-from fecli.table.formatting import format_rows
+from fecli.table.formatting import format_numbers, format_rows, is_plain, rounded
 from fecli.table.levels import Levels
 from fecli.table.options import WriteOptions
 from fecli.table.streams import CODECS
@@ -83,7 +84,7 @@ class CsvWriter:
     def _spell(self, cell: str | float | None) -> str:
         if cell is None or isinstance(cell, str):
             return cell or ""
-        return str(format_rows([np.array([cell], np.float64)], self._options.precision)[0].as_py())
+        return self._format(np.array([cell], np.float64))[0].as_py() or ""
 
     def _start(self, names: list[str]) -> None:
         if self.names is None:
@@ -101,16 +102,19 @@ class CsvWriter:
         """The columns' text. Neighbouring computed numbers come as one, which is far quicker."""
         whole = isinstance(batch.rows, range) and len(batch) == chunk.rows
         rows = None if whole else arrow.from_numpy(batch.row_ids - chunk.start)
-        for number_type, run in groupby(batch.columns.values(), key=self._number_type):
+        for number_type, run in groupby(batch.columns.values(), key=self._plain_type):
             if number_type:
-                numbers = [np.asarray(column.values) for column in run]
-                yield format_rows(numbers, self._options.precision)
+                yield format_rows([self._rounded(column) for column in run])
             else:
                 yield from (self._splice(column, chunk, rows) for column in run)
 
-    def _number_type(self, column: Column) -> str | None:
-        if column.origin is None and isinstance(column.values, np.ndarray) and self._sep == ",":
-            return "float" if column.values.dtype.kind == "f" else "whole"
+    def _rounded(self, column: Column) -> NDArray[Any]:
+        return rounded(np.asarray(column.values), self._options.precision)
+
+    def _plain_type(self, column: Column) -> str | None:
+        is_computed = column.origin is None and isinstance(column.values, np.ndarray)
+        if is_computed and self._sep == "," and is_plain(values := self._rounded(column)):
+            return "float" if values.dtype.kind == "f" else "whole"
         return None
 
     def _splice(self, column: Column, chunk: Chunk, rows: pa.Array | None) -> Texts:
@@ -133,7 +137,7 @@ class CsvWriter:
         if isinstance(values, Levels):
             codes = arrow.from_numpy(values.codes, valid=~values.missing)
             return self._quote(arrow.texts(values.names)).take(codes)
-        return format_rows([values], self._options.precision)
+        return format_numbers(values, self._options.precision)
 
     def _quote(self, cells: Texts) -> Texts:
         data = arrow.to_bytes(cells)[0].tobytes()
