@@ -7,7 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 
-_BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is ever copied whole
+BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is ever copied whole
 
 
 def present(values: Floats) -> Floats:
@@ -48,11 +48,15 @@ def sorted_present(values: Floats) -> Floats:
 
 
 def sorted_quantiles(ordered: Floats, shares: Sequence[float] | Floats) -> Floats:
-    ranks = np.asarray(shares) * (len(ordered) - 1)
+    return at_ranks(ordered, np.asarray(shares) * (len(ordered) - 1))
+
+
+def at_ranks(ordered: Floats, ranks: Floats) -> Floats:
+    """The values at these positions, which may lie between two."""
     below, above = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
     between: Floats = below + (above / 2 - below / 2) * (ranks % 1) * 2
     return between
 
 
 def _blocks(values: Floats, unit: float) -> Iterator[Floats]:
-    return (present(values[at : at + _BLOCK]) / unit for at in range(0, len(values), _BLOCK))
+    return (present(values[at : at + BLOCK]) / unit for at in range(0, len(values), BLOCK))

@@ -1,0 +1,133 @@
+"""Bins, tables of counts, and what such tables tell."""
+
+import math
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fecli.arrays import Floats, Ints
+from fecli.numerics.moments import BLOCK, at_ranks, sorted_present
+
+_FEW_EDGES = 100  # up to here, comparing with every edge beats a binary search
+
+
+def frequency_edges(values: Floats, bins: int) -> Floats:
+    """The inner cuts of at most `bins` left-closed bins of equal counts, none of them empty."""
+    ordered = sorted_present(values)
+    if not len(ordered) or ordered[0] == ordered[-1]:
+        return np.empty(0)
+    bins = min(bins, len(ordered))
+    edges = at_ranks(ordered, np.arange(1, bins) * (len(ordered) - 1) / bins)
+    edges[edges == ordered[0]] = ordered[ordered.searchsorted(ordered[0], "right")]
+    return edges[np.unique(ordered.searchsorted(edges), return_index=True)[1]]
+
+
+def bin_codes(values: Floats, edges: Floats) -> Ints:
+    """Each value's left-closed bin, from 0, or -1 for a gap. Few bins come as `int8`."""
+    if len(edges) > _FEW_EDGES:
+        return np.where(np.isnan(values), -1, edges.searchsorted(values, "right"))
+    codes = np.empty(len(values), np.int8)
+    for at in range(0, len(values), BLOCK):
+        block, out = values[at : at + BLOCK], codes[at : at + BLOCK]
+        np.negative(np.isnan(block).view(np.int8), out=out)
+        for edge in edges:
+            out += (block >= edge).view(np.int8)
+    return codes
+
+
+def class_codes(labels: Floats) -> Ints:
+    """A target's class positions as integers, with -1 for a gap."""
+    return np.nan_to_num(labels, nan=-1).astype(np.int32)
+
+
+def contingency(codes: Ints, size: int, classes: Ints, class_count: int) -> Ints:
+    """Counts by code (rows) and class (columns).
+
+    One more row comes last, for the code -1, a gap. Rows of the class -1 are left out.
+    """
+    width = class_count + 1
+    table = np.zeros((size + 1) * width, np.int64)
+    step = max(BLOCK, len(table))
+    for at in range(0, len(codes), step):
+        cells = np.multiply(codes[at : at + step], width, dtype=np.intp)
+        cells += classes[at : at + step]
+        cells += width + 1
+        table += np.bincount(cells, minlength=len(table))
+    return np.roll(table.reshape(-1, width)[:, 1:], -1, axis=0)
+
+
+def evidence(counts: NDArray[Any], totals: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The weight of evidence of bins, and each one's part of the information value.
+
+    The last axis holds negatives and positives. Half a row is added to each count, so that a
+    pure bin stays finite. An empty bin, or a table of one class, gives no evidence.
+    """
+    negative, positive = ((counts[..., side] + 0.5) / max(totals[side], 1) for side in (0, 1))
+    is_seen = (counts[..., 0] + counts[..., 1] > 0) & totals.all()
+    weight = np.where(is_seen, np.log(positive / negative), 0.0)
+    return weight, (positive - negative) * weight
+
+
+def weight_of_evidence(table: Ints) -> Floats:
+    """ln(share of positives / share of negatives) for each row of a two-class table."""
+    return evidence(table, table.sum(axis=0))[0]
+
+
+def information_value(table: Ints) -> float:
+    return float(evidence(table, table.sum(axis=0))[1].sum())
+
+
+def chi_square(table: Ints) -> tuple[float, int]:
+    """Pearson's statistic and its degrees of freedom. Empty rows and columns do not count."""
+    table = table[table.any(axis=1)][:, table.any(axis=0)]
+    if not table.size:
+        return 0.0, 0
+    expected = np.outer(table.sum(axis=1) / table.sum(), table.sum(axis=0))
+    statistic = (np.square(table - expected) / expected).sum()
+    return float(statistic), (table.shape[0] - 1) * (table.shape[1] - 1)
+
+
+def chi_square_log_tail(statistic: float, freedom: int) -> float:
+    """The natural logarithm of the p-value, which is exact far past where that underflows."""
+    if statistic <= 0 or freedom <= 0:
+        return 0.0
+    a, x = freedom / 2, statistic / 2
+    log_front = a * math.log(x) - x - math.lgamma(a)
+    if x < a + 1:
+        return math.log1p(-math.exp(log_front) * _gamma_series(a, x))
+    return log_front + math.log(_gamma_fraction(a, x))
+
+
+def chi_square_critical(alpha: float, freedom: int) -> float:
+    """The statistic whose p-value is `alpha`, by bisection."""
+    low, high = 0.0, 2.0 * freedom - 4 * math.log(alpha)  # past Laurent and Massart's bound
+    while low < (middle := (low + high) / 2) < high:
+        is_short = chi_square_log_tail(middle, freedom) > math.log(alpha)
+        low, high = (middle, high) if is_short else (low, middle)
+    return high
+
+
+def _gamma_series(a: float, x: float) -> float:
+    """The lower incomplete gamma function over x^a e^-x."""
+    term = total = 1 / a
+    while term > total * 1e-17:
+        a += 1
+        term *= x / a
+        total += term
+    return total
+
+
+def _gamma_fraction(a: float, x: float) -> float:
+    """The upper incomplete gamma function over x^a e^-x: a continued fraction, by Lentz's rule."""
+    base = x + 1 - a
+    above, below, value = math.inf, 1 / base, 1 / base
+    for step in count(1):
+        numerator = step * (a - step)
+        base += 2
+        above, below = base + numerator / above, 1 / (base + numerator * below)
+        value *= above * below
+        if abs(above * below - 1) < 1e-15:
+            break
+    return value
