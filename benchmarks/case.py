@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,21 @@ from benchmarks import tables
 
 CASES = []
 
-_SCRIPT = """import json, sys
+_ON_FRAME = """import json, sys
 import numpy as np
 import pandas as pd
 
-{peer}
-result = {name}(pd.read_csv(sys.argv[1]))
+{source}
+result = {name}(pd.read_csv(sys.argv[1]{reading}))
 if isinstance(result, dict):
     json.dump(result, open("peer.json", "w"), default=lambda value: value.tolist())
 else:
     result.to_csv("peer.csv", index=False)
+"""
+_ON_PATH = """import sys
+
+{source}
+{name}(sys.argv[1])
 """
 
 
@@ -43,24 +48,32 @@ class Case:
     command: str  # what follows `fecli`, less the input and `-o`
     peer: Callable
     floor: float  # the least ratio of the peer's time to fecli's
-    table: Callable = tables.standard
+    table: Callable = tables.standard  # (rows, rng) -> frame, or (path, rows, rng) that writes
     rows: int = 1_000_000
     agree: Callable = same_answer  # (fecli's table, its report, the peer's result) -> bool
+    label: str = ""
+    files: dict = field(default_factory=dict)  # put beside the command, by name
+    setup: str = ""  # a command that runs first, untimed, on the same table
+    piped: bool = False  # the table comes on standard input
+    suffix: str = ".csv"
+    reading: str = ""  # more arguments for the peer's read_csv
 
     @property
     def name(self):
-        return self.peer.__name__.replace("_", "-")
+        return self.label or self.peer.__name__.replace("_", "-")
 
     def script(self):
         source = inspect.getsource(self.peer)
-        body = source[re.search(r"^def ", source, re.MULTILINE).start() :]
-        return _SCRIPT.format(peer=body, name=self.peer.__name__)
+        source = source[re.search(r"^def ", source, re.MULTILINE).start() :]
+        form = _ON_PATH if "path" in inspect.signature(self.peer).parameters else _ON_FRAME
+        return form.format(source=source, name=self.peer.__name__, reading=self.reading)
 
 
 def case(command, floor, **details):
     """Declare a peer: a function from a DataFrame to a DataFrame to write, or to a dict.
 
-    It runs alone in a process that has `np` and `pd`, and imports all else itself.
+    It runs alone in a process that has `np` and `pd`, and imports all else itself. If its
+    parameter is `path`, it has neither, reads that file and writes peer.csv.
     """
 
     def register(peer):

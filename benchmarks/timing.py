@@ -1,0 +1,88 @@
+"""Runs a case and its peer as whole processes, turn about, and compares their answers."""
+
+import inspect
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+TABLES = Path(tempfile.gettempdir(), "fecli-bench")
+FECLI = str(Path(sys.executable).with_name("fecli"))
+
+# A child inherits its parent's peak memory, so a small process starts the one that is measured.
+_METER = """import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn("/bin/sh", ["sh", "-c", sys.argv[1]], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_utime, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+
+
+@dataclass
+class Timing:
+    seconds: float
+    cpu: float
+    megabytes: float
+
+    @classmethod
+    def median(cls, turns):
+        return cls(*np.median(turns, axis=0).tolist())
+
+
+def measure(line, folder):
+    meter = [sys.executable, "-S", "-c", _METER, line]
+    done = subprocess.run(meter, cwd=folder, stdout=subprocess.PIPE, check=True)
+    return [float(word) for word in done.stdout.split()[-3:]]
+
+
+def table_file(case, rows, seed):
+    module = case.table.__module__.rpartition(".")[2]
+    path = TABLES / f"{module}-{case.table.__name__}-{rows}-{seed}{case.suffix}"
+    if not path.exists():
+        TABLES.mkdir(exist_ok=True)
+        draft, rng = path.with_name(f"draft-{path.name}"), np.random.default_rng(seed)
+        if "path" in inspect.signature(case.table).parameters:
+            case.table(draft, rows, rng)
+        else:
+            case.table(rows, rng).write_csv(draft)
+        draft.rename(path)
+    return shlex.quote(str(path))
+
+
+def time_case(case, scale, seed, turns, peer_turns):
+    """fecli's timing; and, if the peer had turns, its timing and whether the answers agree."""
+    table = table_file(case, int(case.rows * scale), seed)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, text in (case.files | {"peer.py": case.script()}).items():
+            (folder / name).write_text(text)
+        if case.setup:
+            measure(f"{FECLI} {case.setup} {table} -q -o /dev/null", folder)
+        feed, argument = (f"cat {table} | ", "") if case.piped else ("", table)
+        ours, theirs = [], []
+        for turn in range(turns):
+            for stale in folder.glob("out.*"):
+                stale.unlink()
+            ours.append(measure(f"{feed}{FECLI} {case.command} {argument} -q -o out.csv", folder))
+            if turn < peer_turns:
+                line = f"{feed}{sys.executable} peer.py {argument or '/dev/stdin'}"
+                theirs.append(measure(line, folder))
+        if not theirs:
+            return Timing.median(ours), None, None
+        return Timing.median(ours), Timing.median(theirs), _agrees(case, folder)
+
+
+def _agrees(case, folder):
+    def read(name):
+        return pd.read_csv(folder / name, engine="pyarrow")
+
+    answer = folder / "peer.json"
+    theirs = json.loads(answer.read_text()) if answer.exists() else read("peer.csv")
+    report = json.loads((folder / "out.report.json").read_text())
+    return bool(case.agree(read("out.csv"), report, theirs))
