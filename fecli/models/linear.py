@@ -1,0 +1,178 @@
+"""Ridge and logistic regression, at scikit-learn's optimum but without its second of import."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+
+NEVER = -1e30  # the intercept of a class that no training row has
+_BLOCK_CELLS = 1 << 18  # a block of rows stays in the cache, and no matrix is copied whole
+_WIDEST_PRECONDITIONED = 600  # past this width an eigendecomposition costs more than it saves
+
+
+class Linear(msgspec.Struct, frozen=True):
+    """One output for each column of `coefficients`: an amount, or a class's margin."""
+
+    coefficients: Floats
+    intercepts: Floats
+
+    def outputs(self, x: Floats) -> Floats:
+        outputs: Floats = (self.coefficients.T @ x.T).T + self.intercepts
+        return outputs
+
+    def probabilities(self, x: Floats) -> Floats:
+        return softmax(self.outputs(x))
+
+
+def softmax(margins: Floats) -> Floats:
+    odds: Floats = np.exp(margins - margins.max(axis=1, keepdims=True))
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
+
+
+@dataclass(frozen=True)
+class Gram:
+    """Centred cross-products, from which ridge is solved for any subset of the columns."""
+
+    x_mean: Floats
+    y_mean: Floats
+    xx: Floats
+    xy: Floats
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats, weights: Floats | None = None) -> "Gram":
+        """`y` is one column of amounts, or several side by side."""
+        y = y.reshape(len(y), -1)
+        weights = np.ones(len(y)) if weights is None else weights
+        x_mean, y_mean = weights @ x / weights.sum(), weights @ y / weights.sum()
+        xy = x.T @ ((y - y_mean) * weights[:, None])
+        return cls(x_mean, y_mean, _scatter(x, x_mean, weights), xy)
+
+    def ridge(self, alpha: float = 1.0, columns: Ints | None = None) -> Linear:
+        """The fit on those columns alone; it has a coefficient for each of them."""
+        kept = np.arange(len(self.x_mean)) if columns is None else columns
+        system, xy = self.xx[np.ix_(kept, kept)], self.xy[kept]
+        system[np.diag_indices_from(system)] += alpha
+        if alpha > 1e-13 * system.diagonal().max(initial=0):
+            coefficients = np.linalg.solve(system, xy)
+        else:
+            # The penalty is lost in rounding, so the system may be singular.
+            unit = np.sqrt(np.where(system.diagonal() > 0, system.diagonal(), 1))[:, None]
+            coefficients = np.linalg.lstsq(system / unit / unit.T, xy / unit)[0] / unit
+        return Linear(coefficients, self.y_mean - self.x_mean[kept] @ coefficients)
+
+
+def fit_ridge(x: Floats, y: Floats, weights: Floats | None = None, alpha: float = 1.0) -> Linear:
+    return Gram.of(x, y, weights).ridge(alpha)
+
+
+def fit_logistic(
+    x: Floats, codes: Ints, classes: int, weights: Floats | None = None, c: float = 1.0
+) -> Linear:
+    """Minimises c * log loss + |coefficients|² / 2. It has an output for each of the classes."""
+    weights = np.ones(len(codes)) if weights is None else weights
+    present = np.flatnonzero(np.bincount(codes, weights, classes))
+    solution = np.zeros((classes, x.shape[1] + 1))
+    solution[:, -1] = NEVER
+    solution[present, -1] = 0
+    if len(present) > 1:
+        # Of two classes, the first keeps a margin of zero.
+        free = present[1:] if len(present) == 2 else present
+        solution[free] = _LogLoss(x, (codes == free[:, None]) * 1.0, weights * c).minimize()
+    return Linear(solution[:, :-1].T, solution[:, -1])
+
+
+@dataclass(frozen=True)
+class _LogLoss:
+    """A solution has a row for each free class, with the intercept last."""
+
+    x: Floats
+    truth: Floats
+    weights: Floats
+
+    def minimize(self) -> Floats:
+        """Newton's method, each step by conjugate gradients."""
+        solution = np.zeros((len(self.truth), self.x.shape[1] + 1))
+        margins = np.zeros_like(self.truth)
+        loss, chances = self._measure(solution, margins)
+        for _ in range(100):
+            gradient = self._backward(chances - self.truth, solution)
+            step = self._newton_step(gradient, chances)
+            gain, shift = -np.vdot(gradient, step), self._forward(step)
+            for size in 0.5 ** np.arange(30):
+                lower, chances = self._measure(solution + size * step, margins + size * shift)
+                if lower <= loss * (1 + 1e-13) - 1e-4 * size * gain:
+                    break
+            solution, margins, loss = solution + size * step, margins + size * shift, lower
+            if gain <= 1e-9 * loss:
+                break
+        return solution
+
+    def _forward(self, solution: Floats) -> Floats:
+        margins: Floats = solution[:, :-1] @ self.x.T + solution[:, -1:]
+        return margins
+
+    def _backward(self, residuals: Floats, solution: Floats) -> Floats:
+        residuals *= self.weights
+        return np.column_stack([residuals @ self.x + solution[:, :-1], residuals.sum(axis=1)])
+
+    def _measure(self, solution: Floats, margins: Floats) -> tuple[float, Floats]:
+        """The objective, and each free class's probability."""
+        is_binary = len(margins) == 1
+        top = np.maximum(margins[0], 0) if is_binary else margins.max(axis=0)
+        odds = np.exp(margins - top)
+        total = odds[0] + np.exp(-top) if is_binary else odds.sum(axis=0)
+        losses = np.log(total) + top - np.einsum("ki,ki->i", margins, self.truth)
+        penalty = np.square(solution[:, :-1]).sum() / 2
+        return float(self.weights @ losses + penalty), odds / total
+
+    def _newton_step(self, gradient: Floats, chances: Floats) -> Floats:
+        precondition = self._preconditioner(chances)
+        step, residual = np.zeros_like(gradient), -gradient
+        direction = precondition(residual)
+        size = first = np.vdot(residual, direction)
+        for _ in range(200):
+            if size <= 1e-2 * first:
+                break
+            moves = chances * self._forward(direction)
+            product = self._backward(moves - chances * moves.sum(axis=0), direction)
+            length = size / np.vdot(direction, product)
+            step, residual = step + length * direction, residual - length * product
+            guess = precondition(residual)
+            size, last = np.vdot(residual, guess), size
+            direction = guess + size / last * direction
+        return step
+
+    def _preconditioner(self, chances: Floats) -> Callable[[Floats], Floats]:
+        """The inverse Hessian, were every class to curve alike; for two classes, nearly exact."""
+        rows, width = self.x.shape
+        if width > _WIDEST_PRECONDITIONED:
+            return lambda residual: residual
+        stride = max(rows // (100 * width + 1000), 1)
+        curvature = (chances * (1 - chances) + 1e-12) * self.weights
+        totals = curvature.sum(axis=1, keepdims=True)
+        x, pooled = self.x[::stride], curvature[:, ::stride].sum(axis=0) + 1e-300
+        center = (pooled := pooled / pooled.sum()) @ x
+        spreads, axes = np.linalg.eigh(_scatter(x, center, pooled))
+        stiffness = totals * np.abs(spreads) + 1
+
+        def solve(residual: Floats) -> Floats:
+            slopes = (residual[:, :-1] - residual[:, -1:] * center) @ axes / stiffness @ axes.T
+            step = np.column_stack([slopes, residual[:, -1] / totals[:, 0] - slopes @ center])
+            # Moving all classes alike changes no probability.
+            return step - step.mean(axis=0) if len(step) > 1 else step
+
+        return solve
+
+
+def _scatter(x: Floats, center: Floats, weights: Floats) -> Floats:
+    scatter = np.zeros((x.shape[1], x.shape[1]))
+    rows = max(_BLOCK_CELLS // max(x.shape[1], 1), 1024)
+    for start in range(0, len(x), rows):
+        block = x[start : start + rows] - center
+        block *= np.sqrt(weights[start : start + rows, None])
+        scatter += block.T @ block
+    return scatter
