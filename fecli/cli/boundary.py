@@ -1,11 +1,15 @@
 """The one place where errors and signals become a message and an exit code."""
 
+import os
 import sys
 
 import click
 
+from fecli.charts.wording import printable
 from fecli.cli.commands import fecli
 from fecli.errors import FecliError, UsageError
+
+_COMPLETE = "_FECLI_COMPLETE"
 
 
 class Terminated(BaseException):
@@ -14,6 +18,10 @@ class Terminated(BaseException):
 
 def run(arguments: list[str]) -> int:
     try:
+        if instruction := os.environ.get(_COMPLETE):
+            from click.shell_completion import shell_complete
+
+            return shell_complete(fecli, {}, "fecli", _COMPLETE, instruction)
         with fecli.make_context("fecli", arguments) as context:
             return int(fecli.invoke(context) or 0)
     except click.exceptions.Exit as done:
@@ -39,5 +47,5 @@ def run(arguments: list[str]) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    print(f"fecli: {message}", file=sys.stderr)
+    print("fecli:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     return code

@@ -1,0 +1,73 @@
+"""Tables and summaries, drawn with rich. Users' text goes in as `Text`, so it is never markup."""
+
+from collections.abc import Iterator
+
+import rich.table
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from fecli.charts import digest
+from fecli.charts.tables import Table
+from fecli.charts.wording import show
+from fecli.pipeline.report import Report
+from fecli.workflows.command import Listing
+
+MOST_ROWS = 20  # of a table in a summary
+_WIDEST = 36  # longer cells wrap
+_GAP = 2
+
+
+def draw_listing(listing: Listing) -> None:
+    records = [dict(zip(listing.names, row, strict=True)) for row in listing.rows]
+    _draw(Console(), Table.of_records("", records))
+
+
+def draw_summary(report: Report, is_listed: bool) -> None:
+    """`is_listed` tells that the result itself is on the screen already."""
+    console = Console(stderr=True)
+    console.print(Text(digest.headline(report), "bold"))
+    for section in digest.sections(report):
+        for table in section.tables:
+            _draw(console, table, MOST_ROWS)
+
+
+def _draw(console: Console, table: Table, most_rows: int | None = None) -> None:
+    if not table.rows:
+        return
+    names = [show(name) for name in table.names]
+    cells = [[show(cell) for cell in row] for row in table.rows[:most_rows]]
+    widths = [
+        min(max(map(cell_len, column)), _WIDEST) for column in zip(names, *cells, strict=True)
+    ]
+    numeric = table.numeric
+    if table.title:
+        console.print(Text(show(table.title), "bold"))
+    for part in _parts(widths, console.width):
+        drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+        for at in part:
+            drawn.add_column(
+                Text(names[at]),
+                justify="right" if numeric[at] else "left",
+                style="" if at else "cyan",
+                no_wrap=widths[at] < _WIDEST,
+                overflow="fold",
+            )
+        for row in cells:
+            if len(part) == len(names) or any(row[at] for at in part[1:]):
+                drawn.add_row(*(Text(row[at]) for at in part))
+        console.print(drawn, "")
+    if rest := len(table.rows) - len(cells):
+        console.print(Text(f"The report has {rest:,} more.\n", "dim"))
+
+
+def _parts(widths: list[int], screen: int) -> Iterator[list[int]]:
+    """A table too wide for the screen is cut into several, each led by the first column."""
+    part = [0]
+    for at in range(1, len(widths)):
+        if len(part) > 1 and sum(widths[each] + _GAP for each in [*part, at]) > screen:
+            yield part
+            part = [0]
+        part.append(at)
+    yield part

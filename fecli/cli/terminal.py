@@ -1,0 +1,35 @@
+"""What a command says besides its data. Off a terminal it is silent, and rich is not imported."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from fecli.charts.wording import printable
+from fecli.cli.bars import Bars
+from fecli.progress import listener
+from fecli.workflows.command import Outcome
+
+
+@contextmanager
+def progress(quiet: bool) -> Iterator[None]:
+    with closing(Bars()) as bars:
+        token = listener.set(bars.open if sys.stderr.isatty() and not quiet else None)
+        try:
+            yield
+        finally:
+            listener.reset(token)
+
+
+def tell(outcome: Outcome, quiet: bool, verbose: bool) -> None:
+    """The result, then the summary, and last what most needs to be seen."""
+    summarize = outcome.report is not None and (verbose or (sys.stderr.isatty() and not quiet))
+    if outcome.listing or summarize:
+        from fecli.cli import drawing
+
+        if outcome.listing:
+            drawing.draw_listing(outcome.listing)
+        if outcome.report and summarize:
+            drawing.draw_summary(outcome.report, is_listed=outcome.listing is not None)
+    warnings = [] if quiet or outcome.report is None else outcome.report["warnings"]
+    for line in [*(f"warning: {warning}" for warning in warnings), *outcome.failures]:
+        print("fecli:", printable(line), file=sys.stderr)
