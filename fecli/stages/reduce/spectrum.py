@@ -1,0 +1,58 @@
+"""The directions in which a table varies, for tall tables and for wide ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.errors import DataError, listing
+from fecli.numerics.moments import mean_and_std
+from fecli.parallel import map_columns
+from fecli.table.batch import Batch
+
+_BLOCK_ROWS = 1 << 13
+_NEGLIGIBLE = 1e-14  # of the largest variance; less than this is rounding error
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The principal axes of (x - center) / scale."""
+
+    center: Floats
+    deviations: Floats  # each column's own
+    scale: Floats
+    variances: Floats  # falling
+    axes: Floats  # a unit row for each variance
+
+    @classmethod
+    def of(cls, batch: Batch, columns: list[str], standardize: bool) -> "Spectrum":
+        moments = map_columns(lambda name: mean_and_std(batch.numbers(name)), columns, len(batch))
+        center, deviations = np.array(moments).T
+        if not deviations.any():
+            raise DataError(
+                f"nothing varies in {listing(columns)}, so there is no axis to find. "
+                "Give more rows or other columns."
+            )
+        # One unit for all columns leaves the axes as they are, and keeps the squares in range.
+        scale = np.where(standardize & (deviations > 0), deviations, deviations.max())
+        blocks = _blocks(batch, columns, center, scale)
+        if len(batch) >= len(columns):
+            squares, vectors = np.linalg.eigh(sum(block.T @ block for block in blocks))
+            axes = vectors[:, ::-1]
+        else:
+            # The product along the shorter side has the same eigenvalues, and is far smaller.
+            points = np.concatenate(list(blocks))
+            squares, vectors = np.linalg.eigh(points @ points.T)
+            axes = np.linalg.qr(points.T @ vectors[:, ::-1]).Q
+        squares[squares < _NEGLIGIBLE * squares[-1]] = 0
+        return cls(center, deviations, scale, squares[::-1] / (len(batch) - 1), axes.T)
+
+
+def _blocks(batch: Batch, columns: list[str], center: Floats, scale: Floats) -> Iterator[Floats]:
+    values = [batch.numbers(name) for name in columns]
+    for start in range(0, len(batch), _BLOCK_ROWS):
+        block = np.array([each[start : start + _BLOCK_ROWS] for each in values]).T
+        block -= center
+        block /= scale
+        yield block
