@@ -1,0 +1,118 @@
+"""Filters that count a feature's levels or bins against the target's."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Ints
+from fecli.numerics import counts
+from fecli.options import option
+from fecli.stages.select.information import freedom, mutual_information, net_information
+from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervised
+from fecli.table.batch import Batch
+from fecli.table.change import Values
+from fecli.table.context import Context
+from fecli.table.levels import Levels, distinct_codes
+
+
+class TableFilter(Supervised, frozen=True):
+    bins: Annotated[
+        int, option("Numbers with more distinct values are cut into this many bins.", ge=2)
+    ] = 10
+
+    def merit(self, table: Ints) -> Merit:
+        """The table has a column for each class, and its last row counts the gaps."""
+        raise NotImplementedError
+
+    def target_bins(self) -> int:
+        return self.bins
+
+    def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
+        target = self.target(context)
+        classes = _codes(target.values(batch), len(target.classes) or self.target_bins())
+        return Ranking.of_each(
+            batch,
+            columns,
+            lambda name: self.merit(
+                counts.contingency(*_codes(batch.values(name), self.bins), *classes)
+            ),
+        )
+
+
+def _codes(values: Values, bins: int) -> tuple[Ints, int]:
+    """Each row's level or equal-frequency bin, and how many there are."""
+    if isinstance(values, Levels):
+        return values.codes, len(values.names)
+    values = values.astype(float, copy=False)
+    # The first rows usually show that there are too many values, which saves finding them all.
+    if len(distinct_codes(values[:1000])[0]) <= bins:
+        distinct, codes = distinct_codes(values)
+        if len(distinct) <= bins:
+            return codes, len(distinct)
+    edges = counts.frequency_edges(values, bins)
+    return counts.bin_codes(values, edges), len(edges) + 1
+
+
+class MutualInfo(TableFilter, frozen=True, tag="mutual-info"):
+    """Mutual information with the target, in nats; numbers are binned by frequency.
+
+    `score` is that of the rows that have a value. The rank goes by `net`: the information of all
+    rows, with gaps as one more level, less what shuffled rows would give on average. So neither
+    many-level noise nor a nearly empty column wins. Features that are over three standard
+    deviations above chance rank first, and by default they are the ones kept.
+    """
+
+    term = "信息增益/互信息法"
+    example = "flows.csv -t attack --top 5"
+
+    def merit(self, table: Ints) -> Merit:
+        net, is_real = net_information(table)
+        return Merit(mutual_information(table[:-1]), is_real, (is_real, net), {"net": net})
+
+
+class Chi2(TableFilter, frozen=True, tag="chi2"):
+    """Pearson's test of independence from the target, with no continuity correction.
+
+    Numbers are binned by frequency, and gaps are left out. `score` is the statistic. The rank goes
+    by the logarithm of the p-value, which does not underflow. By default the features with a
+    `p_value` of at most 0.05 are kept.
+    """
+
+    term = "卡方检验"
+    example = "flows.csv -t attack --alpha 0.01"
+
+    alpha: Alpha = None
+
+    def merit(self, table: Ints) -> Merit:
+        statistic, dof = counts.chi_square(table[:-1])
+        log_p = counts.chi_square_log_tail(statistic, dof)
+        findings = {"p_value": math.exp(log_p), "log_p_value": log_p, "dof": dof}
+        return Merit(statistic, log_p <= math.log(self.alpha or ALPHA), (-log_p,), findings)
+
+    def has_own_cut(self) -> bool:
+        return self.alpha is not None
+
+
+class InformationValue(TableFilter, frozen=True, tag="iv"):
+    """Information value: the sum of (share of positives - share of negatives) * weight of evidence.
+
+    Numbers are binned by frequency, gaps are a bin, and half a row is added to each count. Of more
+    than two classes, each is set against the rest and weighted by its size; a number target is cut
+    at its median. The rank goes by `net`, the value less what chance would give. By default a
+    feature is kept if it scores at least 0.02 and is three standard deviations above chance.
+    """
+
+    example = "flows.csv -t attack"
+
+    def target_bins(self) -> int:
+        return 2
+
+    def merit(self, table: Ints) -> Merit:
+        sizes, rows = table.sum(axis=0), table.sum(axis=1)
+        pairs = [np.column_stack([rows - own, own]) for own in table.T]
+        value = float(np.average([counts.information_value(p) for p in pairs], weights=sizes))
+        # Under independence, the value is about chi-square * (1 / positives + 1 / negatives).
+        chance = freedom(pairs[0]) * (1 / sizes + 1 / (sizes.sum() - sizes))
+        net, is_real = value - float(np.average(chance, weights=sizes)), net_information(table)[1]
+        return Merit(value, is_real and value >= 0.02, (is_real, net), {"net": net})

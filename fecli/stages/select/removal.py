@@ -1,0 +1,19 @@
+"""What every selection learns: which columns go."""
+
+from fecli.errors import DataError
+from fecli.stages.method import Learned
+from fecli.table.batch import Batch
+from fecli.table.change import Change
+
+
+class Removal(Learned, frozen=True, tag="removal"):
+    removed: list[str]
+    needed: list[str] = []  # the chosen features; new rows may lack the removed ones
+
+    def reads(self) -> list[str]:
+        return self.needed
+
+    def apply(self, batch: Batch) -> Change:
+        if set(batch.names) <= set(self.removed):
+            raise DataError("select would leave no column at all. Keep at least one.")
+        return Change(removed=self.removed)

@@ -1,0 +1,136 @@
+"""A selector gives each candidate a merit. Ranking, cutting and reporting are the same for all."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+
+from fecli.errors import DataError, UsageError, quote
+from fecli.numerics.moments import bounds
+from fecli.options import option
+from fecli.parallel import map_columns
+from fecli.stages.method import ColumnMethod, Fit
+from fecli.stages.select.leaks import leak_warnings
+from fecli.stages.select.removal import Removal
+from fecli.table.batch import Batch
+from fecli.table.choosing import FEATURES
+from fecli.table.context import Context
+from fecli.table.target import Target
+
+ALPHA = 0.05
+Alpha = Annotated[
+    float | None,
+    option(f"The greatest p-value kept; {ALPHA} if no other cut is given.", gt=0, le=1),
+]
+
+
+@dataclass(frozen=True)
+class Merit:
+    score: float
+    passes: bool  # the method's own rule, which cuts unless --top or --threshold does
+    standing: tuple[float, ...] = ()  # what the rank goes by before the score; more is better
+    findings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    merits: dict[str, Merit]
+    findings: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_each(cls, batch: Batch, columns: list[str], merit: Callable[[str], Merit]) -> "Ranking":
+        return cls(dict(zip(columns, map_columns(merit, columns, len(batch)), strict=True)))
+
+    def order(self) -> list[str]:
+        """The best first. What differs only by rounding error is a tie, and goes by name."""
+
+        def key(name: str) -> tuple[list[float], str]:
+            merit = self.merits[name]
+            return [-float(f"{value:.10e}") for value in (*merit.standing, merit.score)], name
+
+        return sorted(self.merits, key=key)
+
+
+class Selector(ColumnMethod, frozen=True):
+    kinds = FEATURES
+
+    top: Annotated[
+        int | float | None,
+        option("Keep this many of the best; under 1, this share.", metavar="K", gt=0),
+    ] = None
+    threshold: Annotated[float | None, option("The least score that is kept.")] = None
+
+    def __post_init__(self) -> None:
+        if self.top and self.top > 1 and self.top % 1:
+            raise UsageError("--top is a whole number, or a share under 1.")
+
+    def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
+        """The columns come sorted by name, so that no result depends on their order."""
+        raise NotImplementedError
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        ranking = self.rank(batch, sorted(columns), context)
+        order, warnings = ranking.order(), []
+        chosen = [name for name in order if self.admits(ranking.merits[name])]
+        chosen = chosen[: self.wanted(len(order))]
+        if not chosen and (self.threshold is not None or self.has_own_cut()):
+            warnings.append(f"select {self.tag()} kept no feature; the report has their scores.")
+        elif not chosen:
+            chosen = order[:1]
+            warnings.append(
+                f"no feature passes the rule of select {self.tag()}, so only the best, "
+                f"{quote(order[0])}, is kept. Set the cut with --top or --threshold."
+            )
+        kept, found = set(chosen), {}
+        for rank, name in enumerate(order, start=1):
+            merit = ranking.merits[name]
+            place = {"score": merit.score, "rank": rank, "selected": name in kept}
+            found[name] = place | merit.findings
+        removal = Removal([name for name in columns if name not in kept], chosen)
+        return Fit(removal, found, ranking.findings, warnings=warnings)
+
+    def admits(self, merit: Merit) -> bool:
+        if not merit.passes and (self.has_own_cut() or (self.top is self.threshold is None)):
+            return False
+        return self.threshold is None or merit.score >= self.threshold
+
+    def has_own_cut(self) -> bool:
+        """Whether the method's own rule was asked for, and so holds beside any other cut."""
+        return False
+
+    def wanted(self, candidates: int) -> int | None:
+        """How many features --top asks for."""
+        if self.top is None:
+            return None
+        count = math.ceil(round(self.top * candidates, 9)) if self.top < 1 else int(self.top)
+        return min(count, candidates)
+
+
+class Supervised(Selector, frozen=True):
+    """It learns from the rows that have a target."""
+
+    def target(self, context: Context) -> Target:
+        return context.need_target(f"select {self.tag()}")
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        target = self.target(context)
+        if target.name in columns:
+            raise UsageError(f"--columns: {quote(target.name)} is the target. Name features only.")
+        low, high = bounds(target.values(batch))
+        if not low < high:
+            raise DataError(
+                f"the target {quote(target.name)} does not vary, so no feature can explain it. "
+                "Give more rows, or check --target."
+            )
+        rows = labelled(batch, target)
+        fit = super().fit(rows, columns, context)
+        fit.findings["rows_without_target"] = len(batch) - len(rows)
+        fit.warnings += leak_warnings(rows, columns, target, context.random("select", "leaks"))
+        return fit
+
+
+def labelled(batch: Batch, target: Target) -> Batch:
+    gaps = np.isnan(target.values(batch))
+    return batch.take(~gaps) if gaps.any() else batch

@@ -1,0 +1,39 @@
+"""Selection by spread."""
+
+import sys
+
+from fecli.numerics.moments import mean_and_std
+from fecli.stages.method import Fit
+from fecli.stages.select.selector import Merit, Ranking, Selector
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+
+class Variance(Selector, frozen=True, tag="variance"):
+    """Keep the columns whose sample variance is over --threshold, which is 0 by default.
+
+    It needs no target. A text column of one level has a variance of 0; other text has none to
+    compare, and stays.
+    """
+
+    term = "方差选择法"
+    example = "flows.csv -t attack --threshold 1"
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        texts = [name for name in columns if batch.kind(name) == "text"]
+        varied = {name: "text" for name in texts if len(batch.levels(name).names) > 1}
+        fit = super().fit(batch, [name for name in columns if name not in varied], context)
+        fit.skipped |= varied
+        return fit
+
+    def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
+        def merit(name: str) -> Merit:
+            is_flat = batch.kind(name) == "text" or batch.missing(name).all()
+            std = 0.0 if is_flat else mean_and_std(batch.numbers(name))[1]
+            variance = min(std * std, sys.float_info.max)
+            return Merit(variance, variance > self.threshold if self.threshold else std > 0)
+
+        return Ranking.of_each(batch, columns, merit)
+
+    def has_own_cut(self) -> bool:
+        return self.threshold is not None or self.top is None
