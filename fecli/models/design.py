@@ -6,12 +6,14 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.models.fitted import Fitted
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.parallel import map_columns
 from fecli.table.batch import Batch
 from fecli.table.levels import Vocabulary
 
 MOST_LEVELS = 50  # the commonest get a column; the rest, like gaps, are all zeros
+_BLOCK_CELLS = 1 << 22
 
 
 class NumberInput(msgspec.Struct, frozen=True, tag="number"):
@@ -19,6 +21,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     fill: float
     center: float
     spread: float
+    has_gaps: bool = False  # in the training rows
 
     def labels(self) -> list[str]:
         return [self.name]
@@ -73,6 +76,21 @@ class Design(msgspec.Struct, frozen=True):
             each.write(batch, matrix[:, start:stop])
         return matrix
 
+    def run(self, fitted: Fitted, batch: Batch) -> Floats:
+        """A model's outputs for the rows, whose matrix is never held whole."""
+        size = max(_BLOCK_CELLS // (len(self.labels()) + 1), 1024)
+        parts = (batch.take(slice(at, at + size)) for at in range(0, len(batch) or 1, size))
+        return np.concatenate([fitted.outputs(self.matrix(part)) for part in parts])
+
+    def describe(self) -> dict[str, list[str]]:
+        """For the report: the columns that the model could not take as they were."""
+        numbers = [each for each in self.inputs if isinstance(each, NumberInput)]
+        return {
+            "filled": [each.name for each in numbers if each.has_gaps],
+            "one_hot": [each.name for each in self.inputs if isinstance(each, TextInput)],
+            "scaled": [each.name for each in numbers if (each.center, each.spread) != (0, 1)],
+        }
+
 
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:
     if batch.kind(name) == "text":
@@ -81,7 +99,7 @@ def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | Text
         return TextInput(name, Vocabulary([levels.names[index] for index in commonest]))
     values = batch.numbers(name)
     if (gaps := np.isnan(values)).all():
-        return NumberInput(name, 0.0, 0.0, 1.0)
+        return NumberInput(name, 0.0, 0.0, 1.0, has_gaps=True)
     fill = float(quantiles(values, [0.5])[0])
     mean, std = mean_and_std(np.where(gaps, fill, values), ddof=0) if standardize else (0.0, 1.0)
-    return NumberInput(name, fill, mean, std or 1.0)
+    return NumberInput(name, fill, mean, std or 1.0, bool(gaps.any()))

@@ -2,17 +2,32 @@
 
 import msgspec
 
+from fecli.arrays import Floats
 from fecli.models.design import Design
+from fecli.models.fitted import Forest, Formula
 from fecli.table.batch import Batch
-from fecli.table.change import Change
+from fecli.table.change import Change, Values
+from fecli.table.levels import Levels
 
 
 class Predictor(msgspec.Struct, frozen=True):
     design: Design
+    fitted: Formula | Forest
+    classes: list[str]  # none for amounts
 
     def reads(self) -> list[str]:
         return self.design.columns
 
     def apply(self, batch: Batch) -> Change:
-        """Adds `prediction`, and a score for each class, under names that are free in the batch."""
-        raise NotImplementedError
+        """Amounts are in the units that the model was fitted in."""
+        return prediction_columns(batch, self.design.run(self.fitted, batch), self.classes)
+
+
+def prediction_columns(batch: Batch, outputs: Floats, classes: list[str]) -> Change:
+    """Adds `prediction`, then a score for each class, under names that are free in the batch."""
+    columns: dict[str, Values] = {
+        "prediction": Levels.of(outputs.argmax(axis=1), classes) if classes else outputs[:, 0]
+    }
+    columns |= {f"score_{name}": outputs[:, index] for index, name in enumerate(classes)}
+    names = batch.name_set()
+    return Change(added={names.claim(name): values for name, values in columns.items()})
