@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
 from fecli.arrays import Ints, Mask
@@ -70,6 +71,63 @@ def text(item: str) -> pa.Scalar:
     return texts([item])[0]
 
 
-def blank(array: Texts, mask: Mask) -> Texts:
-    """The texts with the masked ones made null."""
-    return array.take(from_numpy(np.arange(len(array), dtype=np.int32), valid=~mask))
+def blank(array: pa.Array, mask: Mask) -> pa.Array:
+    """The array with the masked items made null."""
+    if array.type != pa.string() or array.offset or not len(array):
+        return array.take(from_numpy(np.arange(len(array), dtype=np.int32), valid=~mask))
+    # Their bytes stay in the buffer, which saves a copy.
+    validity, *rest = array.buffers()
+    valid = _unpack(validity, array) > mask if array.null_count else ~mask
+    return pa.Array.from_buffers(array.type, len(array), [_bits(valid), *rest])
+
+
+def is_blank(array: Texts) -> bool:
+    """Whether no text has more than spaces."""
+    return not len(to_bytes(pc.utf8_trim_whitespace(array))[0])
+
+
+def matches(array: Texts, pattern: str) -> Mask:
+    return to_numpy(pc.match_substring_regex(array, pattern), bool, False)
+
+
+def is_among(array: Texts, wanted: Texts) -> Mask:
+    return to_numpy(pc.is_in(array, value_set=wanted), bool)
+
+
+def pick(array: pa.Array, rows: Ints) -> pa.Array:
+    return pc.array_take(array, from_numpy(rows))
+
+
+def has_any(array: Texts, characters: str) -> bool:
+    """False only if no text holds any of the characters."""
+    data = to_bytes(array)[0].tobytes()
+    # One byte is found far sooner than several.
+    return any(code[-1] in data and code in data for code in map(str.encode, characters))
+
+
+def first_bytes(array: Texts) -> NDArray[np.uint8]:
+    """Each text's first byte, or 0 if it is null or empty."""
+    data, offsets = to_bytes(array)
+    if not len(data):
+        return np.zeros(len(array), np.uint8)
+    first: NDArray[np.uint8] = data.take(offsets[:-1], mode="clip")
+    first *= offsets[1:] > offsets[:-1]
+    if array.null_count:
+        first *= _unpack(array.buffers()[0], array)
+    return first
+
+
+def byte_set(characters: bytes) -> Mask:
+    """A table to look bytes up in."""
+    table = np.zeros(256, bool)
+    table[list(characters)] = True
+    return table
+
+
+def swap_byte(array: Texts, old: str, new: str) -> Texts:
+    validity, offsets, data = array.buffers()
+    swapped = (data.to_pybytes() if data else b"").translate(
+        bytes.maketrans(old.encode(), new.encode())
+    )
+    buffers = [validity, offsets, pa.py_buffer(swapped)]
+    return pa.Array.from_buffers(array.type, len(array), buffers, offset=array.offset)

@@ -25,10 +25,17 @@ class Column:
 class Batch:
     """Immutable. Values are parsed on demand, and the arrays it gives must not be written to."""
 
-    def __init__(self, source: Cells, rows: range | Ints, columns: dict[str, Column]) -> None:
+    def __init__(
+        self,
+        source: Cells,
+        rows: range | Ints,
+        columns: dict[str, Column],
+        renamed: Mapping[str, str] | None = None,
+    ) -> None:
         self.source = source
         self.rows = rows  # positions in the source
         self.columns = columns
+        self._renamed = renamed or {}  # the source's name for each column that has another
         self._taken: dict[str, Values] = {}
 
     @classmethod
@@ -126,7 +133,8 @@ class Batch:
 
     def original(self) -> "Batch":
         """The same rows with the source's columns, as they were before any step."""
-        return Batch(self.source, self.rows, _Untouched())
+        columns = _Untouched({new: Column(old) for new, old in self._renamed.items()})
+        return Batch(self.source, self.rows, columns, self._renamed)
 
     def take(self, rows: Ints | Mask | slice) -> "Batch":
         """The rows at these positions, which may repeat."""
@@ -141,10 +149,13 @@ class Batch:
             for name, column in self.columns.items()
         }
         taken = self.rows[rows] if isinstance(rows, slice) else _as_array(self.rows)[rows]
-        return Batch(self.source, taken, columns)
+        return Batch(self.source, taken, columns, self._renamed)
 
     def rename(self, names: Mapping[str, str]) -> "Batch":
-        return self._with({names.get(name, name): each for name, each in self.columns.items()})
+        batch = self._with({names.get(name, name): each for name, each in self.columns.items()})
+        moved = {new: self._renamed.get(old, old) for old, new in names.items() if old != new}
+        batch._renamed = {**self._renamed, **moved}
+        return batch
 
     def patch(self, change: Change) -> "Batch":
         """The batch with the change's columns. Dropping rows is left to the caller."""
@@ -162,7 +173,7 @@ class Batch:
         return self._with(columns | {new: Column(None, each) for new, each in change.added.items()})
 
     def _with(self, columns: dict[str, Column]) -> "Batch":
-        batch = Batch(self.source, self.rows, columns)
+        batch = Batch(self.source, self.rows, columns, self._renamed)
         batch._taken = self._taken
         return batch
 
@@ -197,7 +208,8 @@ def interleave(batches: Sequence[Batch]) -> Batch:
     """Batches of one source and the same columns as one, in the source's order."""
     rows = np.concatenate([_as_array(batch.rows) for batch in batches])
     columns = {name: _stack(batches, name) for name in batches[0].columns}
-    return Batch(batches[0].source, rows, columns).take(np.argsort(rows, kind="stable"))
+    whole = Batch(batches[0].source, rows, columns, batches[0]._renamed)
+    return whole.take(np.argsort(rows, kind="stable"))
 
 
 def _stack(batches: Sequence[Batch], name: str) -> Column:

@@ -1,4 +1,4 @@
-"""Cuts a stream of bytes into blocks of whole rows, minding quotes."""
+"""Cuts a stream of bytes into blocks of whole rows."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,22 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.errors import DataError
+from fecli.table.quotes import Dialect, make_strict, whole_rows
 
 MAX_ROW_BYTES = 16 << 20
-
-
-@dataclass(frozen=True)
-class Dialect:
-    sep: str
-    spaced: bool = False  # a space follows each separator
+LINE_END = re.compile(rb"\r\n?|\n")
 
 
 @dataclass(frozen=True)
 class Block:
-    data: bytearray
+    data: bytes | bytearray  # strict CSV
     first_line: int
     lines: int
-    is_tail: bool = False  # the blank lines and bare separators that end the file
+    is_last: bool = False
+    blank_tail: int = 0  # the blank lines and bare separators that end the file after it
 
 
 def count_lines(data: bytes | bytearray) -> int:
@@ -36,88 +33,73 @@ def count_lines(data: bytes | bytearray) -> int:
     return count
 
 
-def cut_blocks(
-    stream: Iterable[bytes], dialect: Dialect, size: int, name: str, first_line: int
-) -> Iterator[Block]:
-    """Blocks of at least `size` bytes, but for the last. A row never spans two."""
-    data = bytearray()
-    for piece in stream:
-        if len(data) >= size:
+def row_too_long(name: str, line: int) -> DataError:
+    return DataError(
+        f"{name} line {line}: the row is over the limit of 16 MB. "
+        "Look for a quote that never closes."
+    )
+
+
+def open_quote(name: str, line: int) -> DataError:
+    return DataError(
+        f"{name} line {line}: a quote opens and never closes. "
+        "The file may be cut off; close the quote or remove it."
+    )
+
+
+class Cutter:
+    """Makes one pass over a file's rows. A row never spans two blocks."""
+
+    def __init__(self, name: str, dialect: Dialect, first_line: int) -> None:
+        self._name = name
+        self._dialect = dialect
+        self._line = first_line
+        self._blank = b" \t\r\n" + dialect.sep.encode()
+        self._data = bytearray()
+
+    def blocks(self, stream: Iterable[bytes], size: int) -> Iterator[Block]:
+        """Blocks of about `size` bytes. The last has the file's last row, if there is any."""
+        content = re.compile(b"[^%s]" % re.escape(self._blank))
+        for piece in stream:
             # A CR at the very end may be half of a CRLF.
-            whole = _whole_rows(data[:-1] if data.endswith(b"\r") else data, dialect)
-            if len(data) - whole > MAX_ROW_BYTES:
-                raise DataError(
-                    f"{name} line {first_line + count_lines(data[:whole])}: the row is over the "
-                    "limit of 16 MB. Look for a quote that never closes."
-                )
-            if end := _before_blank_rows(data, whole, dialect):
-                rows, data = data, data[end:]
-                del rows[end:]
-                yield (block := Block(rows, first_line, count_lines(rows)))
-                first_line += block.lines
-        data += piece
-    yield from _last_blocks(data, dialect, name, first_line)
+            if len(self._data) >= size and content.search(piece):
+                half = self._data.endswith(b"\r")
+                whole, strict = self._whole_rows(self._data[:-1] if half else self._data)
+                if end := self._before_blank_rows(whole):
+                    yield Block(*self._take(end, strict))
+            self._data += piece
+        if self._data and not self._data.endswith((b"\n", b"\r")):
+            self._data += b"\n"
+        whole, strict = self._whole_rows(self._data)
+        if whole < len(self._data):
+            raise open_quote(self._name, self._line + count_lines(self._data[:whole]))
+        last = self._take(self._before_blank_rows(whole), strict)
+        yield Block(*last, is_last=True, blank_tail=count_lines(self._data))
 
+    def _whole_rows(self, data: bytearray) -> tuple[int, bool]:
+        start = 0
+        while len(data) - start > MAX_ROW_BYTES:
+            step, _ = whole_rows(data[start : start + MAX_ROW_BYTES + 1], self._dialect)
+            if not step:
+                raise row_too_long(self._name, self._line + count_lines(data[:start]))
+            start += step
+        return whole_rows(data, self._dialect)
 
-def _last_blocks(data: bytearray, dialect: Dialect, name: str, first_line: int) -> Iterator[Block]:
-    if data and not data.endswith((b"\n", b"\r")):
-        data += b"\n"
-    if (whole := _whole_rows(data, dialect)) < len(data):
-        raise DataError(
-            f"{name} line {first_line + count_lines(data[:whole])}: a quote opens and never "
-            "closes. The file may be cut off; close the quote or remove it."
-        )
-    end = _before_blank_rows(data, whole, dialect)
-    rows, tail = data[:end], data[end:]
-    yield (block := Block(rows, first_line, count_lines(rows)))
-    yield Block(tail, first_line + block.lines, count_lines(tail), is_tail=True)
+    def _take(self, end: int, strict: bool) -> tuple[bytes | bytearray, int, int]:
+        rows, self._data = self._data, self._data[end:]
+        del rows[end:]
+        first_line, lines = self._line, count_lines(rows)
+        self._line += lines
+        sep, spaced = self._dialect.sep.encode(), self._dialect.spaced
+        if not strict or (spaced and b'"' in rows):
+            return make_strict(rows, self._dialect), first_line, lines
+        return rows.replace(sep + b" ", sep) if spaced else rows, first_line, lines
 
-
-_LINE_END = re.compile(rb"\r\n|\r|\n")
-
-
-def _before_blank_rows(data: bytearray, end: int, dialect: Dialect) -> int:
-    """Where the rows with any content end. What follows is dropped if nothing else comes."""
-    blank = b" \t\r\n" + dialect.sep.encode()
-    start = end
-    while start and not (kept := data[max(start - 4096, 0) : start].rstrip(blank)):
-        start = max(start - 4096, 0)
-    if not start:
+    def _before_blank_rows(self, end: int) -> int:
+        """Where the rows with any content end. What follows is dropped if nothing else comes."""
+        for stop in range(end, 0, -4096):
+            start = max(stop - 4096, 0)
+            if kept := self._data[start:stop].rstrip(self._blank):
+                line_end = LINE_END.search(self._data, start + len(kept))
+                return line_end.end() if line_end else end
         return 0
-    line_end = _LINE_END.search(data, max(start - 4096, 0) + len(kept))
-    return line_end.end() if line_end else end
-
-
-def _whole_rows(data: bytearray, dialect: Dialect) -> int:
-    """The length of the longest prefix that ends where a row ends."""
-    end = _after_last_line_end(data, len(data))
-    if b'"' not in data:
-        return end
-    codes = np.frombuffer(data, np.uint8, end)
-    quotes = np.flatnonzero(codes == 34)
-    borders = np.zeros(256, bool)
-    borders[list(b'"\r\n' + dialect.sep.encode())] = True
-    # Before the first byte, index -1 finds the closing line end.
-    if borders[codes[quotes[::2] - 1]].all() and borders[codes[quotes[1::2] + 1]].all():
-        # Every quote opens or closes a cell, so their count tells inside from outside.
-        while (before := int(np.searchsorted(quotes, end))) % 2:
-            end = _after_last_line_end(data, int(quotes[before - 1]))
-        return end
-    rows = _rows_pattern(dialect).match(data, 0, end)
-    return rows.end() if rows else 0
-
-
-def _after_last_line_end(data: bytearray, end: int) -> int:
-    feed = data.rfind(b"\n", 0, end)
-    return max(feed, data.rfind(b"\r", feed + 1, end)) + 1
-
-
-def _rows_pattern(dialect: Dialect) -> re.Pattern[bytes]:
-    """Whole rows of a file in which a stray quote may stand inside a cell."""
-    sep = re.escape(dialect.sep)
-    lead = " *+" if dialect.spaced else ""
-    quoted = rf'"(?:[^"]++|"")*+" *+(?=[{sep}\r\n])'
-    # Text may follow a closing quote only on the line where it opened. Otherwise an open
-    # quote would swallow the rows up to the next one.
-    cell = rf'{lead}(?:{quoted}|(?:"[^"\r\n]*+"|(?!"))[^{sep}\r\n]*+)'
-    return re.compile(rf"(?:{cell}(?:{sep}{cell})*+(?:\r\n|\r|\n))*+".encode())

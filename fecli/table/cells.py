@@ -2,32 +2,38 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from fecli.arrays import Floats
-from fecli.errors import DataError, quote
+from fecli.errors import DataError, listing, quote
 from fecli.parallel import map_columns, ordered_map
-from fecli.table.chunk import Chunk
+from fecli.table.chunk import UNSETTLED, Chunk
+from fecli.table.evidence import Evidence
 from fecli.table.levels import Levels
 from fecli.table.markers import Markers
 from fecli.table.names import NameSet
 from fecli.table.numbers import Parsed, parse_numbers
 from fecli.table.options import ReadOptions
-from fecli.table.words import read_levels, warn_of_twins
+from fecli.table.precedent import ColumnFormat, Kind
+from fecli.table.words import na_columns, read_levels, warn_of_twins
 
-# A "mixed" column is nearly all numbers. No method takes it until the user settles it.
-Kind = Literal["number", "text", "empty", "mixed"]
-_NEARLY_ALL = 0.9
+__all__ = ["Cells", "ColumnFormat", "Kind", "NotNumbers", "Text", "formats_from_flags"]
 
 
-class ColumnFormat(msgspec.Struct, frozen=True, omit_defaults=True):
-    """How a column was read. A recipe keeps it, so that new rows are read alike."""
+class NotNumbers(DataError):
+    """Words in columns that must hold numbers. `found` has each column's first complaint."""
 
-    kind: Kind
-    na_is_value: bool = False
+    def __init__(self, found: Mapping[str, str]) -> None:
+        super().__init__(found)
+        self.found = dict(found)
+
+    def __str__(self) -> str:
+        first, *others = self.found.values()
+        also = "; ".join(other.partition(" is not a number")[0] for other in others)
+        return f"{first}\nAlso: {also}." if others else first
 
 
 class Text(Protocol):
@@ -45,74 +51,32 @@ class Text(Protocol):
     def place(self, row: int) -> str: ...
 
 
-class _Evidence:
-    """What the chunks of one column add up to."""
-
-    def __init__(self) -> None:
-        self.rows = self.numbers = self.words = self.infinite = 0
-        self.has_code = False
-        self.first_word: tuple[int, str] | None = None
-        self._values: Floats = np.empty(0)
-        self._filled = 0
-
-    def add(self, parsed: Parsed, rows: int, expected_rows: int) -> None:
-        if parsed.values is not None:
-            self._store(parsed.values, expected_rows)
-        if parsed.first_word and not self.first_word:
-            self.first_word = (self.rows + parsed.first_word[0], parsed.first_word[1])
-        self.rows += rows
-        self.numbers += parsed.numbers
-        self.words += parsed.words
-        self.infinite += parsed.infinite
-        self.has_code |= parsed.has_code
-
-    def _store(self, piece: Floats, expected_rows: int) -> None:
-        """Copy the piece into one array, as joining pieces at the end would double the memory."""
-        end = self.rows + len(piece)
-        if not self._filled and len(piece) == end == expected_rows:
-            self._values = piece
-        else:
-            if end > len(self._values):
-                self._grow(expected_rows if end <= expected_rows else end + end // 8)
-            self._values[self._filled : self.rows] = np.nan
-            self._values[self.rows : end] = piece
-        self._filled = end
-
-    def _grow(self, size: int) -> None:
-        if self._filled and self._values.flags.owndata:
-            self._values.resize(size, refcheck=False)
-        else:
-            old, self._values = self._values, np.empty(size)
-            self._values[: self._filled] = old[: self._filled]
-
-    def kind(self) -> Kind:
-        if self.has_code or self.numbers < _NEARLY_ALL * (self.numbers + self.words):
-            return "text"
-        return "mixed" if self.words else "number" if self.numbers else "empty"
-
-    def take_values(self) -> Floats:
-        if self._filled < self.rows:
-            self._store(np.empty(0), self.rows)
-        values, self._values = self._values[: self.rows], np.empty(0)
-        values.flags.writeable = False
-        return values
-
-
 class Cells:
     """The values of some text, parsed when they are first asked for."""
 
     def __init__(
-        self, text: Text, options: ReadOptions, formats: Mapping[str, ColumnFormat]
+        self,
+        text: Text,
+        options: ReadOptions,
+        formats: Mapping[str, ColumnFormat],
+        numbers: Mapping[str, Floats] | None = None,
     ) -> None:
-        """`formats` holds the columns whose reading is settled, by flags or by a recipe."""
+        """`formats` holds the columns whose reading is settled, by flags or by a recipe.
+
+        `numbers` holds columns that need no parsing, such as a DataFrame's.
+        """
         self.text = text
         self.options = options
         self.warnings: list[str] = []
         self._settled = formats
         self._formats = dict(formats)
         self._markers = Markers(options.keep_text)
-        self._evidence: dict[str, _Evidence] = {}
-        self._values: dict[str, Floats | Levels] = {}
+        self._evidence: dict[str, Evidence] = {}
+        self._values: dict[str, Floats | Levels] = dict(numbers or {})
+        for name, values in (numbers or {}).items():
+            kind: Kind = "empty" if np.isnan(values).all() and name not in formats else "number"
+            self._formats[name] = ColumnFormat(kind)
+        self._whole: Cells | None = None
         self._lock = threading.RLock()
 
     def format(self, name: str) -> ColumnFormat:
@@ -134,11 +98,20 @@ class Cells:
 
     def complaint(self, name: str) -> str | None:
         """The message on the first word in a column that has numbers, or should have."""
+        if self._whole is not None:
+            return self._whole.complaint(name)
         found = self._evidence.get(name)
-        if not (found and found.first_word and (found.numbers or name in self._settled)):
+        if not (found and found.first_word):
             return None
         row, word = found.first_word
-        remedy = f"If it means missing, add --na {_argument(word.strip())}"
+        if found.commas and self.options.decimal != ".":
+            remedy = "If its comma is decimal, add --decimal ','"
+        elif found.unit:
+            remedy = f"If it is an amount, remove the unit {quote(found.unit)} from the cells"
+        elif found.numbers or name in self._settled:
+            remedy = f"If it means missing, add --na {_argument(word.strip())}"
+        else:
+            return None
         if name not in self._settled:
             remedy += f"; if the column is text, add --text {_argument(name)}"
         place = f"{self.text.place(row)}, column {quote(name)}"
@@ -147,23 +120,7 @@ class Cells:
     def load_kinds(self, names: Iterable[str]) -> None:
         """Decide the columns' kinds and parse those of numbers, in one pass."""
         with self._lock:
-            new = [name for name in names if name not in self._evidence and not self._is_text(name)]
-            if not new and self.text.rows is not None:
-                return
-
-            def parse(chunk: Chunk) -> tuple[list[Parsed], int]:
-                markers = self._markers.among_numbers
-                return [parse_numbers(chunk.cells[name], markers) for name in new], chunk.rows
-
-            found = {name: _Evidence() for name in new}
-            for pieces, rows in ordered_map(parse, self.text.chunks(new)):
-                for evidence, parsed in zip(found.values(), pieces, strict=True):
-                    evidence.add(parsed, rows, self.text.rows or self.text.expected_rows)
-            self._evidence |= found
-            map_columns(self._settle, new, self.text.rows or 0)
-            wrong = [self.complaint(n) for n in new if found[n].words and n in self._settled]
-            if wrong:
-                raise DataError("\n".join(filter(None, wrong)))
+            self._weigh(names, keep_values=True)
 
     def load(self, names: Iterable[str]) -> None:
         """Parse the columns, in as few passes as their kinds allow."""
@@ -172,29 +129,91 @@ class Cells:
             self.load_kinds(wanted)
             if not (words := [name for name in wanted if name not in self._values]):
                 return
-            settled = {n: self._settled[n].na_is_value for n in words if n in self._settled}
+            decided = self._settled if self._whole is None else self._whole._formats
+            settled = {
+                name: decided[name].na_is_value
+                for name in words
+                if name in decided and decided[name] is not _FLAGGED_TEXT
+            }
             found = read_levels(self.text.chunks(words), words, self._markers, settled)
             for name, (levels, na_is_value) in found.items():
                 self._values[name] = levels
-                self._formats[name] = ColumnFormat(self._formats[name].kind, na_is_value)
+                self._formats[name] = replace(self._formats[name], na_is_value=na_is_value)
                 if name not in self._settled:
                     self.warnings += warn_of_twins(name, levels)
 
-    def _is_text(self, name: str) -> bool:
-        return name in self._settled and self._settled[name].kind == "text"
+    def decide(self, names: Sequence[str]) -> None:
+        """Decide the columns' formats and hold no value. Values then come from a `sample`."""
+        self._weigh(names, keep_values=False)
+        words = [name for name in names if self._formats[name].kind == "text"]
+        for name in na_columns(self.text.chunks(words), words, self._markers) if words else []:
+            self._formats[name] = replace(self._formats[name], na_is_value=True)
+
+    def sample(self, text: Text) -> "Cells":
+        """The values of some rows of this text, read as was decided on all of them."""
+        cells = Cells(text, self.options, self._settled)
+        cells._formats, cells._whole, cells.warnings = self.formats(), self, self.warnings
+        return cells
+
+    def _weigh(self, names: Iterable[str], keep_values: bool) -> None:
+        new = [name for name in names if not self._is_known(name)]
+        if not new and self.text.rows is not None:
+            return
+
+        def parse(chunk: Chunk) -> tuple[list[Parsed], Chunk]:
+            markers = self._markers.among_numbers
+            return [parse_numbers(chunk.cells[name], markers) for name in new], chunk
+
+        found = {name: Evidence(keep_values) for name in new}
+        for pieces, chunk in ordered_map(parse, self.text.chunks(new)):
+            expected_rows = self.text.rows or self.text.expected_rows
+            for (name, evidence), parsed in zip(found.items(), pieces, strict=True):
+                if (mark := chunk.marks.get(name)) == UNSETTLED:
+                    _refuse_unsettled(chunk, name)
+                evidence.add(parsed, chunk.cells[name], expected_rows)
+                evidence.decimal = evidence.decimal or mark
+        self._evidence |= found
+        map_columns(self._settle, list(found), self.text.rows or 0)
+        wrong = [name for name in found if found[name].words and name in self._settled]
+        if wrong:
+            raise NotNumbers({name: self.complaint(name) or "" for name in wrong})
+        units = [name for name in found if found[name].unit and self._formats[name].kind == "text"]
+        if units and self._whole is None:
+            others = f" So it is with {listing(units[1:])}." if units[1:] else ""
+            self.warnings.append(f"{self.complaint(units[0])}{others}")
+
+    def _is_known(self, name: str) -> bool:
+        is_text = name in self._settled and self._settled[name].kind == "text"
+        return is_text or name in self._evidence or name in self._values
 
     def _settle(self, name: str) -> None:
         evidence = self._evidence[name]
-        values = evidence.take_values() if evidence.numbers or not evidence.words else None
-        kind = self._formats.setdefault(name, ColumnFormat(evidence.kind())).kind
-        if kind in ("number", "empty") and values is not None:
-            self._values[name] = values
+        kind = evidence.kind(commas_count=self.options.decimal != ".")
+        known = self._formats.setdefault(name, ColumnFormat(kind))
+        if evidence.decimal and known.kind == "number":
+            self._formats[name] = replace(known, decimal=evidence.decimal)
+        if known.kind in ("number", "empty") and evidence.keeps_values:
+            self._values[name] = evidence.take_values()
+        evidence.drop_values()
+
+
+def _refuse_unsettled(chunk: Chunk, name: str) -> None:
+    for row, cell in enumerate(chunk.cells[name].to_pylist()):
+        if cell and "," in cell:
+            raise DataError(
+                f"{chunk.place(row)}, column {quote(name)}: the comma in {quote(cell)} could be "
+                "decimal or part thousands. Add --decimal ',' or --decimal '.'."
+            )
+
+
+# Unlike a recipe's format, it leaves open whether NA is a value.
+_FLAGGED_TEXT = ColumnFormat("text")
 
 
 def formats_from_flags(names: Sequence[str], options: ReadOptions) -> dict[str, ColumnFormat]:
     known = NameSet(names)
     formats = dict.fromkeys(known.expand(options.number, "--number"), ColumnFormat("number"))
-    return formats | dict.fromkeys(known.expand(options.text, "--text"), ColumnFormat("text"))
+    return formats | dict.fromkeys(known.expand(options.text, "--text"), _FLAGGED_TEXT)
 
 
 def _argument(text: str) -> str:

@@ -31,6 +31,12 @@ class Selection:
     warnings: list[str]
 
 
+def reserved(batch: Batch, context: Context) -> dict[str, str]:
+    """The columns that have a role or are fecli's own bookkeeping, each with the reason."""
+    own = dict.fromkeys(filter(_BOOKKEEPING.fullmatch, batch.names), "bookkeeping")
+    return own | {name: role for name, role in context.roles().items() if name in batch}
+
+
 def choose_columns(
     batch: Batch,
     context: Context,
@@ -45,13 +51,13 @@ def choose_columns(
     """
     asked = batch.name_set().expand(patterns, flag, batch.of_kind)
     candidates = [name for name in batch.names if name in asked or not patterns]
-    roles = context.roles()
+    roles = reserved(batch, context)
     skipped, warnings = {}, []
     for name in candidates:
         if asked.get(name) and roles.get(name) == "excluded":
             raise UsageError(f"{flag}: {quote(name)} is also in --exclude. Keep one of the two.")
-        if not asked.get(name) and (name in roles or _BOOKKEEPING.fullmatch(name)):
-            skipped[name] = roles.get(name, "bookkeeping")
+        if not asked.get(name) and name in roles:
+            skipped[name] = roles[name]
     batch.load_kinds(name for name in candidates if name not in skipped)
     for name in candidates:
         if name in skipped:

@@ -1,9 +1,13 @@
 """A run of rows as text: the unit in which files are read, applied and written."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
 
 from fecli.table.arrow import Texts
+
+UNSETTLED = "?"  # the decimal mark of a column whose 1,234 could be read either way
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,8 @@ class Chunk:
     size: int = 0  # the bytes that it was read from
     start: int = 0  # the rows before it in the whole table
     unnamed: Sequence[str] = ()  # the columns whose header cell was empty
+    marks: Mapping[str, str] = field(default_factory=dict)  # decimal marks that were worked out
+    typed: Mapping[str, pa.Array] = field(default_factory=dict)  # Parquet's own values
 
     @property
     def expected_rows(self) -> int:

@@ -3,81 +3,121 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
 
-from fecli.errors import DataError
+from fecli.errors import DataError, quote
 from fecli.parallel import ordered_map
 from fecli.table import arrow
-from fecli.table.blocks import MAX_ROW_BYTES, Block, count_lines, cut_blocks
+from fecli.table.blocks import LINE_END, MAX_ROW_BYTES, Block, Cutter, count_lines, row_too_long
 from fecli.table.chunk import Chunk
-from fecli.table.layout import SAMPLE_ROWS, Record, find_layout, records
+from fecli.table.layout import SAMPLE_LINES, find_layout
+from fecli.table.markers import gap_texts
 from fecli.table.options import ReadOptions
+from fecli.table.precedent import Precedent
+from fecli.table.records import Record, records
+from fecli.table.strays import TOTALS, totals_label
 from fecli.table.streams import READ_BYTES, Stream, encoding_error
 
 
 def block_bytes(columns: int) -> int:
     """Every column of a chunk costs some calls, so wide files get larger chunks."""
-    return max(READ_BYTES // 2, min(4096 * columns, 24 << 20))
+    return max(READ_BYTES // 2, min(4096 * columns, 12 << 20))
+
+
+@dataclass(frozen=True)
+class _Sifted:
+    data: bytes  # the rows that are data
+    lines: list[int]  # where each of them starts in the block
+    left_out: Counter[str]
 
 
 class CsvFile:
-    def __init__(self, path: str, options: ReadOptions) -> None:
+    def __init__(self, path: str, options: ReadOptions, precedent: Precedent) -> None:
         self._stream = Stream(path, options.encoding)
         self._options = options
         self.name = self._stream.name
         self.size = self._stream.size
-        self.layout = find_layout(self._head(), self.name, options)
-        self.names = self.layout.names
-        self._dropped: Counter[str] = Counter()
+        self._layout = layout = find_layout(self._head(), self.name, options, precedent)
+        self.warnings = layout.warnings
+        self.may_have_decimal_commas = layout.dialect.sep != ","
+        self._left_out: Counter[str] = Counter()
+        self._sep = re.escape(layout.dialect.sep.encode())
+        # Files that were joined end to end repeat their header.
+        names = layout.header.filled if layout.header and layout.has_numbers else []
+        self._header = names if len(names) > 1 else []
+        between = b'[ "%s]+' % self._sep
+        self._header_text = re.compile(between.join(re.escape(n.encode()) for n in names[:3]))
+        empty = self._empty([name for name in layout.unnamed if name not in precedent.formats])
+        self.names = [name for name in layout.names if name not in empty]
+        self.unnamed = [name for name in layout.unnamed if name not in empty]
 
     def read_as(self) -> dict[str, Any]:
         """What was worked out and what was left out, for the report."""
-        layout = self.layout
-        left_out = +Counter(title_lines=layout.title_lines) + self._dropped
-        return {"sep": layout.dialect.sep, "header": layout.has_header, **left_out}
+        layout = self._layout
+        left_out = self._left_out + Counter(
+            title_lines=layout.title_lines,
+            bad_lines=layout.units_rows,
+            empty_columns=len(layout.names) - len(self.names),
+        )
+        return {"sep": layout.dialect.sep, "header": layout.header is not None, **left_out}
 
     def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]:
         """The named columns. There is always a chunk, if only an empty one."""
-        size = block_bytes(len(self.names))
-        first_line = self.layout.data_line + 1
-        blocks = cut_blocks(self._data(last), self.layout.dialect, size, self.name, first_line)
-        dropped: Counter[str] = Counter()
-        for chunk, left_out in ordered_map(partial(self._parse, names), blocks):
-            dropped += left_out
-            if chunk is not None:
-                yield chunk
-        self._dropped = dropped
+        cutter = Cutter(self.name, self._layout.dialect, self._layout.data_line + 1)
+        blocks = cutter.blocks(self._data(last), block_bytes(len(self._layout.names)))
+        left_out: Counter[str] = Counter()
+        for chunk, counts in ordered_map(partial(self._parse, names), blocks):
+            left_out += counts
+            yield chunk
+        self._left_out = left_out
+
+    def _empty(self, names: list[str]) -> set[str]:
+        empty = set(names)
+        for chunk in self.chunks(names) if names else ():
+            empty = {name for name in empty if arrow.is_blank(chunk.cells[name])}
+            if not empty:
+                break
+        return empty
 
     def _head(self) -> str:
         """Enough whole lines to work out the layout."""
-        wanted = (self._options.skip_rows or 0) + 2 * SAMPLE_ROWS
-        head = b""
+        skip = self._options.skip_rows or 0
+        head, ends = bytearray(), [0]
+
+        def is_enough() -> bool:
+            lines = len(ends) - 1 - skip
+            return lines >= SAMPLE_LINES or (lines >= 2 and ends[-1] - ends[skip] > 1 << 19)
+
         for block in self._stream.blocks():
             head += block
-            if count_lines(head) > wanted or len(head) > MAX_ROW_BYTES:
+            for end in LINE_END.finditer(head, ends[-1]):
+                if end.start() - ends[-1] > MAX_ROW_BYTES:
+                    break
+                ends.append(end.end())
+                if is_enough():
+                    break
+            if b"\0" in head[: ends[1] if len(ends) > 1 else None]:
+                raise encoding_error(self.name, self._options.encoding)
+            if is_enough():
+                del head[ends[-1] :]
                 break
-        ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n", head), wanted)]
-        if len(head) > MAX_ROW_BYTES and not ends:
-            raise DataError(f"{self.name} line 1: the row is over the limit of 16 MB.")
-        if len(ends) == wanted or len(head) > MAX_ROW_BYTES:
-            head = head[: ends[-1]]
-        if b"\0" in head[: ends[0] if ends else None]:
-            raise encoding_error(self.name, self._options.encoding)
+            if len(head) - ends[-1] > MAX_ROW_BYTES:
+                raise row_too_long(self.name, count_lines(head[: ends[-1]]) + 1)
         return self._decode(head, first_line=1)
 
     def _data(self, last: bool) -> Iterator[bytes]:
         """The bytes below the header."""
         blocks = self._stream.blocks(last)
-        above = re.compile(rb"(?:[^\r\n]*+(?:\r\n|\r|\n|\Z)){%d}" % self.layout.data_line)
+        above = re.compile(rb"(?:[^\r\n]*+(?>\r\n|\r|\n)){%d}(?=[\s\S])" % self._layout.data_line)
         head = b""
         for block in blocks:
             head += block
-            if (match := above.match(head)) and match.end() < len(head):
+            if match := above.match(head):
                 yield head[match.end() :]
                 break
         yield from blocks
@@ -89,76 +129,109 @@ class CsvFile:
             line = first_line + count_lines(data[: error.start])
             raise encoding_error(f"{self.name} line {line}", self._options.encoding) from None
 
-    def _parse(self, names: Sequence[str], block: Block) -> tuple[Chunk | None, Counter[str]]:
-        if block.is_tail:
-            return None, Counter(blank_rows=block.lines)
-        dialect, quoted = self.layout.dialect, b'"' in block.data
-        ragged = 0
-        try:
-            if not block.data or (dialect.spaced and quoted):
-                raise pa.ArrowInvalid
-            cells, rows = self._parse_quickly(names, block.data)
-        except pa.ArrowInvalid:
-            good, ragged = self._good_records(block)
-            cells, rows = self._columns_of(good, names), len(good)
-        one_line_each = rows == block.lines
+    def _parse(self, names: Sequence[str], block: Block) -> tuple[Chunk, Counter[str]]:
+        if not block.data.isascii():
+            self._decode(block.data, block.first_line)
+        quoted = b'"' in block.data
+        table = None if self._may_have_strays(block) else self._read(names, block.data)
+        if table is None:
+            sifted = self._sift(block)
+            table, left_out = self._read(names, sifted.data), sifted.left_out
+        elif table.num_rows == block.lines:
+            left_out = Counter()
+        else:
+            bare = re.sub(rb'(?<![^\r\n%s])"(?:[^"]++|"")*+"' % self._sep, b"x", block.data)
+            left_out = Counter(blank_rows=count_lines(bare) - table.num_rows)
+        assert table is not None
+        one_line_each = table.num_rows == block.lines
         locate = partial(self._locate, block.first_line, None if one_line_each else block)
-        chunk = Chunk(cells, rows, locate, quoted or dialect.sep != ",", len(block.data))
-        blank = 0 if quoted else block.lines - rows - ragged
-        return chunk, Counter(blank_rows=blank, bad_lines=ragged)
+        cells = dict(zip(names, table.columns, strict=False))
+        needs_quotes = quoted or (self.may_have_decimal_commas and b"," in block.data)
+        chunk = Chunk(cells, table.num_rows, locate, needs_quotes, len(block.data))
+        return chunk, left_out + Counter(blank_rows=block.blank_tail)
 
-    def _parse_quickly(
-        self, names: Sequence[str], data: bytes | bytearray
-    ) -> tuple[dict[str, Any], int]:
-        sep = self.layout.dialect.sep
-        if self.layout.dialect.spaced:
-            data = data.replace(f"{sep} ".encode(), sep.encode())
-        wanted = list(names) or self.names[:1]
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=self.names, use_threads=False, block_size=len(data) + 1
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=sep, newlines_in_values=True, ignore_empty_lines=len(self.names) > 1
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()),
-                include_columns=wanted,
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        ).combine_chunks()
-        columns = zip(names, table.columns, strict=False)
-        return {name: column.chunk(0) for name, column in columns}, table.num_rows
+    def _read(self, names: Sequence[str], data: bytes | bytearray) -> pa.RecordBatch | None:
+        """The cells, unless a row is ragged."""
+        every = self._layout.names
+        wanted = list(names) or every[:1]
+        if not data:
+            return pa.record_batch([arrow.texts([])] * len(wanted), names=wanted)
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(
+                    column_names=every, use_threads=False, block_size=len(data) + 1
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._layout.dialect.sep,
+                    newlines_in_values=True,
+                    ignore_empty_lines=len(every) > 1,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(wanted, pa.string()),
+                    include_columns=wanted,
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    check_utf8=False,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        batches = table.combine_chunks().to_batches()
+        return batches[0] if batches else self._read(names, b"")
 
-    def _good_records(self, block: Block) -> tuple[list[Record], int]:
-        """The rows of the right width, and the count of those skipped."""
-        width = len(self.names)
-        good, ragged = [], 0
-        for record in records(self._decode(block.data, block.first_line), self.layout.dialect):
-            if len(record.cells) == width or (width == 1 and record.is_blank):
-                good.append(record)
-            elif record.is_blank:
-                continue
+    def _may_have_strays(self, block: Block) -> bool:
+        if self._header and self._header_text.search(block.data):
+            return True
+        if not block.is_last:
+            return False
+        rows = block.data.rstrip(b"\r\n")
+        last_line = rows[max(rows.rfind(b"\n"), rows.rfind(b"\r")) + 1 :]
+        return TOTALS.search(last_line[:4096].decode(errors="ignore")) is not None
+
+    def _sift(self, block: Block) -> _Sifted:
+        """Leave out the rows that are not data, or refuse the first that --bad-lines must allow."""
+        width = len(self._layout.names)
+        rows = list(records(block.data.decode(), self._layout.dialect.sep))
+        lines = block.data.splitlines(keepends=True)
+        kept: list[Record] = []
+        left_out: Counter[str] = Counter()
+        for row in rows:
+            fits = max(len(row.cells), 1) == width
+            if not fits and not row.filled:
+                left_out["blank_rows"] += 1
+            elif not (fault := self._fault(row, fits, block, kept if row is rows[-1] else None)):
+                kept.append(row)
             elif self._options.bad_lines == "skip":
-                ragged += 1
+                left_out["bad_lines"] += 1
             else:
-                raise DataError(
-                    f"{self.name} line {block.first_line + record.first_line}: the row has "
-                    f"{len(record.cells)} cells, not {width}. Mend it, or add --bad-lines skip."
-                )
-        return good, ragged
+                raise DataError(f"{self.name} line {block.first_line + row.first_line}: {fault}")
+        data = b"".join(line for row in kept for line in lines[row.first_line : row.end_line])
+        return _Sifted(data, [row.first_line for row in kept], left_out)
 
-    def _columns_of(self, rows: list[Record], names: Sequence[str]) -> dict[str, arrow.Texts]:
-        position = {name: index for index, name in enumerate(self.names)}
-        columns = {}
-        for name in names:
-            cells = arrow.texts([(row.cells or [""])[position[name]] for row in rows])
-            _, offsets = arrow.to_bytes(cells)
-            columns[name] = arrow.blank(cells, offsets[1:] == offsets[:-1])
-        return columns
+    def _fault(self, row: Record, fits: bool, block: Block, above: list[Record] | None) -> str:
+        """What is wrong with a row. The last of a block comes with the rows `above` it."""
+        layout = self._layout
+        if above is not None and block.is_last:
+            is_whole_file = block.first_line == layout.data_line + 1
+            others = above if is_whole_file else layout.sample[:-1] + above
+            label = totals_label(row, others, gap_texts(self._options))
+            if label and label not in self._options.keep_text:
+                return (
+                    f"{quote(label)} looks like a totals row. Add --bad-lines skip to leave it "
+                    f"out, or --keep-text {quote(label)} if it is data."
+                )
+        if not fits:
+            is_first = block.first_line + row.first_line == layout.data_line + 1
+            hint = f" If line {layout.data_line} is a title, add --skip-rows {layout.data_line}."
+            return (
+                f"the row has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, not "
+                f"{len(layout.names)}. Mend it, or add --bad-lines skip.{hint * is_first}"
+            )
+        if self._header and self._header[0] in "".join(row.cells) and row.filled == self._header:
+            return "the header row comes again. Add --bad-lines skip to leave it out."
+        return ""
 
     def _locate(self, first_line: int, irregular: Block | None, row: int) -> str:
-        offset = row if irregular is None else self._good_records(irregular)[0][row].first_line
+        offset = row if irregular is None else self._sift(irregular).lines[row]
         return f"{self.name} line {first_line + offset}"

@@ -1,35 +1,23 @@
 """Works out, from the head of a file, its separator, its title lines and its column names."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from fecli.errors import DataError, quote
-from fecli.table.blocks import MAX_ROW_BYTES, Dialect
-from fecli.table.names import NameSet
+from fecli.table.blocks import open_quote
+from fecli.table.markers import gap_texts
+from fecli.table.names import tidy_names
+from fecli.table.numbers import NEARLY_ALL
 from fecli.table.options import ReadOptions
+from fecli.table.precedent import Precedent
+from fecli.table.quotes import Dialect, make_strict, whole_rows
+from fecli.table.records import Record, is_number, number_columns, records
+from fecli.table.strays import count_titles, first_number, unit_in, usual_width
 
 MAX_COLUMNS = 100_000
-SEPARATORS = ",;\t|"
-SAMPLE_ROWS = 50
-csv.field_size_limit(2 * MAX_ROW_BYTES)
-
-_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?\s*")
-
-
-@dataclass(frozen=True)
-class Record:
-    cells: list[str]
-    first_line: int  # from 0
-    end_line: int
-
-    @property
-    def is_blank(self) -> bool:
-        return len(self.cells) <= 1 and not "".join(self.cells).strip()
+SAMPLE_LINES = 100
+_SEPARATORS = "\t;,|"  # on a tie, the one least likely to be part of a text
+_ANY_SEPARATOR = re.compile(f"[{_SEPARATORS}]")
 
 
 @dataclass(frozen=True)
@@ -37,102 +25,138 @@ class Layout:
     dialect: Dialect
     names: list[str]
     unnamed: list[str]  # the names that fecli made up for empty header cells
-    has_header: bool
+    header: Record | None
     title_lines: int
+    units_rows: int
     data_line: int  # the lines above the first row of data
+    sample: list[Record]  # the first rows of data
+    has_numbers: bool
     warnings: list[str]
 
 
-def records(text: str, dialect: Dialect) -> Iterator[Record]:
-    """The rows of a text with their lines: slow, but true where Arrow is not."""
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=dialect.sep, skipinitialspace=dialect.spaced)
-    line = 0
-    for cells in reader:
-        yield Record(cells, line, reader.line_num)
-        line = reader.line_num
+def refuse_width(columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
-def find_layout(head: str, name: str, options: ReadOptions) -> Layout:
+def find_layout(head: str, name: str, options: ReadOptions, precedent: Precedent) -> Layout:
     """The layout of a file that starts with `head`, which holds whole lines."""
-    declared = re.match(r'"?sep=(.)"?[,;\t ]*[\r\n]', head, re.IGNORECASE)
+    declared = re.match(r'"?sep=([ -~\t])"?[,;\t ]*[\r\n]', head, re.IGNORECASE)
     skip = options.skip_rows or int(declared is not None)
-    sep = options.sep or (declared[1] if declared else _find_separator(head, skip))
-    dialect = Dialect(sep, _is_spaced(head, sep, skip))
-    rows = _sample(head, dialect, skip)
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head)
+    lines[:skip] = ["\n"] * len(lines[:skip])
+    text, markers = "".join(lines), gap_texts(options)
+    has_header = not options.names if options.header is None else options.header
+    sep = options.sep or (declared and declared[1])
+    sep = sep or _find_separator(text, has_header, options, precedent.sep or "")
+    rows = _sample(text, Dialect(sep, spaced=True))
     if not rows:
         raise DataError(f"{name} is empty. It needs a header and at least one row.")
-    first = rows[0] if options.skip_rows is not None else _first_table_row(rows)
-    if len(first.cells) > MAX_COLUMNS:
-        raise DataError(f"{name} has {len(first.cells):,} columns; the limit is {MAX_COLUMNS:,}.")
-    has_header = not options.names if options.header is None else options.header
-    if options.header is None and has_header:
-        _refuse_numbers(first, name)
-    if options.names and len(options.names) != len(first.cells):
+    refuse_width(usual_width(rows), name)
+    top = rows[0 if options.skip_rows is not None else count_titles(rows, has_header, markers)]
+    table = "".join(lines[top.first_line :])
+    dialect = Dialect(sep, _is_spaced(table, sep))
+    if not whole_rows(table.encode() + b"\n", dialect)[0] and has_header:
+        raise open_quote(name, top.first_line + 1)
+    first, *below = _sample("\n" * top.first_line + table, dialect)
+    refuse_width(len(first.cells), name)
+    given = options.names
+    if precedent.names and not given and not options.header:
+        given = precedent.names(first.cells) or []
+        has_header &= not given
+    elif options.header is None and has_header and (number := first_number(first)):
         raise DataError(
-            f"{name} has {len(first.cells)} columns, but --names gives {len(options.names)}."
+            f"{name} line {first.first_line + 1}: the first row has numbers such as "
+            f"{quote(number)}. If it is data, add --no-header or --names LIST; if it is the "
+            "header, add --header."
         )
-    given = options.names or (first.cells if has_header else [""] * len(first.cells))
-    names, warnings = _tidy_names(given, name)
+    if given and len(given) != len(first.cells):
+        raise DataError(f"{name} has {len(first.cells)} columns, but --names gives {len(given)}.")
+    given = given or (first.cells if has_header else [""] * len(first.cells))
+    names, warnings = tidy_names(given, name)
     unnamed = [new for old, new in zip(given, names, strict=True) if has_header and not old.strip()]
-    data_line = first.end_line if has_header else first.first_line
-    return Layout(dialect, names, unnamed, has_header, first.first_line, data_line, warnings)
-
-
-def _sample(head: str, dialect: Dialect, skip: int) -> list[Record]:
-    rows = (row for row in records(head, dialect) if row.first_line >= skip and not row.is_blank)
-    return list(islice(rows, SAMPLE_ROWS))
-
-
-def _usual_width(rows: list[Record]) -> tuple[int, int]:
-    """The commonest number of cells, the later on a tie, and how many rows have it."""
-    widths = Counter(len(row.cells) for row in reversed(rows))
-    return widths.most_common(1)[0] if rows else (0, 0)
-
-
-def _find_separator(head: str, skip: int) -> str:
-    def merit(sep: str) -> tuple[bool, float, int]:
-        rows = _sample(head, Dialect(sep, spaced=True), skip)
-        width, count = _usual_width(rows)
-        return width > 1 or sep == ",", count / max(len(rows), 1) if width > 1 else 0, width
-
-    return max((sep for sep in SEPARATORS if sep == "," or sep in head), key=merit)
-
-
-def _is_spaced(head: str, sep: str, skip: int) -> bool:
-    lines = islice(io.StringIO(head, newline=""), skip, skip + SAMPLE_ROWS)
-    bare = re.sub(r'"[^"]*"', "x", "".join(lines))
-    escaped = re.escape(sep)
-    return f"{sep} " in bare and not re.search(rf"{escaped}[^ {escaped}\r\n]", bare)
-
-
-def _first_table_row(rows: list[Record]) -> Record:
-    """The first row below any titles, which are narrower than the table."""
-    width, _ = _usual_width(rows)
-    return next(row for row in rows if len(row.cells) >= width)
-
-
-def _refuse_numbers(row: Record, name: str) -> None:
-    numbers = [cell.strip() for cell in row.cells if _NUMBER.fullmatch(cell)]
-    years = all(re.fullmatch(r"(1[5-9]|2[01])\d\d", number) for number in numbers)
-    counts = ([str(start + step) for step in range(len(numbers))] for start in (0, 1))
-    if (years and len(set(numbers)) == len(numbers)) or (len(numbers) > 1 and numbers in counts):
-        return
-    raise DataError(
-        f"{name} line {row.first_line + 1}: the first row has numbers such as {quote(numbers[0])}. "
-        "If it is data, add --no-header or --names LIST; if it is the header, add --header."
+    numbers = number_columns(below[1:], markers)
+    units = has_header and _has_units_row(below, numbers, names, name, options)
+    # Without a header, empty rows at the top are rows.
+    is_titled = has_header or rows[0] is not top
+    start = first.first_line if is_titled else skip
+    return Layout(
+        dialect,
+        names,
+        unnamed,
+        first if has_header else None,
+        title_lines=start,
+        units_rows=int(units),
+        data_line=below[0].end_line if units else first.end_line if has_header else start,
+        sample=below,
+        has_numbers=any(not is_number(first.cell(index)) for index in numbers),
+        warnings=warnings,
     )
 
 
-def _tidy_names(given: list[str], file: str) -> tuple[list[str], list[str]]:
-    wanted = [cell.strip() or f"column_{index}" for index, cell in enumerate(given, 1)]
-    taken, seen = NameSet(wanted), set()
-    names, warnings = [], []
-    for name in wanted:
-        names.append(taken.claim(name) if name in seen else name)
-        if name in seen:
-            warnings.append(
-                f"{file}: the name {quote(name)} repeats; it is now {quote(names[-1])}."
-            )
-        seen.add(name)
-    return names, warnings
+def _sample(text: str, dialect: Dialect) -> list[Record]:
+    if '"' in text:
+        text = make_strict(text.encode(), dialect).decode()
+    rows = records(text, dialect.sep)
+    return [row for row in rows if any(map(str.strip, row.cells))]
+
+
+def _find_separator(text: str, has_header: bool, options: ReadOptions, other: str) -> str:
+    markers = gap_texts(options)
+    present = [sep for sep in other + _SEPARATORS if sep in text]
+    samples = {sep: _sample(text, Dialect(sep, spaced=True)) for sep in present}
+    fitting = [sep for sep, rows in samples.items() if rows and _is_table(rows)]
+    best = max(fitting, key=lambda sep: _merit(samples[sep]), default=",")
+    if _is_one_number_column(text, has_header, options):
+        return ";" if "," in text or options.decimal == "," else ","
+    if best != ",":
+        rows = samples[best]
+        if len(rows[count_titles(rows, has_header, markers)].cells) == 1 and has_header:
+            return ","  # one column, whose cells hold lists
+    return best
+
+
+def _is_table(rows: list[Record]) -> bool:
+    return usual_width(rows) > 1 or len(rows[0].cells) > 1
+
+
+def _merit(rows: list[Record]) -> float:
+    """High if the rows are equally wide, and if few cells are left with a separator in them."""
+    width = usual_width(rows) if usual_width(rows) > 1 else len(rows[0].cells)
+    even = sum(len(row.cells) == width for row in rows) / len(rows)
+    cells = [cell for row in rows for cell in row.cells[:20]]
+    split = sum(not _ANY_SEPARATOR.search(cell) or is_number(cell) for cell in cells) / len(cells)
+    return even + split / 2
+
+
+def _is_one_number_column(text: str, has_header: bool, options: ReadOptions) -> bool:
+    """Whether numbers, which may hold commas, stand one to a line."""
+    top, *lines = [line for line in map(str.strip, text.splitlines()) if line] or [""]
+    markers = gap_texts(options)
+    cells = [line for line in lines if line not in markers]
+    is_name = has_header and not _ANY_SEPARATOR.search(re.sub('"[^"]*"', "", top))
+    is_single = (is_name and bool(cells)) or (options.decimal == "," and is_number(top))
+    return is_single and sum(map(is_number, cells)) >= NEARLY_ALL * len(cells)
+
+
+def _is_spaced(text: str, sep: str) -> bool:
+    bare = re.sub(r'"[^"]*"', "x", text)
+    escaped = re.escape(sep)
+    return sep != " " and f"{sep} " in bare and not re.search(rf"{escaped}[^ {escaped}\r\n]", bare)
+
+
+def _has_units_row(
+    rows: list[Record], numbers: list[int], names: list[str], file: str, options: ReadOptions
+) -> bool:
+    """Whether the first row holds units or more names, and may be left out."""
+    numbers = [i for i in numbers if i < len(names) and names[i] not in options.text]
+    if len(rows) < 3 or len(rows[0].cells) != len(names):
+        return False
+    unit = unit_in(rows[0], numbers, {*gap_texts(options), *options.keep_text})
+    if unit is not None and options.bad_lines == "error":
+        raise DataError(
+            f"{file} line {rows[0].first_line + 1}: {quote(unit)} stands above numbers, so this "
+            "looks like a units row or a second header row. Add --bad-lines skip to leave it "
+            "out, --skip-rows if it is the real header, or --na if it means missing."
+        )
+    return unit is not None

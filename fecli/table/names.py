@@ -17,14 +17,15 @@ class NameSet:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = dict.fromkeys(names)
+        self._counts: dict[str, int] = {}  # so that a name claimed many times is found at once
 
     def claim(self, wanted: str) -> str:
         """Take the name, or the first of `name_2`, `name_3`... that is free."""
-        name, count = wanted, 1
+        name, count = wanted, self._counts.get(wanted, 1)
         while name in self._names:
             count += 1
             name = f"{wanted}_{count}"
-        self._names[name] = None
+        self._names[name], self._counts[wanted] = None, count
         return name
 
     @cached_property
@@ -73,3 +74,18 @@ class NameSet:
             return of_kind(pattern[1:])
         exact = [name for name in self._names if fnmatchcase(name, pattern)]
         return exact or [n for n in self._names if fnmatchcase(_fold(n), _fold(pattern))] or None
+
+
+def tidy_names(given: Sequence[str], file: str) -> tuple[list[str], list[str]]:
+    """A header's names, trimmed and made distinct, with a warning for each that repeats."""
+    wanted = [cell.strip() or f"column_{index}" for index, cell in enumerate(given, 1)]
+    taken, seen = NameSet(wanted), set()
+    names, warnings = [], []
+    for name in wanted:
+        names.append(taken.claim(name) if name in seen else name)
+        if name in seen:
+            warnings.append(
+                f"{file}: the name {quote(name)} repeats; it is now {quote(names[-1])}."
+            )
+        seen.add(name)
+    return names, warnings

@@ -1,6 +1,7 @@
 """From text to numbers. Clean cells take one cast; only the others meet the tolerant parser."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +12,21 @@ from fecli.arrays import Floats, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 
-_SIGN = r"[-+−]?"
-_MONEY = r"(\p{Sc} ?)?"
-_DIGITS = r"(([1-9]\d{0,2}([, ]\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-_SPELLED = rf"^({_SIGN}{_MONEY}|{_MONEY}{_SIGN}){_DIGITS}( ?[%\p{{Sc}}])?$"
-_NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，eE%％\p{Sc}\p{Zs}]+$"
+NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
+SPACES = " \xa0\u202f\u2009"
+
+
+def number_pattern(decimal: str, thousands: str) -> str:
+    """Matches a number as people write it, with a sign, a currency or a percent sign."""
+    sign, money, point = "[-+−]?", rf"(\p{{Sc}}[{SPACES}]?)?", re.escape(decimal)
+    marks = "".join(mark if mark in SPACES else re.escape(mark) for mark in thousands)
+    whole = rf"([1-9]\d{{0,2}}([{marks}]\d{{3}})+|\d+)"
+    digits = rf"({whole}({point}\d*)?|{point}\d+)([eE][-+]?\d+)?"
+    return rf"^\s*({sign}{money}|{money}{sign}){digits}([{SPACES}]?[%\p{{Sc}}])?\s*$"
+
+
+_WITH_POINT, _WITH_COMMA = number_pattern(".", ", '’"), number_pattern(",", ". ")
+_NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，'’eE%％\p{Sc}\p{Zs}]+$"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 _FLOAT = pa.float64()
 _LETTERS = np.array([bytes([code]).isalpha() and code not in b"iI" for code in range(256)])
@@ -31,41 +42,57 @@ class Parsed:
     first_word: tuple[int, str] | None = None  # its row and its text
     infinite: int = 0
     has_code: bool = False  # a cell like 007, or a whole number too long for a float
+    commas: int = 0  # the words that would be numbers with a decimal comma
 
 
 def parse_numbers(cells: Texts, markers: Texts) -> Parsed:
     if cells.null_count == len(cells):
         return Parsed(None)
-    if (values := _cast(cells)) is not None:
-        return _summarise(cells, values)
+    first = arrow.first_bytes(cells)
+    if first.max() <= ord("9"):
+        if (values := _cast(cells)) is not None:
+            return _summarise(cells, values, first)
+    elif (plain := _without_lettered_markers(cells, first, markers)) is not None:
+        if (values := _cast(plain)) is not None:
+            return _summarise(plain, values, first)
+    elif (words := _plain_words(first, markers)).sum() == len(cells) - cells.null_count:
+        row = int(words.argmax())
+        return Parsed(None, words=int(words.sum()), first_word=(row, cells[row].as_py()))
     # A cast that fails is slow, so text is told by its first cells.
     if _cast(_unmarked(cells.slice(0, 16), markers)) is not None:
         unmarked = _unmarked(cells, markers)
-        if (values := _cast(unmarked)) is not None:
-            return _summarise(unmarked, values)
-    return _parse_distinct(cells, markers)
+        if (values := _cast(unmarked)) is not None and not _has_odd_nan(unmarked, values):
+            return _summarise(unmarked, values, arrow.first_bytes(unmarked))
+    return _parse_distinct(cells, _plain_words(first, markers), markers)
 
 
-def _plain_words(cells: Texts, markers: Texts) -> Mask:
+def _without_lettered_markers(
+    cells: Texts, first: NDArray[np.uint8], markers: Texts
+) -> Texts | None:
+    """The cells with NA and its like made null, unless another cell starts with a letter."""
+    lettered = first > ord("9")
+    rows = np.flatnonzero(lettered)
+    for tried in (rows[:8], rows) if len(rows) > 1024 else (rows,):
+        if not arrow.is_among(arrow.pick(cells, tried), markers).all():
+            return None
+    return arrow.blank(cells, lettered)
+
+
+def _plain_words(first: NDArray[np.uint8], markers: Texts) -> Mask:
     """The cells that start with a letter with which no number or marker starts."""
     starts_word = _LETTERS.copy()
-    starts_word[_first_bytes(markers)] = False
-    return starts_word.take(_first_bytes(cells))
-
-
-def _first_bytes(cells: Texts) -> NDArray[np.uint8]:
-    """Each cell's first byte, or 0 if it is empty."""
-    data, offsets = arrow.to_bytes(cells)
-    if not len(data):
-        return np.zeros(len(cells), np.uint8)
-    first: NDArray[np.uint8] = data.take(offsets[:-1], mode="clip")
-    first *= offsets[1:] > offsets[:-1]
-    return first
+    starts_word[arrow.first_bytes(markers)] = False
+    return starts_word.take(first)
 
 
 def _unmarked(cells: Texts, markers: Texts) -> Texts:
     trimmed = pc.utf8_trim_whitespace(cells)
-    return arrow.blank(trimmed, arrow.to_numpy(pc.is_in(trimmed, value_set=markers), bool))
+    return arrow.blank(trimmed, arrow.is_among(trimmed, markers))
+
+
+def _has_odd_nan(cells: Texts, values: Floats) -> bool:
+    """Arrow reads Nan in any letter case, but only the markers mean missing."""
+    return int(np.count_nonzero(np.isnan(values))) > int(cells.null_count)
 
 
 def _cast(cells: Texts) -> Floats | None:
@@ -77,39 +104,38 @@ def _cast(cells: Texts) -> Floats | None:
         return None
 
 
-def _matches(cells: Texts, pattern: str) -> Mask:
-    return arrow.to_numpy(pc.match_substring_regex(cells, pattern), bool, False)
-
-
-def _parse_distinct(cells: Texts, markers: Texts) -> Parsed:
-    plain_words = _plain_words(cells, markers)
-    if (count := int(np.count_nonzero(plain_words))) == len(cells) - cells.null_count:
-        first = int(plain_words.argmax())
-        return Parsed(None, words=count, first_word=(first, cells[first].as_py()))
+def _parse_distinct(cells: Texts, plain_words: Mask, markers: Texts) -> Parsed:
     encoded = arrow.blank(cells, plain_words).dictionary_encode()
     distinct = pc.utf8_trim_whitespace(encoded.dictionary)
     # One more entry, at -1, stands for the empty cells.
     values = np.full(len(distinct) + 1, np.nan)
-    if len(likely := np.flatnonzero(_matches(distinct, _NUMBER_CHARACTERS))):
-        plain = pc.utf8_normalize(distinct.take(arrow.from_numpy(likely)), "NFKC")
-        spelled = _matches(plain, _SPELLED)
+    has_comma = np.zeros(len(values), bool)
+    if len(likely := np.flatnonzero(arrow.matches(distinct, _NUMBER_CHARACTERS))):
+        plain = arrow.pick(distinct, likely)
+        if arrow.to_bytes(plain)[0].max() > 127:
+            plain = pc.utf8_normalize(plain, "NFKC")
+        spelled = arrow.matches(plain, _WITH_POINT)
         digits = pc.replace_substring(plain.filter(arrow.from_numpy(spelled)), "−", "-")
-        digits = pc.replace_substring_regex(digits, r"[, %\p{Sc}]", "")
+        digits = pc.replace_substring_regex(digits, r"[, '’%\p{Sc}]", "")
         values[likely[spelled]] = arrow.to_numpy(digits.cast(_FLOAT), np.float64)
-    values[:-1][_matches(distinct, _INFINITE)] = np.inf
-    marked = arrow.to_numpy(pc.is_in(distinct, value_set=markers), bool)
+        if arrow.has_any(plain, ","):
+            has_comma[likely] = arrow.matches(plain, _WITH_COMMA) & ~spelled
+    if arrow.has_any(distinct, "fF∞"):
+        values[:-1][arrow.matches(distinct, _INFINITE)] = np.inf
     codes = arrow.to_numpy(encoded.indices, np.int32, -1)
-    words = (np.isnan(values) & ~np.append(marked, True)).take(codes) | plain_words
+    is_word = np.isnan(values) & ~np.append(arrow.is_among(distinct, markers), True)
+    words = is_word.take(codes) | plain_words
     count, first = int(np.count_nonzero(words)), int(words.argmax())
     first_word = (first, cells[first].as_py()) if count else None
-    if np.isnan(values).all():
-        return Parsed(None, words=count, first_word=first_word)
-    return _summarise(pc.utf8_trim_whitespace(cells), values.take(codes), count, first_word)
+    parsed = Parsed(None)
+    if not np.isnan(values).all():
+        trimmed = pc.utf8_trim_whitespace(cells)
+        parsed = _summarise(trimmed, values.take(codes), arrow.first_bytes(trimmed))
+    commas = int(np.count_nonzero(has_comma.take(codes))) if has_comma.any() else 0
+    return replace(parsed, words=count, first_word=first_word, commas=commas)
 
 
-def _summarise(
-    cells: Texts, values: Floats, words: int = 0, first_word: tuple[int, str] | None = None
-) -> Parsed:
+def _summarise(cells: Texts, values: Floats, first: NDArray[np.uint8]) -> Parsed:
     infinite, too_long = 0, False
     if max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= 2.0**53:
         beyond = np.isinf(values)
@@ -117,19 +143,23 @@ def _summarise(
         too_long = _loses_digits(cells.filter(arrow.from_numpy(np.abs(values) >= 2.0**53)))
         values = np.where(beyond, np.nan, values)
     numbers = len(values) - int(np.count_nonzero(np.isnan(values)))
-    has_code = too_long or _has_leading_zero(cells)
-    return Parsed(values if numbers else None, numbers, words, first_word, infinite, has_code)
+    has_code = too_long or _has_leading_zero(cells, first)
+    return Parsed(values if numbers else None, numbers, infinite=infinite, has_code=has_code)
 
 
 def _loses_digits(large: Texts) -> bool:
-    whole = large.filter(arrow.from_numpy(_matches(large, r"^[-+]?\d+$"))).unique().to_pylist()
-    return any(len(text.lstrip("-+")) > 16 or int(text) != float(text) for text in whole)
+    whole = large.filter(arrow.from_numpy(arrow.matches(large, r"^[-+]?\d+$"))).unique()
+    return any(
+        len(text.lstrip("-+")) > 16 or int(text) != float(text) for text in whole.to_pylist()
+    )
 
 
-def _has_leading_zero(cells: Texts) -> bool:
-    data, offsets = arrow.to_bytes(cells)
-    zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
-    seconds = offsets[zeros] + 1
-    if not (data[seconds[seconds < offsets[zeros + 1]]] >= ord("0")).any():
+def _has_leading_zero(cells: Texts, first: NDArray[np.uint8]) -> bool:
+    if not len(zeros := (first == ord("0")).nonzero()[0]):
         return False
-    return bool(_matches(cells, r"^0\d+$").any())
+    data, offsets = arrow.to_bytes(cells)
+    seconds = offsets.take(zeros) + 1
+    is_digit = data.take(seconds, mode="clip") >= ord("0")
+    if not (is_digit & (seconds < offsets.take(zeros + 1))).any():
+        return False
+    return bool(arrow.matches(cells, r"^0\d+$").any())

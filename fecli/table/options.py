@@ -1,6 +1,5 @@
 """How files are read and written."""
 
-import codecs
 from typing import Annotated, Literal
 
 from msgspec.structs import force_setattr
@@ -42,9 +41,15 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
             force_setattr(self, "sep", "\t")
         if self.sep is not None and (len(self.sep.encode()) != 1 or self.sep in '"\r\n'):
             raise UsageError(f"--sep: {quote(self.sep)} cannot be used. Give one ASCII character.")
+        if self.thousands == "space":
+            force_setattr(self, "thousands", " ")
+        if (mark := self.thousands) is not None and (len(mark) != 1 or mark.isalnum()):
+            raise UsageError(f"--thousands: {quote(mark)} cannot be used. Give one mark, such as .")
+        if self.thousands is not None and self.thousands == self.decimal:
+            raise UsageError("--decimal and --thousands are the same mark. Give different ones.")
         try:
-            codecs.lookup(self.encoding)
-        except LookupError:
+            " ".encode(self.encoding)
+        except (LookupError, ValueError):
             raise UsageError(
                 f"--encoding: {quote(self.encoding)} is unknown. Try gb18030, cp1252 or utf-16."
             ) from None

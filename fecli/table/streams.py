@@ -1,8 +1,10 @@
 """An input as UTF-8 bytes that can be read again: a file, a compressed file or a pipe."""
 
 import codecs
+import re
 import sys
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -15,6 +17,13 @@ from fecli.errors import DataError
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 READ_BYTES = 1 << 21
 _SPOOL_IN_MEMORY = 1 << 23
+_OTHER_FORMATS = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an Excel or ZIP file. Save it as CSV, or unzip it",
+    rb"\x1f\x8b|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd|\xfd7zXZ": (
+        "compressed. Decompress it, or give a file that ends in .gz, .bz2 or .zst"
+    ),
+    rb"PAR1\x15": "Parquet. Give a file that ends in .parquet",
+}
 
 
 def encoding_error(place: str, encoding: str) -> DataError:
@@ -35,6 +44,7 @@ class Stream:
         if path == "-" or not Path(path).is_file():
             self._pipe = self._read()
             self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+            self._lock = threading.Lock()
             weakref.finalize(self, self._spool.close)
 
     @property
@@ -47,13 +57,20 @@ class Stream:
         if self._pipe is None:
             yield from self._read()
             return
-        self._spool.seek(0)
-        while block := self._spool.read(READ_BYTES):
+        position = 0
+        while block := self._spooled(position):
+            position += len(block)
             yield block
         for block in self._pipe:
             if not last:
                 self._spool.write(block)
             yield block
+
+    def _spooled(self, position: int) -> bytes:
+        # A worker that looks for a cell's line reads while the writer's pass does.
+        with self._lock:
+            self._spool.seek(position)
+            return self._spool.read(READ_BYTES)
 
     def _read(self) -> Iterator[bytes]:
         blocks = self._raw()
@@ -67,12 +84,24 @@ class Stream:
         except FileNotFoundError:
             raise DataError(f"{self.name}: no such file. Check the path.") from None
         except OSError as error:
-            raise DataError(f"{self.name} cannot be read: {error.strerror or error}.") from None
+            if error.errno is None:  # from a decompressor
+                raise DataError(
+                    f"{self.name} is cut off, damaged or not {Path(self.path).suffix} data "
+                    f"({str(error).strip()}). Fetch or compress it again."
+                ) from None
+            raise DataError(f"{self.name} cannot be read: {error.strerror}.") from None
 
     def _raw(self) -> Iterator[bytes]:
         path = Path(self.path)
+        if self.path == "-" and sys.stdin is None:
+            return
         with nullcontext(sys.stdin.buffer) if self.path == "-" else path.open("rb") as file:
             codec = CODECS.get(path.suffix.lower())
             source = pa.CompressedInputStream(file, codec) if codec else file
-            while block := source.read(READ_BYTES):
+            block = source.read(READ_BYTES)
+            for signature, remedy in _OTHER_FORMATS.items():
+                if re.match(signature, block):
+                    raise DataError(f"{self.name} is not CSV text but {remedy}.")
+            while block:
                 yield block
+                block = source.read(READ_BYTES)

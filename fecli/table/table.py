@@ -1,97 +1,132 @@
 """The input files as one table of text."""
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
-from fecli.errors import DataError, listing
+import numpy as np
+import pyarrow as pa
+
+from fecli.arrays import Ints
+from fecli.errors import DataError, UsageError, listing
 from fecli.progress import track
+from fecli.table import arrow
+from fecli.table.cells import formats_from_flags
 from fecli.table.chunk import Chunk
-from fecli.table.csv_file import CsvFile
-from fecli.table.markers import UserMarkers
+from fecli.table.markers import UserMarkers, markers_by_column
 from fecli.table.names import NameSet
+from fecli.table.notation import Survey
 from fecli.table.options import ReadOptions
+from fecli.table.parts import File, Part, open_file
+from fecli.table.precedent import Precedent
 
 # A table up to this size is parsed once and held; a larger one is read again for each pass.
 HOLD_BYTES = 128 << 20
+T = TypeVar("T")
 
 
 class Table:
     start = 0
 
-    def __init__(self, paths: Sequence[str], options: ReadOptions) -> None:
+    def __init__(
+        self, paths: Sequence[str], options: ReadOptions, precedent: Precedent | None = None
+    ) -> None:
+        if not paths and sys.stdin is not None and sys.stdin.isatty():
+            raise UsageError("no input. Name a CSV file, or pipe one in; give - to type it.")
         self.paths = list(paths) or ["-"]
+        if self.paths.count("-") > 1:
+            raise UsageError("standard input can be read only once. Give - once.")
         self.options = options
-        self._files = [CsvFile(path, options) for path in self.paths]
-        self.name = self._files[0].name
-        self.names = self._files[0].names
-        self.unnamed = self._files[0].layout.unnamed
-        self.warnings = [text for file in self._files for text in file.layout.warnings]
+        # Replay reads the rows once, so there is little to gain by holding them.
+        room = HOLD_BYTES if precedent is None else HOLD_BYTES // 4
+        precedent = precedent or Precedent()
+        files = [open_file(path, options, precedent) for path in self.paths]
+        self.name, self.names, self.unnamed = files[0].name, files[0].names, files[0].unnamed
         self.rows: int | None = None  # known after the first pass
         self.expected_rows = 0  # a guess from the first chunk, to size arrays by
-        self._spellings = [self._spelling(file) for file in self._files]
-        self._markers = UserMarkers(options.na, self.names)
-        sizes = [file.size for file in self._files]
+        sizes = [file.size for file in files]
         self._size = None if None in sizes else sum(filter(None, sizes))
-        self._may_hold = sum(filter(None, sizes)) <= HOLD_BYTES
-        self._held: list[Chunk] | None = None
+        room = room if sum(filter(None, sizes)) <= room else 0
+        markers = markers_by_column(options.na, self.names)
+        for name, more in self._matched(precedent.markers).items():
+            markers[name] = [*markers.get(name, []), *more]
+        marked = UserMarkers(markers, options.keep_text)
+        formats = self._matched(precedent.formats) | formats_from_flags(self.names, options)
+        survey = Survey(options, formats, marked.among_numbers)
+        self._parts = [
+            Part(file, self._spelling(file), marked, survey, room and (size or room // len(files)))
+            for file, size in zip(files, sizes, strict=True)
+        ]
+        self.warnings = [text for part in self._parts for text in part.warnings]
 
     def describe(self) -> dict[str, Any]:
-        """The report's `input`."""
+        """The report's `input`. What was left out is counted over all files."""
+        read_as: dict[str, Any] = {}
+        for part in self._parts:
+            for key, value in part.file.read_as().items():
+                is_count = type(value) is int and key in read_as
+                read_as[key] = read_as[key] + value if is_count else read_as.get(key, value)
+        if any("," in part.notations.marks.values() for part in self._parts):
+            read_as["decimal"] = ","
         shape = {"rows": self.rows, "columns": len(self.names)}
-        return {"paths": self.paths, **shape, "read_as": self._files[0].read_as()}
+        return {"paths": self.paths, **shape, "read_as": read_as}
 
     def chunks(self, names: Sequence[str] | None = None) -> Iterator[Chunk]:
         """A pass over the rows, with at least the named columns."""
-        if self._held is not None:
-            yield from self._held
-            return
-        held: list[Chunk] = []
-        size = 0
-        for chunk in self._read(self.names if names is None or self._may_hold else names):
-            size += chunk.size
-            self._may_hold &= size <= HOLD_BYTES
-            held = [*held, chunk] if self._may_hold else []
-            yield chunk
-        if self._may_hold:
-            self._held = held
+        return self._read(self.names if names is None else names, last=False)
 
     def stream(self) -> Iterator[Chunk]:
         """The last pass over all columns: nothing more is held or spooled."""
-        return iter(self._held) if self._held is not None else self._read(self.names, last=True)
+        return self._read(self.names, last=True)
 
     def place(self, row: int) -> str:
         """The file and line of a row."""
         chunk = next(chunk for chunk in self.chunks([]) if row < chunk.start + chunk.rows)
         return chunk.locate(row - chunk.start)
 
-    def _read(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]:
+    def gather(self, rows: Ints) -> Chunk:
+        """The text of the given rising rows, as a table of its own."""
+        pieces = []
+        marks: dict[str, str] = {}
+        for chunk in self.chunks():
+            first, end = np.searchsorted(rows, [chunk.start, chunk.start + chunk.rows])
+            picks = arrow.from_numpy(rows[first:end] - chunk.start)
+            pieces.append([chunk.cells[name].take(picks) for name in self.names])
+            marks |= chunk.marks
+        columns = map(pa.concat_arrays, zip(*pieces, strict=True))
+        cells = dict(zip(self.names, columns, strict=True))
+        return Chunk(
+            cells, len(rows), lambda at: self.place(rows[at]), unnamed=self.unnamed, marks=marks
+        )
+
+    def _read(self, names: Sequence[str], last: bool) -> Iterator[Chunk]:
+        chunks = (chunk for part in self._parts for chunk in part.chunks(names, last))
         start = 0
-        for chunk in track(self._file_chunks(names, last), "Reading", self._size, lambda c: c.size):
+        for chunk in track(chunks, "Reading", self._size, lambda chunk: chunk.size):
             if not start and self._size and chunk.size:
                 self.expected_rows = int(1.02 * chunk.rows * self._size / chunk.size)
-            yield replace(chunk, start=start)
+            yield replace(chunk, start=start, unnamed=self.unnamed)
             start += chunk.rows
         if self.rows not in (None, start):
             raise DataError(f"{self.name} changed while it was read. Run the command again.")
         self.rows = start
 
-    def _file_chunks(self, names: Sequence[str], last: bool) -> Iterator[Chunk]:
-        for file, spelling in zip(self._files, self._spellings, strict=True):
-            for chunk in file.chunks([spelling[name] for name in names], last):
-                cells = {n: self._markers.blank(n, chunk.cells[spelling[n]]) for n in names}
-                yield replace(chunk, cells=cells)
+    def _matched(self, by_name: Mapping[str, T]) -> dict[str, T]:
+        known = NameSet(self.names)
+        alike = {own: each for name, each in by_name.items() if (own := known.match(name))}
+        return alike | {name: by_name[name] for name in self.names if name in by_name}
 
-    def _spelling(self, file: CsvFile) -> dict[str, str]:
+    def _spelling(self, file: File) -> dict[str, str]:
         """How a file spells each of the table's columns."""
         known = NameSet(file.names)
         spelling = {name: own for name in self.names if (own := known.match(name))}
         matched = set(spelling.values())
         odd = [name for name in self.names if name not in spelling]
         odd += [name for name in file.names if name not in matched]
-        if odd:
+        if odd or len(matched) < len(spelling):
             raise DataError(
-                f"{file.name} and {self.name} differ in the columns {listing(odd)}. "
+                f"{file.name} and {self.name} differ in the columns {listing(odd or file.names)}. "
                 "Files that are read together need the same columns."
             )
         return spelling

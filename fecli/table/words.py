@@ -12,7 +12,7 @@ from fecli.parallel import map_columns, ordered_map
 from fecli.table import arrow
 from fecli.table.chunk import Chunk
 from fecli.table.levels import MISSING, Levels
-from fecli.table.markers import Markers
+from fecli.table.markers import MOST_CODES, Markers
 
 _MOST_LEVELS_COMPARED = 10_000  # beyond this a column is free text, where twins are no slip
 
@@ -33,6 +33,18 @@ def read_levels(
     return dict(zip(names, found, strict=True))
 
 
+def na_columns(chunks: Iterable[Chunk], names: Sequence[str], markers: Markers) -> list[str]:
+    """The columns in which NA is a code, found without holding their levels."""
+    distinct = dict.fromkeys(names, arrow.texts([]))
+    for chunk in chunks:
+        for name, seen in list(distinct.items()):
+            new = pc.utf8_trim_whitespace(chunk.cells[name].unique().drop_null())
+            distinct[name] = pa.concat_arrays([seen, new]).unique()
+            if len(distinct[name]) > 2 * MOST_CODES:
+                del distinct[name]
+    return [name for name, seen in distinct.items() if markers.reads_na_as_code(seen)]
+
+
 def _unify(
     pieces: Sequence[pa.DictionaryArray], markers: Markers, na_is_value: bool | None
 ) -> tuple[Levels, bool]:
@@ -43,7 +55,7 @@ def _unify(
     distinct = merged.dictionary
     if na_is_value is None:
         na_is_value = markers.reads_na_as_code(distinct)
-    marked = arrow.to_numpy(pc.is_in(distinct, value_set=markers.among_text(na_is_value)), bool)
+    marked = arrow.is_among(distinct, markers.among_text(na_is_value))
     order = arrow.to_numpy(pc.sort_indices(distinct), np.int64)
     order = order[~marked[order]]
     rank = np.full(len(distinct), MISSING, np.int32)

@@ -1,0 +1,86 @@
+"""What the chunks of one column add up to: its numbers, and the counts that tell its kind."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.table.arrow import Texts
+from fecli.table.numbers import NEARLY_ALL, Parsed
+from fecli.table.precedent import Kind
+
+_WITH_UNIT = re.compile(r"\s*[-+]?(\d[\d.,]*) ?((?:[^\W\d]|°)(?:[^\W\d]|[/²³])*)\s*")
+
+
+class Evidence:
+    def __init__(self, keeps_values: bool) -> None:
+        self.keeps_values = keeps_values
+        self.rows = self.numbers = self.words = self.commas = self.infinite = 0
+        self.has_code = False
+        self.first_word: tuple[int, str] | None = None
+        self.unit: str | None = None  # what follows the number in its words, such as kg
+        self.decimal: str | None = None
+        self._values: Floats = np.empty(0)
+        self._filled = 0
+
+    def add(self, parsed: Parsed, cells: Texts, expected_rows: int) -> None:
+        if parsed.values is not None and self.keeps_values:
+            self._store(parsed.values, expected_rows)
+        if parsed.first_word and not self.first_word:
+            row, word = parsed.first_word
+            self.first_word = (self.rows + row, word)
+            self.unit = _unit_of(cells.slice(row, 200)) if _WITH_UNIT.fullmatch(word) else None
+        self.rows += len(cells)
+        self.numbers += parsed.numbers
+        self.words += parsed.words
+        self.commas += parsed.commas
+        self.infinite += parsed.infinite
+        self.has_code |= parsed.has_code
+
+    def kind(self, commas_count: bool) -> Kind:
+        """With `commas_count`, a word like 12,5 is a sign of numbers."""
+        like_numbers = self.numbers + self.commas * commas_count
+        if self.has_code or like_numbers < NEARLY_ALL * (self.numbers + self.words):
+            return "text"
+        return "mixed" if self.words else "number" if self.numbers else "empty"
+
+    def take_values(self) -> Floats:
+        if self._filled < self.rows:
+            self._store(np.empty(0), self.rows)
+        values = self._values[: self.rows]
+        values.flags.writeable = False
+        return values
+
+    def drop_values(self) -> None:
+        self._values = np.empty(0)
+
+    def _store(self, piece: Floats, expected_rows: int) -> None:
+        """Copy the piece into one array, as joining pieces at the end would double the memory."""
+        end = self.rows + len(piece)
+        if not self._filled and len(piece) == end == expected_rows:
+            self._values = piece
+        else:
+            if end > len(self._values):
+                self._grow(expected_rows if end <= expected_rows else end + end // 8)
+            if self._filled < self.rows:
+                self._values[self._filled : self.rows] = np.nan
+            self._values[self.rows : end] = piece
+        self._filled = end
+
+    def _grow(self, size: int) -> None:
+        if self._filled and self._values.flags.owndata:
+            self._values.resize(size, refcheck=False)
+        else:
+            old, self._values = self._values, np.empty(size)
+            self._values[: self._filled] = old[: self._filled]
+
+
+def _unit_of(cells: Texts) -> str | None:
+    """The unit that most cells have. A few levels, such as 3G and 4G, are no amounts."""
+    texts = cells.drop_null().to_pylist()
+    found = [match for text in texts if (match := _WITH_UNIT.fullmatch(text))]
+    unit, count = Counter(match[2] for match in found).most_common(1)[0]
+    amounts = len({match[1] for match in found})
+    is_varied = amounts >= 10 or (amounts >= 3 and amounts >= len(found) / 2)
+    return str(unit) if is_varied and count >= len(texts) / 2 else None

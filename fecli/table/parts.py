@@ -1,0 +1,107 @@
+"""One input file as a part of the table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from fecli.parallel import ordered_map
+from fecli.table import arrow
+from fecli.table.chunk import Chunk
+from fecli.table.csv_file import CsvFile
+from fecli.table.markers import UserMarkers
+from fecli.table.notation import Survey
+from fecli.table.options import ReadOptions
+from fecli.table.precedent import Precedent
+
+
+class File(Protocol):
+    name: str
+    size: int | None  # the sum of its chunks' sizes, where that is known beforehand
+    names: list[str]
+    unnamed: list[str]
+    warnings: list[str]
+    may_have_decimal_commas: bool
+
+    def read_as(self) -> dict[str, Any]: ...
+    def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]: ...
+
+
+def open_file(path: str, options: ReadOptions, precedent: Precedent) -> File:
+    if Path(path).suffix.lower() != ".parquet":
+        return CsvFile(path, options, precedent)
+    from fecli.table.parquet_file import ParquetFile
+
+    return ParquetFile(path)
+
+
+class Part:
+    """A file's rows under the table's names, with decimal points and with --na blanked."""
+
+    def __init__(
+        self, file: File, spelling: dict[str, str], markers: UserMarkers, survey: Survey, room: int
+    ) -> None:
+        """Its chunks are held if they fit in `room` bytes."""
+        self.file = file
+        self._spelling = spelling
+        self._markers = markers
+        self._room = room
+        self._held: list[Chunk] | None = None
+        self._held_are_tidy = False
+        likely = file.may_have_decimal_commas
+        self.notations = survey.of(self._raw, list(spelling), file.name, likely)
+        self.warnings = file.warnings + self.notations.warnings
+
+    def chunks(self, names: Sequence[str], last: bool) -> Iterator[Chunk]:
+        if self._held is not None and self._held_are_tidy:
+            yield from self._held
+            return
+        self._room = 0 if last else self._room
+        if self._held is None:
+            chunks = self._read(names, last)
+        else:
+            # Each chunk is let go as its tidy copy is made. A pass that stops early holds none.
+            raw, self._held = self._held[::-1], None
+            chunks = (raw.pop() for _ in range(len(raw)))
+        if self._markers or self.notations.marks:
+            chunks = ordered_map(self._tidy, chunks)
+        yield from self._hold(chunks)
+        self._held_are_tidy = True
+
+    def _raw(self, names: Sequence[str]) -> Iterator[Chunk]:
+        return self._hold(self._read(names, False)) if self._held is None else iter(self._held)
+
+    def _read(self, names: Sequence[str], last: bool) -> Iterator[Chunk]:
+        own = {self._spelling[name]: name for name in (self._spelling if self._room else names)}
+        is_alike = all(spelled == name for spelled, name in own.items())
+        start = 0
+        for chunk in self.file.chunks(list(own), last):
+            if not is_alike:
+                cells = {own[name]: each for name, each in chunk.cells.items()}
+                typed = {own[name]: each for name, each in chunk.typed.items()}
+                chunk = replace(chunk, cells=cells, typed=typed)
+            yield replace(chunk, start=start)
+            start += chunk.rows
+
+    def _hold(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        held: list[Chunk] = []
+        size = 0
+        for chunk in chunks:
+            size += chunk.size
+            self._room *= size <= self._room
+            held = [*held, chunk] if self._room else []
+            yield chunk
+        if self._room:
+            self._held = held
+
+    def _tidy(self, chunk: Chunk) -> Chunk:
+        cells, typed = dict(chunk.cells), dict(chunk.typed)
+        for name in cells:
+            if notation := self.notations.rewritten.get(name):
+                cells[name] = notation.standard(cells[name])
+                typed.pop(name, None)
+            if (marked := self._markers.find(name, cells[name])) is not None:
+                cells[name] = arrow.blank(cells[name], marked)
+                if name in typed:
+                    typed[name] = arrow.blank(typed[name], marked)
+        return replace(chunk, cells=cells, typed=typed, marks=self.notations.marks)
