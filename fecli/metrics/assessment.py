@@ -1,0 +1,44 @@
+"""All that was measured of one model, in the forms that the report and the CSV take."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fecli.metrics.intervals import Interval
+from fecli.metrics.metric import Metric
+
+COLUMNS = ("model", "metric", "value", "low", "high")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    model: str
+    metrics: dict[str, float | None]
+    undefined: dict[str, str]  # the reason for each metric that is None
+    intervals: dict[str, Interval]
+    figures: dict[str, Any] = field(default_factory=dict)  # confusion, curves and the like
+
+    def summary(self) -> dict[str, Any]:
+        return {"metrics": self.metrics, "intervals": self.intervals, "undefined": self.undefined}
+
+    def describe(self) -> dict[str, Any]:
+        """The keys that it adds to a report."""
+        return self.summary() | self.figures
+
+    def rows(self) -> list[list[str | float | None]]:
+        """Its lines of the CSV, under `COLUMNS`."""
+        return [
+            [self.model, name, value, *self.intervals.get(name, (None, None))]
+            for name, value in self.metrics.items()
+        ]
+
+
+def within_range(
+    metrics: Sequence[Metric[Any]], intervals: Mapping[str, Interval | None]
+) -> dict[str, Interval]:
+    """The intervals that there are, in the metrics' order and cut to their ranges."""
+    return {
+        metric.name: (max(found[0], metric.range[0]), min(found[1], metric.range[1]))
+        for metric in metrics
+        if (found := intervals.get(metric.name)) is not None
+    }

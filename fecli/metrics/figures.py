@@ -1,0 +1,132 @@
+"""What a report holds of a trial besides its metrics: small tables, ready to be drawn."""
+
+from typing import Any
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.metrics.metric import Metric, measure_all
+from fecli.metrics.of_classes import COUNTS, RATES
+from fecli.metrics.of_scores import AREAS
+from fecli.metrics.ranking import Ranking
+from fecli.metrics.trial import Trial
+from fecli.numerics.moments import quantiles
+
+MOST_POINTS = 200
+_MOST_CLASSES = 100  # in a confusion matrix, which grows with their square
+_MOST_CURVES = 10
+_CALIBRATION_BINS = 10
+_RESIDUAL_BINS = 20
+
+Figures = dict[str, Any]
+
+
+def confusion(trial: Trial) -> Figures:
+    """A row for each true class and a column for each predicted one. The rarest may be pooled."""
+    labels = trial.target.classes
+    places = np.arange(len(labels))
+    if len(labels) > _MOST_CLASSES:
+        kept = np.sort(np.argsort(-trial.confusion.actual, kind="stable")[: _MOST_CLASSES - 1])
+        places = np.full(len(labels), len(kept))
+        places[kept] = np.arange(len(kept))
+        labels = [*(labels[index] for index in kept), "(other)"]
+    rows, columns = (places[each.astype(np.intp)] for each in (trial.truth, trial.predicted))
+    cells = np.bincount(rows * len(labels) + columns, trial.weights, len(labels) ** 2)
+    return {"labels": labels, "matrix": cells.reshape(len(labels), -1).tolist()}
+
+
+def per_class(trial: Trial) -> dict[str, Figures]:
+    counts = {name: getattr(trial.confusion, name) for name in COUNTS}
+    counts["support"] = trial.confusion.actual
+    columns = {rate.name: rate.per_class(trial) for rate in RATES if rate.needs <= trial.traits}
+    columns |= {n: c.astype(int) if trial.weights is None else c for n, c in counts.items()}
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    classes = [dict(zip(columns, row, strict=True)) for row in rows]
+    if "scores" in trial.traits and not trial.target.is_binary:
+        areas = [Metric(name, formula, "higher") for name, formula in AREAS.items()]
+        for position, ranking in trial.rankings.items():
+            classes[position] |= measure_all(areas, ranking)[0]
+    return dict(zip(trial.target.classes, classes, strict=True))
+
+
+def recall_by_class(trial: Trial) -> dict[str, float]:
+    """For each label as it was read, the share of its rows that were put in its merged class."""
+    labels = trial.labels
+    if labels is None or len(labels.names) <= 2:
+        return {}
+    recalls = _means(labels.codes, trial.errors == 0, trial.weights)
+    return dict(zip(labels.names, recalls.tolist(), strict=True))
+
+
+def curves(trial: Trial, model: str) -> dict[str, dict[str, Figures]]:
+    """Each kind of curve by model. Of many classes, the commonest have a curve each."""
+    found: dict[str, dict[str, Figures]] = {"roc": {}, "precision_recall": {}, "calibration": {}}
+    rankings = sorted(trial.rankings.items(), key=lambda item: -item[1].tp[-1])[:_MOST_CURVES]
+    for position, ranking in rankings:
+        name = model if trial.target.is_binary else f"{model}: {trial.target.classes[position]}"
+        if ranking.has_both_classes:
+            at = _spread_corners(ranking)
+            cuts, tpr = ranking.thresholds[at], ranking.tpr[at]
+            roc = {"fpr": ranking.fpr[at], "tpr": tpr, "threshold": cuts}
+            found["roc"][name] = _listed(roc) | {"auc": ranking.auc}
+            points = {"recall": tpr, "precision": ranking.precision[at], "threshold": cuts}
+            found["precision_recall"][name] = _listed(points)
+        if trial.has_probabilities:
+            found["calibration"][name] = _calibration(ranking)
+    return {kind: models for kind, models in found.items() if models}
+
+
+def residuals(trial: Trial) -> Figures:
+    """Truth less prediction: by bins of equal count along the prediction, and as a histogram."""
+    predicted, left = trial.predicted.astype(np.float64), -trial.errors
+    edges = quantiles(predicted, np.arange(1, _RESIDUAL_BINS) / _RESIDUAL_BINS)
+    bins = np.searchsorted(edges, predicted, "right")
+    bins = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
+    mean = _means(bins, left, trial.weights)
+    found = {
+        "predicted": _means(bins, predicted, trial.weights),
+        "mean": mean,
+        "std": np.sqrt(_means(bins, (left - mean[bins]) ** 2, trial.weights)),
+        "rows": np.bincount(bins),
+    }
+    # Residuals that differ by rounding alone would give bins of no width.
+    margin = 1e-9 * np.abs(left).max() or 0.5
+    cuts = np.linspace(left.min() - margin, left.max() + margin, _RESIDUAL_BINS + 1)
+    return _listed(found) | {
+        "histogram": _listed({"edges": cuts, "counts": np.histogram(left, cuts)[0]})
+    }
+
+
+def _spread_corners(ranking: Ranking) -> Ints:
+    """Corners at even steps along the curve, both ends among them."""
+    if len(ranking.tp) <= MOST_POINTS:
+        return np.arange(len(ranking.tp))
+    length = ranking.tpr + ranking.fpr
+    steps = np.linspace(0, 2, MOST_POINTS // 2)
+    after = np.searchsorted(length, steps).clip(1, len(length) - 1)
+    # With the corner before each, a long straight stretch keeps both its ends.
+    return np.unique(np.append(after - 1, after))
+
+
+def _calibration(ranking: Ranking) -> Figures:
+    scores, hits = ranking.thresholds[1:], np.diff(ranking.tp)
+    weights = hits + np.diff(ranking.fp)
+    bins = np.searchsorted(np.arange(1, _CALIBRATION_BINS) / _CALIBRATION_BINS, scores)
+    totals = np.bincount(bins, weights)
+    used = totals > 0
+    return _listed(
+        {
+            "predicted": np.bincount(bins, scores * weights)[used] / totals[used],
+            "observed": np.bincount(bins, hits)[used] / totals[used],
+            "rows": np.bincount(bins, np.diff(ranking.ends))[used].astype(int),
+        }
+    )
+
+
+def _means(groups: Ints, values: Any, weights: Floats | None) -> Floats:
+    sums = np.bincount(groups, values if weights is None else values * weights)
+    return sums / np.bincount(groups, weights)
+
+
+def _listed(columns: dict[str, Any]) -> Figures:
+    return {name: column.tolist() for name, column in columns.items()}

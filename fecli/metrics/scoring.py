@@ -1,0 +1,121 @@
+"""Scores predictions: by one metric, cheaply, or in full.
+
+find_metric("auc", target).loss(Trial(target, truth, Prediction(scores=chances)))
+assess(Trial.of(batch, context, prediction, options), "forest").describe()
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fecli.arrays import Ints
+from fecli.errors import UsageError, quote, suggestion
+from fecli.metrics import figures, of_amounts, of_classes, of_scores
+from fecli.metrics.assessment import Assessment, within_range
+from fecli.metrics.intervals import Interval, closed_forms, resampled
+from fecli.metrics.metric import Metric, measure_all
+from fecli.metrics.trial import MetricOptions, Prediction, Trial, traits_of
+from fecli.options import flag, fold
+from fecli.table.target import Target
+
+__all__ = [
+    "METRICS",
+    "Assessment",
+    "Metric",
+    "MetricOptions",
+    "Prediction",
+    "Trial",
+    "assess",
+    "check_options",
+    "describe_target",
+    "find_metric",
+    "measure",
+]
+
+METRICS = {
+    metric.name: metric for metric in (*of_classes.METRICS, *of_scores.METRICS, *of_amounts.METRICS)
+}
+
+
+def find_metric(
+    name: str, target: Target, options: MetricOptions | None = None, flag: str = "--metric"
+) -> Metric[Trial]:
+    """A metric that can rank models of this target. If `"scores" in metric.needs`, give scores."""
+    traits = traits_of(target, True, options or MetricOptions())
+    fitting = [key for key, each in METRICS.items() if each.better and each.needs <= traits]
+    if fold(name) not in fitting:
+        problem = "does not rank models of this target" if fold(name) in METRICS else "is unknown"
+        raise UsageError(f"{flag}: {quote(name)} {problem}. {suggestion(name, fitting)}")
+    return METRICS[fold(name)]
+
+
+def check_options(options: MetricOptions, target: Target, has_scores: bool = True) -> None:
+    """Refuse an option that would have no effect on this target."""
+    traits = traits_of(target, has_scores, options)
+    needs = dict.fromkeys(["threshold", "at_fpr"], ("two classes", "scores"))
+    for key, wanted in (needs | {"beta": ("classes",)}).items():
+        if getattr(options, key) is not None and not traits.issuperset(wanted):
+            raise UsageError(f"{flag(key)} needs {' and '.join(wanted)}. Leave it out.")
+
+
+def describe_target(target: Target) -> dict[str, Any]:
+    """The report's `task` and `positive`, and how the latter was chosen."""
+    positive = target.classes[1] if target.is_binary else None
+    how = {"positive_by": target.positive_by} if target.is_binary else {}
+    return {"target": target.name, "task": target.task, "positive": positive} | how
+
+
+def measure(trial: Trial) -> tuple[dict[str, float | None], dict[str, str]]:
+    """All metrics that apply, and the reasons for those that are None."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return measure_all(_applicable(trial), trial)
+
+
+def assess(trial: Trial, model: str, seed: int = 0, groups: Ints | None = None) -> Assessment:
+    """Metrics, intervals and figures. `--intervals` resamples whole groups, given each row's."""
+    values, undefined = measure(trial)
+    known = {name: value for name, value in values.items() if value is not None}
+    metrics = [METRICS[name] for name in known]
+    intervals: Mapping[str, Interval | None]
+    with np.errstate(over="ignore", invalid="ignore"):
+        if rounds := trial.options.intervals:
+            intervals = _resampled(trial, metrics, rounds, seed, groups)
+        else:
+            intervals = closed_forms(trial, known)
+        drawn = _figures(trial, model)
+    return Assessment(model, values, undefined, within_range(metrics, intervals), drawn)
+
+
+def _applicable(trial: Trial) -> list[Metric[Trial]]:
+    traits = trial.traits
+    return [metric for metric in METRICS.values() if metric.needs <= traits]
+
+
+def _resampled(
+    trial: Trial, metrics: list[Metric[Trial]], rounds: int, seed: int, groups: Ints | None
+) -> dict[str, Interval | None]:
+    # A sample must not guess the threshold anew from its own scores.
+    settled = replace(trial, prediction=Prediction(trial.predicted, trial.prediction.scores))
+
+    def measure_sample(rows: Ints) -> list[float]:
+        sample = settled.take(rows)
+        return [metric.measure(sample) for metric in metrics]
+
+    units = np.arange(len(trial.truth)) if groups is None else groups
+    found = resampled(measure_sample, units, rounds, [seed])
+    return {metric.name: interval for metric, interval in zip(metrics, found, strict=True)}
+
+
+def _figures(trial: Trial, model: str) -> dict[str, Any]:
+    if trial.target.task == "regression":
+        return {"residuals": figures.residuals(trial)}
+    found = {
+        "threshold": trial.threshold,
+        "confusion": figures.confusion(trial),
+        "per_class": figures.per_class(trial),
+        "recall_by_class": figures.recall_by_class(trial) or None,
+        "curves": figures.curves(trial, model) if "scores" in trial.traits else None,
+    }
+    return {key: each for key, each in found.items() if each is not None}

@@ -1,0 +1,162 @@
+"""Predictions beside the truth, and the few tallies from which all metrics follow."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.errors import DataError, quote
+from fecli.metrics.confusion import Confusion
+from fecli.metrics.ranking import Ranking
+from fecli.options import Options, option
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+from fecli.table.levels import Levels
+from fecli.table.target import Target
+
+
+class MetricOptions(Options, frozen=True):
+    """Metrics"""
+
+    threshold: Annotated[
+        float | None,
+        option("A score of at least this is positive: 0.5 for probabilities, and else 0."),
+    ] = None
+    beta: Annotated[
+        float | None, option("Adds fbeta; for clusters, the weight of completeness.", gt=0)
+    ] = None
+    at_fpr: Annotated[
+        float | None, option("Adds the best recall within this false-positive rate.", ge=0, le=1)
+    ] = None
+    intervals: Annotated[
+        int | None, option("Intervals for all metrics, from N resamples.", metavar="N", ge=2)
+    ] = None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What a model says of each row. It has values, scores or both, and no gaps."""
+
+    values: Floats | Ints | None = None  # amounts, or positions in the target's classes
+    scores: Floats | None = None  # a column a class; of two classes, the positive one's will do
+
+    def take(self, rows: Ints | Mask) -> "Prediction":
+        return Prediction(_taken(self.values, rows), _taken(self.scores, rows))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model's prediction of rows that all have a target. Tallies are made once, on demand."""
+
+    target: Target
+    truth: Floats  # as `Target.values` gives it
+    prediction: Prediction
+    weights: Floats | None = None
+    options: MetricOptions = field(default_factory=MetricOptions)
+    labels: Levels | None = None  # the labels as they were read, if classes were merged
+
+    @classmethod
+    def of(
+        cls, batch: Batch, context: Context, prediction: Prediction, options: MetricOptions
+    ) -> "Trial":
+        """For a prediction of all the batch's rows. Those that do not count are left out."""
+        target = context.need_target("scoring")
+        is_merged = target.positive_by == "given"
+        labels = batch.original().levels(target.name) if is_merged else None
+        truth, weights = target.values(batch), context.weights(batch)
+        trial = cls(target, truth, prediction, weights, options, labels)
+        counts = counted_rows(target.name, np.isnan(truth), weights)
+        return trial if counts.all() else trial.take(counts)
+
+    def take(self, rows: Ints | Mask) -> "Trial":
+        return replace(
+            self,
+            truth=self.truth[rows],
+            prediction=self.prediction.take(rows),
+            weights=_taken(self.weights, rows),
+            labels=None if self.labels is None else self.labels[rows],
+        )
+
+    @property
+    def traits(self) -> frozenset[str]:
+        return traits_of(self.target, self.prediction.scores is not None, self.options)
+
+    def mean(self, values: Floats | Mask) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Of two classes, the positive one's score; of more, a column for each."""
+        scores = self.prediction.scores
+        assert scores is not None
+        return scores[:, 1] if self.target.is_binary and scores.ndim == 2 else scores
+
+    @cached_property
+    def has_probabilities(self) -> bool:
+        return bool(self.scores.min() >= 0 and self.scores.max() <= 1)
+
+    @cached_property
+    def threshold(self) -> float | None:
+        """The score from which a row is called positive, if that is how classes are decided."""
+        if self.prediction.scores is None or not self.target.is_binary:
+            return None
+        if self.options.threshold is not None or self.prediction.values is not None:
+            return self.options.threshold
+        return 0.5 if self.has_probabilities else 0.0
+
+    @cached_property
+    def predicted(self) -> Floats | Ints:
+        """Each row's predicted amount or class."""
+        if self.threshold is not None:
+            return (self.scores >= self.threshold).view(np.int8)
+        values = self.prediction.values
+        return self.scores.argmax(axis=1) if values is None else values
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Prediction less truth."""
+        return self.predicted - self.truth
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return Confusion.of(self.truth, self.predicted, len(self.target.classes), self.weights)
+
+    @cached_property
+    def rankings(self) -> dict[int, Ranking]:
+        """By position: the positive class, or each of many classes against the rest."""
+        if self.target.is_binary:
+            return {1: Ranking.of(self.truth == 1, self.scores, self.weights)}
+        return {
+            position: Ranking.of(self.truth == position, self.scores[:, position], self.weights)
+            for position in np.unique(self.truth).astype(int).tolist()
+        }
+
+
+def traits_of(target: Target, has_scores: bool, options: MetricOptions) -> frozenset[str]:
+    """What decides which metrics apply."""
+    if target.task == "regression":
+        return frozenset({"amounts"})
+    traits = {
+        "classes": True,
+        "two classes" if target.is_binary else "many classes": True,
+        "scores": has_scores,
+        "--beta": options.beta is not None,
+        "--at-fpr": options.at_fpr is not None,
+    }
+    return frozenset(trait for trait, holds in traits.items() if holds)
+
+
+def counted_rows(name: str, lacking: Mask, weights: Floats | None) -> Mask:
+    """The rows that have a value in the named column, and some weight."""
+    counts = ~lacking if weights is None else ~lacking & (weights > 0)
+    if not counts.any():
+        wanted = "a value" if lacking.all() else "both a weight over 0 and a value"
+        raise DataError(f"no row to score has {wanted} in {quote(name)}. Check the column.")
+    return counts
+
+
+def _taken(values: NDArray[Any] | None, rows: Ints | Mask) -> NDArray[Any] | None:
+    return None if values is None else values[rows]

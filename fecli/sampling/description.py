@@ -1,0 +1,88 @@
+"""The report's account of a split: its parts, their targets, and rows that they have in common."""
+
+from typing import Any
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.numerics.hashing import scramble
+from fecli.numerics.moments import mean_and_std, present
+from fecli.sampling.splitter import Division, Fold, Splitter
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+from fecli.table.levels import Levels
+from fecli.table.target import Target
+
+
+def describe_split(
+    splitter: Splitter, division: Division, batch: Batch, context: Context
+) -> tuple[dict[str, Any], list[str]]:
+    """The report's `split`, and all warnings on it, the division's own included."""
+    target = context.target
+    values = None if target is None else target.values(batch)
+    twins = _twins(batch, [name for name in batch.names if name not in context.exclude])
+
+    def describe_part(rows: Ints) -> dict[str, Any]:
+        if target is None or values is None:
+            return {"rows": len(rows)}
+        return {"rows": len(rows)} | _target_figures(target, values[rows])
+
+    def describe_fold(fold: Fold) -> dict[str, Any]:
+        parts = {name: describe_part(rows) for name, rows in fold.parts().items()}
+        return {"parts": parts, "identical_rows": _seen_in_training(fold, twins)}
+
+    folds = [describe_fold(fold) for fold in division.folds]
+    identical = max(fold["identical_rows"] for fold in folds)
+    described: dict[str, Any] = {"method": splitter.tag(), "options": splitter.as_dict()}
+    described |= folds[0] if len(folds) == 1 else {"folds": folds, "identical_rows": identical}
+    warnings = list(division.warnings)
+    if identical:
+        warnings.append(
+            f"identical rows are on both sides: {'up to ' * (len(folds) > 1)}{identical} held-out "
+            "rows duplicate a training row, which flatters a score. Remove the duplicates, or "
+            "keep them together with --group."
+        )
+    return described, warnings
+
+
+def _target_figures(target: Target, values: Floats) -> dict[str, Any]:
+    if not len(known := present(values)):
+        return {}
+    if target.task == "regression":
+        return dict(zip(("mean", "std"), mean_and_std(known), strict=True))
+    shares = np.bincount(known.astype(np.intp), minlength=len(target.classes)) / len(known)
+    return {"shares": dict(zip(target.classes, shares.tolist(), strict=True))}
+
+
+def _twins(batch: Batch, names: list[str]) -> Ints | None:
+    """For each row a number that identical rows share, or 0 if it has no like. None if none has.
+
+    A few columns tell most tables' rows apart, so the others are read only while some rows agree.
+    """
+    rows, hashes = np.arange(len(batch)), np.zeros(len(batch), np.uint64)
+    start, stop = 0, 2
+    while start < len(names):
+        batch.load(names[start:stop])
+        for name in names[start:stop]:
+            values = batch.values(name)
+            # Adding zero makes -0 into 0.
+            cells = (values.codes if isinstance(values, Levels) else values)[rows] + 0.0
+            cells[np.isnan(cells)] = np.nan
+            hashes = scramble(hashes ^ cells.view(np.uint64))
+        ordered = np.sort(hashes)
+        if not (repeats := ordered[1:] == ordered[:-1]).any():
+            return None
+        alike = np.argsort(hashes)[np.append(repeats, False) | np.append(False, repeats)]
+        rows, hashes, start, stop = rows[alike], hashes[alike], stop, 3 * stop
+    twins = np.zeros(len(batch), np.intp)
+    twins[rows] = np.cumsum(np.append(True, hashes[1:] != hashes[:-1]))
+    return twins if names else None
+
+
+def _seen_in_training(fold: Fold, twins: Ints | None) -> int:
+    if twins is None:
+        return 0
+    trained = np.zeros(twins.max() + 1, bool)
+    trained[twins[fold.train]] = True
+    trained[0] = False
+    return sum(int(trained[twins[rows]].sum()) for rows in (fold.valid, fold.test))

@@ -1,0 +1,174 @@
+"""Splitters that go by chance."""
+
+import zlib
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.errors import DataError, UsageError, listing, quote
+from fecli.numerics.hashing import scramble
+from fecli.options import option
+from fecli.sampling.dealing import Deck
+from fecli.sampling.splitter import (
+    FOLDS,
+    Division,
+    Fold,
+    Splitter,
+    TestSize,
+    ValidSize,
+    check_sizes,
+    part_sizes,
+)
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+_ATTEMPTS = 100
+_SIZE_SLACK = 0.25  # whole groups may miss a part's size by this much without a warning
+_ROUNDS = option("How many samples to draw.", ge=1)
+
+
+class Holdout(Splitter, frozen=True, tag="holdout"):
+    """One random part to test on, and optionally one to validate on.
+
+    Each class, or each tenth of a number target, is divided in proportion. With --key a row's side
+    follows from a hash of its key and the seed, so it stays as the file grows; sizes are then
+    approximate, and nothing is stratified.
+    """
+
+    term = "留出法"
+    example = "flows.csv -t attack --test-size 0.25"
+
+    test_size: TestSize = 0.2
+    valid_size: ValidSize = 0.0
+    key: Annotated[
+        str | None, option("Choose each row's side by a hash of this column.", metavar="NAME")
+    ] = None
+
+    def __post_init__(self) -> None:
+        check_sizes(self.test_size, self.valid_size)
+        if self.key is not None and max(self.test_size, self.valid_size) >= 1:
+            raise UsageError("--key cannot meet a count of rows. Give the sizes as shares.")
+
+    def divide(self, batch: Batch, context: Context) -> Division:
+        deck = Deck.of(batch, context)
+        sizes = part_sizes(len(batch), self.test_size, self.valid_size)
+        if self.key is None:
+            _need_units(deck, context, np.count_nonzero(sizes), "parts")
+            sides = deck.in_parts(sizes, context.random("split", self.tag()))
+        else:
+            edges = [1 - self.test_size - self.valid_size, 1 - self.test_size]
+            sides = np.searchsorted(edges, _hashed(batch, context, self.key), "right")
+        train, valid, test = (np.flatnonzero(sides == side) for side in range(3))
+        if not (len(train) and len(test)):
+            raise DataError(
+                f"all {len(batch)} rows fell on one side. Give more rows, groups or keys."
+            )
+        division = _division([Fold(train, test, valid)], deck, context)
+        if abs(len(test) - sizes[2]) > max(_SIZE_SLACK * sizes[2], 10):
+            division.warnings.append(
+                f"the test part has {len(test)} rows, not {sizes[2]}, as the rows of one "
+                f"{'key' if self.key else 'group'} stay together."
+            )
+        return division
+
+
+class KFold(Splitter, frozen=True, tag="kfold"):
+    """Equal random folds, each tested once against all the others.
+
+    Each class, or each tenth of a number target, is spread evenly. Every row is in one fold, so a
+    class with fewer rows than there are folds is absent from some.
+    """
+
+    term = "交叉验证法"
+    example = "flows.csv -t attack --folds 5"
+
+    folds: Annotated[int, FOLDS] = 5
+    repeats: Annotated[int, option("How many times to cut the folds anew.", ge=1)] = 1
+
+    def divide(self, batch: Batch, context: Context) -> Division:
+        deck, random = Deck.of(batch, context), context.random("split", self.tag())
+        _need_units(deck, context, self.folds, "folds")
+        folds = [fold for _ in range(self.repeats) for fold in cut(deck, self.folds, random)]
+        return _division(folds, deck, context)
+
+
+class Bootstrap(Splitter, frozen=True, tag="bootstrap"):
+    """Train on m draws with replacement from the m rows; test on the rest, about 36.8%.
+
+    Draws are made within each class, or each tenth of a number target. With --group, whole groups
+    are drawn.
+    """
+
+    term = "自助法"
+    example = "flows.csv -t attack"
+
+    rounds: Annotated[int, _ROUNDS] = 1
+
+    def divide(self, batch: Batch, context: Context) -> Division:
+        deck, random = Deck.of(batch, context), context.random("split", self.tag())
+        _need_units(deck, context, 2, "parts")
+        return _division([_sample(deck, random) for _ in range(self.rounds)], deck, context)
+
+
+class ManyBootstraps(Bootstrap, frozen=True, tag="bootstrap"):
+    __doc__ = Bootstrap.__doc__
+
+    rounds: Annotated[int, _ROUNDS] = 50
+
+
+def cut(deck: Deck, count: int, random: "np.random.Generator") -> list[Fold]:
+    sides = deck.in_folds(count, random)
+    return [Fold(np.flatnonzero(sides != k), np.flatnonzero(sides == k)) for k in range(count)]
+
+
+def _sample(deck: Deck, random: "np.random.Generator") -> Fold:
+    for _ in range(_ATTEMPTS):
+        if not (draws := deck.draws(random)).all():
+            return Fold(np.repeat(np.arange(len(draws)), draws), np.flatnonzero(draws == 0))
+    raise DataError("no class has two rows or groups, so every row is drawn. Leave out --target.")
+
+
+def _hashed(batch: Batch, context: Context, key: str) -> Floats:
+    """For each row a number from 0 to 1 that depends on its key's text and the seed alone."""
+    name = batch.name_set().find(key, "--key")
+    if context.group not in (None, name):
+        raise UsageError(f"--key could part the rows of a group. Use --key {quote(context.group)}.")
+    keys = batch.groups([name])
+    sums = np.fromiter(map(zlib.crc32, map(str.encode, keys.names)), np.uint64, len(keys.names))
+    salt = np.uint64(zlib.crc32(str(context.seed).encode()) << 32)
+    return ((scramble(sums | salt) >> 11) / 2**53)[keys.codes]
+
+
+def _need_units(deck: Deck, context: Context, count: int | np.intp, what: str) -> None:
+    if deck.unit_count < count:
+        units = "rows" if context.group is None else f"groups in {quote(context.group)}"
+        raise DataError(
+            f"{count} {what} need as many {units}, and there are {deck.unit_count}. "
+            f"Give more data{', or lower --folds' if what == 'folds' else ''}."
+        )
+
+
+def _division(folds: list[Fold], deck: Deck, context: Context) -> Division:
+    warnings = []
+    if context.time is not None:
+        warnings.append(
+            "the rows are shuffled despite --time, so later rows leak into training. "
+            "Use --method time."
+        )
+    if untested := _absent([fold.test for fold in folds], deck):
+        fate = "went to training" if len(folds) == 1 else "are absent from some test parts"
+        warnings.append(f"classes too small to divide {fate}: {listing(untested)}.")
+    if untrained := _absent([fold.train for fold in folds], deck):
+        warnings.append(f"classes that a training part lacks: {listing(untrained)}.")
+    return Division(folds, warnings)
+
+
+def _absent(parts: list[Ints], deck: Deck) -> list[str]:
+    """The classes that have rows, but none in one of the parts."""
+    if not deck.classes:
+        return []
+    width = len(deck.classes) + 1
+    fewest = np.min([np.bincount(deck.strata[rows], minlength=width) for rows in parts], axis=0)
+    lacking = (fewest == 0) & (np.bincount(deck.strata, minlength=width) > 0)
+    return [deck.classes[index] for index in np.flatnonzero(lacking[1:])]

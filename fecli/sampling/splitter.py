@@ -1,0 +1,65 @@
+"""What a splitter is, and what it gives."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Ints
+from fecli.errors import DataError, UsageError
+from fecli.options import Choice, flag, option
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+TestSize = Annotated[float, option("The test part: a share, or a count of rows.", gt=0)]
+ValidSize = Annotated[float, option("A validation part: a share, or a count of rows.", ge=0)]
+FOLDS = option("The number of folds.", ge=2)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Positions in a batch, each array in rising order. Only a bootstrap's `train` repeats."""
+
+    train: Ints
+    test: Ints
+    valid: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+
+    def parts(self) -> dict[str, Ints]:
+        """The parts that have rows, by name."""
+        parts = {"train": self.train, "valid": self.valid, "test": self.test}
+        return {name: rows for name, rows in parts.items() if len(rows)}
+
+
+@dataclass(frozen=True)
+class Division:
+    folds: list[Fold]  # at least one; each has rows to train on and rows to test on
+    warnings: list[str]
+
+
+class Splitter(Choice, frozen=True):
+    def divide(self, batch: Batch, context: Context) -> Division:
+        raise NotImplementedError
+
+
+def check_sizes(test_size: float, valid_size: float) -> None:
+    for key, size in {"test_size": test_size, "valid_size": valid_size}.items():
+        if size > 1 and size % 1:
+            raise UsageError(f"{flag(key)}: {size:g} is neither a share under 1 nor a count.")
+    if max(test_size, valid_size) < 1 <= test_size + valid_size:
+        raise UsageError("--test-size and --valid-size leave no rows to train on. Lower them.")
+
+
+def row_count(size: float, rows: int) -> int:
+    """A size under 1 is a share, which gets a row at least."""
+    return max(int(size * rows + 0.5), 1) if 0 < size < 1 else int(size)
+
+
+def part_sizes(rows: int, test_size: float, valid_size: float) -> Ints:
+    """The rows to train, validate and test on."""
+    valid, test = row_count(valid_size, rows), row_count(test_size, rows)
+    if valid + test >= rows:
+        raise DataError(
+            f"holding out {valid + test} of {rows} rows leaves none to train on. "
+            "Give more rows, or lower --test-size."
+        )
+    return np.array([rows - valid - test, valid, test])
