@@ -1,8 +1,10 @@
 """All that a run learned, as versioned JSON. Loading it runs no code."""
 
 import base64
+import codecs
+import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,9 @@ import msgspec
 import numpy as np
 
 from fecli import __version__, stages
-from fecli.errors import DataError
+from fecli.errors import DataError, FecliError, quote
 from fecli.models.predictor import Predictor
+from fecli.pipeline.drift import Baseline
 from fecli.stages.method import Learned
 from fecli.table.cells import ColumnFormat
 from fecli.table.context import Context
@@ -25,6 +28,8 @@ class Step(msgspec.Struct, frozen=True):
     method: str
     options: dict[str, Any]
     learned: Any  # a Learned. Its class is looked up by tag, so only the stages in use are imported
+    added: list[str] = []
+    rewritten: list[str] = []
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,41 +37,66 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     fecli: str = __version__
     reading: ReadOptions
     names: list[str]  # the training table's columns
-    columns: dict[str, ColumnFormat]  # those of them that are read; only the target may be absent
+    columns: dict[str, ColumnFormat]  # those of them that the steps or the model read
     context: Context
     steps: list[Step]
     model: Predictor | None = None
+    baselines: dict[str, Baseline] = {}
+
+    @property
+    def target(self) -> str | None:
+        return self.context.target.name if self.context.target else None
+
+    @property
+    def added(self) -> list[str]:
+        return [name for step in self.steps for name in step.added]
+
+    def needs(self, predict: bool) -> list[str]:
+        """The columns without which it cannot be applied."""
+        read = columns_read(self.steps, self.model if predict else None)
+        return [name for name in self.columns if name in read and name != self.target]
 
     def encode(self) -> bytes:
-        body = msgspec.json.decode(msgspec.json.encode(self, enc_hook=_encode_array))
-        return (
-            msgspec.json.format(msgspec.json.encode(body | {"checksum": _checksum(body)})) + b"\n"
-        )
+        body = msgspec.to_builtins(self, enc_hook=_encode_array)
+        # JSON would hold null in its place, and the loss would show only on loading.
+        if (keys := _find_unstorable(body)) is not None:
+            raise DataError(
+                f"the recipe cannot be saved: {quote('.'.join(keys), 200)} is not a finite "
+                "number. Look for extreme values in the input."
+            )
+        text = msgspec.json.encode(body | {"checksum": _checksum(body)})
+        return msgspec.json.format(text) + b"\n"
 
     @classmethod
     def load(cls, path: str) -> "Recipe":
-        try:
-            body = msgspec.json.decode(Path(path).read_bytes())
-        except OSError as error:
-            raise DataError(f"{path}: {error.strerror}. Give a file made with --save.") from None
-        except (ValueError, RecursionError) as error:
-            raise _damaged(path, f"it is cut off or is not JSON ({error})") from None
-        if not isinstance(body, dict) or not isinstance(body.get("format"), int):
-            raise DataError(f"{path} is not a recipe. Give a file made with --save.")
+        body = _read_json(path)
+        if "command" in body:
+            raise _wrong_file(f"{path} is a report, not a recipe")
+        if not isinstance(body.get("format"), int):
+            raise _wrong_file(f"{path} is not a recipe")
         if body["format"] > FORMAT:
             raise DataError(
-                f"{path} has recipe format {body['format']}, but fecli {__version__} reads up to "
-                f"format {FORMAT}. Upgrade fecli."
+                f"{path} has the newer recipe format {body['format']}, but fecli {__version__} "
+                f"reads up to format {FORMAT}. Upgrade fecli."
             )
-        if "command" in body:
-            raise DataError(f"{path} is a report, not a recipe. Give a file made with --save.")
         if body.pop("checksum", None) != _checksum(body):
             raise _damaged(path, "it was edited or damaged after it was saved")
         try:
             recipe = msgspec.convert(body, cls, dec_hook=_decode_array)
             return msgspec.structs.replace(recipe, steps=[_typed(step) for step in recipe.steps])
-        except (ValueError, TypeError, KeyError) as error:
-            raise _damaged(path, f"it holds what this fecli does not know ({error})") from None
+        except (ValueError, TypeError, KeyError, FecliError) as error:
+            raise DataError(
+                f"{path} holds what fecli {__version__} does not know ({error}). Use the version "
+                f"that wrote the recipe, {body.get('fecli')}, or learn it again with --save."
+            ) from None
+
+
+def columns_read(steps: Sequence[Step], model: Predictor | None) -> set[str]:
+    """The columns of the input, as opposed to those made on the way, that are read."""
+    read = set(model.reads() if model else [])
+    for step in reversed(steps):
+        read = read.difference(step.added).union(step.learned.reads())
+    return read
 
 
 def learned_types(base: type[Learned] = Learned) -> Iterator[type[Learned]]:
@@ -74,6 +104,20 @@ def learned_types(base: type[Learned] = Learned) -> Iterator[type[Learned]]:
     for kind in base.__subclasses__():
         yield kind
         yield from learned_types(kind)
+
+
+def _read_json(path: str) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as file:
+            # A data file given by mistake may be larger than memory.
+            head = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
+            if not head.startswith(b"{"):
+                raise _wrong_file(f"{path} is not a recipe" if head else f"{path} is empty")
+            return msgspec.json.decode(head + file.read(), type=dict[str, Any])
+    except OSError as error:
+        raise _wrong_file(f"{path} cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, f"it is cut off or is not JSON ({error})") from None
 
 
 def _typed(step: Step) -> Step:
@@ -85,6 +129,10 @@ def _typed(step: Step) -> Step:
     return msgspec.structs.replace(step, learned=learned)
 
 
+def _wrong_file(problem: str) -> DataError:
+    return DataError(f"{problem}. Give a recipe made with --save.")
+
+
 def _damaged(path: str, reason: str) -> DataError:
     return DataError(f"{path} is not a usable recipe: {reason}. Learn it again with --save.")
 
@@ -94,9 +142,23 @@ def _checksum(body: dict[str, Any]) -> str:
     return f"{zlib.crc32(msgspec.json.encode(body)):08x}"
 
 
+def _find_unstorable(value: Any) -> list[str] | None:
+    """The keys that lead to the first NaN or infinity."""
+    if isinstance(value, float):
+        return None if math.isfinite(value) else []
+    if isinstance(value, list | tuple) and not set(map(type, value)) <= {str, int}:
+        value = dict(enumerate(value))
+    for key, item in value.items() if isinstance(value, dict) else ():
+        if (keys := _find_unstorable(item)) is not None:
+            return [str(key), *keys]
+    return None
+
+
 def _encode_array(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
+    if value.dtype.hasobject:
+        raise TypeError("an array of Python objects cannot be stored")
     return {"dtype": value.dtype.str, "shape": value.shape, "bytes": value.tobytes()}
 
 

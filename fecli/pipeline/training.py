@@ -6,7 +6,8 @@ from typing import Any
 
 from fecli.errors import DataError
 from fecli.models.predictor import Predictor
-from fecli.pipeline.recipe import Recipe, Step
+from fecli.pipeline.drift import learn_baselines
+from fecli.pipeline.recipe import Recipe, Step, columns_read
 from fecli.pipeline.tally import Tally
 from fecli.stages.method import Fit, Method, Nothing
 from fecli.table.batch import Batch
@@ -18,16 +19,17 @@ class FittedStep:
     method: Method
     fit: Fit
     tally: Tally = field(default_factory=Tally)
+    rewritten: list[str] = field(default_factory=list)
 
     def train(self, batch: Batch) -> Batch:
         """Training rows as this step leaves them."""
         change = self.fit.change or self.fit.learned.apply(batch)
-        self.fit = replace(self.fit, change=None)
+        self.fit, self.rewritten = replace(self.fit, change=None), list(change.rewritten)
         return self.tally.patch(batch, change, drop_rows=True)
 
     def saved(self) -> Step:
-        method = self.method
-        return Step(method.stage(), method.tag(), method.as_dict(), self.fit.learned)
+        method, learned, added = self.method, self.fit.learned, self.tally.added
+        return Step(method.stage(), method.tag(), method.as_dict(), learned, added, self.rewritten)
 
     def describe(self) -> dict[str, Any]:
         method, fit = self.method, self.fit
@@ -71,20 +73,22 @@ class Training:
         return [warning for step in self.steps for warning in step.fit.warnings]
 
     def recipe(self, model: Predictor | None = None) -> Recipe:
-        read: set[str] = set()
-        made: set[str] = set()
-        for step in self.steps:
-            read |= set(step.fit.learned.reads()) - made
-            made |= set(step.tally.added)
-        read |= set(model.reads() if model else []) - made
-        source = self.input.source
+        if self._pending is not None and not self._pending.tally.rows_in:
+            self.output()  # a step's outputs are known once it has run
+        steps, source = [step.saved() for step in self.steps], self.input.source
+        read = columns_read(steps, model)
+        names = [name for name in self.input.names if name in read]
+        # New rows are always later, and may have no label yet.
+        unwatched = [n for n, role in self.context.roles().items() if role in ("time", "target")]
+        baselines = learn_baselines(self.input, [name for name in names if name not in unwatched])
         return Recipe(
             reading=source.options,
             names=self.input.names,
-            columns={name: source.format(name) for name in self.input.names if name in read},
+            columns={name: source.format(name) for name in names},
             context=self.context,
-            steps=[step.saved() for step in self.steps],
+            steps=steps,
             model=model,
+            baselines=baselines,
         )
 
 

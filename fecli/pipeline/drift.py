@@ -1,0 +1,146 @@
+"""How far new rows have moved from the training rows, column by column."""
+
+import threading
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from fecli.arrays import Ints
+from fecli.numerics.counts import frequency_edges
+from fecli.numerics.moments import sorted_present
+from fecli.parallel import map_columns
+from fecli.table.batch import Batch
+
+BINS = 10
+FIGURES = ("psi", "missing", "unseen", "out_of_range")
+_LEAST_ROWS = 5  # a bin of fewer training rows is noise
+
+Hashes: TypeAlias = NDArray[np.uint32]
+
+
+class NumberBins(msgspec.Struct, frozen=True, tag="number"):
+    low: float
+    high: float
+    edges: list[float]
+
+    @classmethod
+    def fit(cls, batch: Batch, name: str) -> "NumberBins":
+        """A value that fills a bin gets one to itself, so a mostly-zero column keeps some bins."""
+        ordered = sorted_present(batch.numbers(name))
+        rows = len(ordered)
+        marks = np.unique(ordered[np.arange(BINS) * rows // BINS])
+        repeats = ordered.searchsorted(marks, "right") - ordered.searchsorted(marks)
+        common = marks[repeats >= max(rows / BINS, _LEAST_ROWS)]
+        rest = ordered[~np.isin(ordered, common)] if len(common) else ordered
+        bins = min(BINS - len(common), len(rest) // max(rows // (5 * BINS), _LEAST_ROWS))
+        edges = [*common, *np.nextafter(common, np.inf), *frequency_edges(rest, max(bins, 2))]
+        return cls(float(ordered[0]), float(ordered[-1]), np.unique(edges).tolist())
+
+    def count(self, batch: Batch, name: str) -> Ints:
+        # One vectorised sort is quicker than finding each value's bin. Gaps sort last.
+        ordered = np.sort(batch.numbers(name))
+        marks = [self.low, np.nextafter(self.high, np.inf), -np.inf, *self.edges, np.nan]
+        below, up_to_high, *_, present = ranks = ordered.searchsorted(marks)
+        outside = below + present - up_to_high
+        return np.concatenate([np.diff(ranks[2:]), [len(ordered) - present, 0, outside]])
+
+
+class LevelBins(msgspec.Struct, frozen=True, tag="text"):
+    """Levels are kept as hashes, which are small, quick to load and show no text."""
+
+    seen: Hashes  # sorted
+    common: list[int]  # those with a bin of their own
+    pools: int  # the rest share these by hash; sharing by frequency would favour the training rows
+
+    @classmethod
+    def fit(cls, batch: Batch, name: str) -> "LevelBins":
+        levels = batch.levels(name)
+        hashes, counts = _hashes(levels.names), levels.counts
+        is_common = counts >= max(counts.sum() / (2 * BINS), _LEAST_ROWS)
+        pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * _LEAST_ROWS)
+        return cls(np.sort(hashes), hashes[is_common].tolist(), max(int(pools), 1))
+
+    def count(self, batch: Batch, name: str) -> Ints:
+        levels = batch.levels(name)
+        hashes, counts = _hashes(levels.names), levels.counts
+        bins = hashes % self.pools
+        for position, level in enumerate(self.common, self.pools):
+            bins[hashes == level] = position
+        filled = np.bincount(bins, counts, self.pools + len(self.common)).astype(np.int64)
+        unseen = counts[self.seen.take(self.seen.searchsorted(hashes), mode="clip") != hashes]
+        return np.concatenate([filled, [len(levels) - counts.sum(), unseen.sum(), 0]])
+
+
+def _hashes(names: Sequence[str]) -> Hashes:
+    return np.fromiter(map(zlib.crc32, map(str.encode, names)), np.uint32, len(names))
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    """A training column. Counts are the rows per bin, then gaps, unseen and out of range."""
+
+    bins: NumberBins | LevelBins
+    counts: list[int]
+
+
+def learn_baselines(batch: Batch, names: Iterable[str]) -> dict[str, Baseline]:
+    """A baseline for each of the columns that has a value."""
+
+    def learn(name: str) -> Baseline:
+        bins = (LevelBins if batch.kind(name) == "text" else NumberBins).fit(batch, name)
+        return Baseline(bins, bins.count(batch, name).tolist())
+
+    batch.load(usable := [name for name in names if batch.kind(name) in ("number", "text")])
+    usable = [name for name in usable if not batch.missing(name).all()]
+    return dict(zip(usable, map_columns(learn, usable, len(batch)), strict=True))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A column's counts in training and now. Those of chunks and files add up."""
+
+    trained: Ints
+    found: Ints
+
+    def __add__(self, other: "Comparison") -> "Comparison":
+        return Comparison(self.trained, self.found + other.found)
+
+    def describe(self) -> dict[str, float | None]:
+        trained, found = self.trained[:-2], self.found[:-2]  # gaps are a bin as well
+        if not (rows := found.sum()):
+            return dict.fromkeys(FIGURES)
+        shares = (self.found[-3:] / rows).tolist()
+        return dict(zip(FIGURES, [stability_index(trained, found), *shares], strict=True))
+
+
+def stability_index(trained: Ints, found: Ints) -> float:
+    """The PSI of two sets of counts, less what sampling alone would give."""
+    used = (trained + found) > 0
+    before, after = ((each[used] + 0.5) / (each[used] + 0.5).sum() for each in (trained, found))
+    chance = (used.sum() - 1) * (1 / trained.sum() + 1 / found.sum())
+    return max(float(np.sum((after - before) * np.log(after / before)) - chance), 0.0)
+
+
+class Drift:
+    """Counts the batches that pass, from any thread."""
+
+    def __init__(self) -> None:
+        self.comparisons: dict[str, Comparison] = {}
+        self._bins: dict[str, tuple[NumberBins | LevelBins, str]] = {}
+        self._lock = threading.Lock()
+
+    def add(self, name: str, column: str, baseline: Baseline) -> None:
+        """Watch what the recipe calls `name`, and the batches `column`."""
+        trained = np.array(baseline.counts)
+        self.comparisons[name] = Comparison(trained, np.zeros_like(trained))
+        self._bins[name] = baseline.bins, column
+
+    def watch(self, batch: Batch) -> None:
+        counts = {name: bins.count(batch, column) for name, (bins, column) in self._bins.items()}
+        with self._lock:
+            for name, each in counts.items():
+                self.comparisons[name].found[:] += each

@@ -1,0 +1,123 @@
+"""Spreads tasks over a Dask cluster whose workers see the same files."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Protocol, TypeVar
+
+from fecli.errors import DataError, UsageError
+from fecli.options import Options, option
+from fecli.parallel import THREADS
+from fecli.workflows.command import Request
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+
+
+class ClusterOptions(Options, frozen=True):
+    """Cluster"""
+
+    scheduler: Annotated[
+        str | None,
+        option("A Dask scheduler to spread the work over; local starts one.", metavar="ADDRESS"),
+    ] = None
+
+
+class TaskMap(Protocol):
+    """Like `map`. The work and its items are plain values, and a task may run twice."""
+
+    def __call__(self, work: Callable[[T], R], items: Sequence[T], /) -> Iterator[R]: ...
+
+
+@contextmanager
+def task_map(options: ClusterOptions) -> Iterator[TaskMap]:
+    """A map that runs on the cluster, or in this process if there is none."""
+    if options.scheduler is None:
+        yield map
+        return
+    with ExitStack() as stack:
+        yield partial(_spread, _connect(options.scheduler, stack))
+
+
+def shared_paths(paths: Sequence[str]) -> list[str]:
+    """The inputs as a worker, which has another current folder, can open them."""
+    for path in paths or ["-"]:
+        if path == "-" or (Path(path).exists() and not Path(path).is_file()):
+            raise UsageError("--scheduler needs files that the workers can open, not a pipe.")
+    return [str(Path(path).absolute()) for path in paths]
+
+
+def portable(request: Request) -> Request:
+    """The request, for a worker that opens the input itself."""
+    return replace(request, arguments=shared_paths(request.inputs), document=None)
+
+
+def _connect(address: str, stack: ExitStack) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise UsageError(
+            "--scheduler needs Dask, the extra 'cluster'. In fecli's folder run pip install "
+            "'.[cluster]', or with its git URL pip install 'fecli[cluster] @ git+URL'."
+        ) from None
+    # Standard error is for fecli's own errors and warnings.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    target = address
+    if address == "local":
+        cluster = distributed.LocalCluster(
+            n_workers=THREADS,
+            threads_per_worker=1,
+            memory_limit=None,
+            host=_LOOPBACK,
+            dashboard_address=None,
+            # Even without a dashboard, the scheduler would serve HTTP on port 8787.
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            local_directory=stack.enter_context(tempfile.TemporaryDirectory()),
+            silence_logs=logging.CRITICAL,
+        )
+        target = stack.enter_context(cluster)
+    try:
+        client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+        stack.callback(client.close)
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"--scheduler: {error}. Write it like tcp://HOST:8786.") from None
+    except OSError:
+        raise DataError(
+            f"--scheduler: no Dask scheduler with a worker answers at {address}. "
+            "Check the address, or give local."
+        ) from None
+    return client
+
+
+def _spread(client: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    from concurrent.futures import CancelledError
+
+    from distributed import KilledWorker
+
+    # As a task's result the work travels once to each worker, and outlives the death of any.
+    shared = client.submit(lambda: work, pure=False)
+    futures = [client.submit(partial(_call, item), shared, pure=False) for item in items]
+    try:
+        for future in futures:
+            yield future.result()
+    except KilledWorker:
+        raise DataError(
+            "--scheduler: one task ended several workers. Give them more memory."
+        ) from None
+    except CancelledError:
+        raise DataError("--scheduler: the cluster stopped the work. Run it again.") from None
+    except ImportError as error:
+        raise DataError(f"--scheduler: {error}. Install this fecli on every worker.") from None
+
+
+def _call(item: T, work: Callable[[T], R]) -> R:
+    return work(item)
