@@ -26,6 +26,12 @@ class Linear(msgspec.Struct, frozen=True):
     def probabilities(self, x: Floats) -> Floats:
         return softmax(self.outputs(x))
 
+    def widened(self, places: Ints, width: int) -> "Linear":
+        """The same model for a wider matrix, in which its own columns stand at those places."""
+        coefficients = np.zeros((width, len(self.intercepts)))
+        coefficients[places] = self.coefficients
+        return Linear(coefficients, self.intercepts)
+
 
 def softmax(margins: Floats) -> Floats:
     odds: Floats = np.exp(margins - margins.max(axis=1, keepdims=True))

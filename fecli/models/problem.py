@@ -1,0 +1,119 @@
+"""Training rows as a matrix, on which a learner is fitted with all their columns or some."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.errors import DataError
+from fecli.models.design import Design
+from fecli.models.fitted import Fitted, Formula
+from fecli.models.learners import Learner
+from fecli.models.linear import Gram
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+_MADE_WEIGHT = re.compile(r"sample_weight(_\d+)?")
+
+
+def weight_columns(batch: Batch, context: Context) -> list[str]:
+    """The column of --weight, and any that `impute reweight` made."""
+    made = [name for name in batch.names if _MADE_WEIGHT.fullmatch(name)]
+    usable = [name for name in made if name not in context.roles()]
+    return [*filter(None, [context.weight]), *usable]
+
+
+def row_weights(batch: Batch, context: Context) -> Floats | None:
+    weights = None
+    for name in weight_columns(batch, context):
+        factor = Context(weight=name).weights(batch)
+        weights = factor if weights is None or factor is None else weights * factor
+    return weights
+
+
+class Problem:
+    """Every row must have a target, except for clusters. Its methods may run on any thread."""
+
+    def __init__(
+        self, batch: Batch, columns: Sequence[str], context: Context, learner: Learner
+    ) -> None:
+        self.learner = learner
+        self.design = Design.fit(batch, columns, learner.needs_scale)
+        self.weights = row_weights(batch, context)
+        if not len(batch) or (self.weights is not None and not self.weights.any()):
+            raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
+        self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
+        x, self._owners = self.design.matrix(batch), self.design.owners()
+        # Ridge needs nothing but the Gram matrix, so the rows need not be held.
+        self.data: Gram | Floats = learner.gram(x, self.y, self.weights) if learner.uses_gram else x
+
+    def places(self, subset: Collection[str] | None) -> Ints:
+        """The matrix columns that come from those of the user's columns, None meaning all."""
+        wanted = set(self.design.columns if subset is None else subset)
+        chosen = np.array([name in wanted for name in self.design.columns], bool)
+        return np.flatnonzero(chosen[self._owners])
+
+    def fit(self, subset: Collection[str] | None = None) -> Fitted:
+        """A model that takes the whole matrix, and looks at the subset alone."""
+        places, width = self.places(subset), len(self._owners)
+        if isinstance(self.data, Gram):
+            linear = self.data.ridge(self.learner.params.get("alpha", 1.0), places)
+            return Formula(linear.widened(places, width))
+        if len(places) == width:
+            return self.learner.fit(self.data, self.y, self.weights)
+        return _Narrowed(
+            self.learner.fit(self.data[:, places], self.y, self.weights), places, width
+        )
+
+    def importances(self, subset: Collection[str] | None = None) -> dict[str, float]:
+        """How much each of the subset's columns counts in the model fitted on them."""
+        found = self.importances_of(self.fit(subset))
+        return found if subset is None else {name: found[name] for name in subset}
+
+    def importances_of(self, fitted: Fitted) -> dict[str, float]:
+        """A tree's share of the fall in impurity; for others, the spread of a column's effect."""
+        sizes, count = fitted.importances(), len(self.design.inputs)
+        if sizes is None:
+            totals = self._shuffled_effects(fitted)
+        elif self.learner.needs_scale:
+            totals = np.sqrt(_sums(self._owners, sizes**2 * self._variances(), count))
+        else:
+            totals = _sums(self._owners, sizes, count)
+        return dict(zip(self.design.columns, totals.tolist(), strict=True))
+
+    def _variances(self) -> Floats:
+        if isinstance(self.data, Gram):
+            total = len(self.y) if self.weights is None else self.weights.sum()
+            return self.data.xx.diagonal() / total
+        return np.array([column.var() for column in self.data.T])
+
+    def _shuffled_effects(self, fitted: Fitted) -> Floats:
+        """How far the outputs of up to 1,000 rows move when a column's values change rows."""
+        assert not isinstance(self.data, Gram)
+        x = self.data[np.random.default_rng(self.learner.seed).permutation(len(self.y))[:1000]]
+        before, others = fitted.outputs(x), np.roll(x, 1, axis=0)
+        moves = (
+            fitted.outputs(np.where(self._owners == owner, others, x)) - before
+            for owner in range(len(self.design.inputs))
+        )
+        return np.array([np.sqrt(np.square(move).mean()) for move in moves])
+
+
+@dataclass(frozen=True)
+class _Narrowed:
+    fitted: Fitted
+    places: Ints
+    width: int
+
+    def outputs(self, x: Floats) -> Floats:
+        return self.fitted.outputs(x[:, self.places])
+
+    def importances(self) -> Floats | None:
+        sizes = self.fitted.importances()
+        return None if sizes is None else _sums(self.places, sizes, self.width)
+
+
+def _sums(places: Ints, values: Floats, count: int) -> Floats:
+    return np.bincount(places, values, count).astype(np.float64)
