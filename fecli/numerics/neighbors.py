@@ -1,0 +1,147 @@
+"""The one neighbour search: exact, for any Minkowski power, with levels, gaps and repeated rows."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.numerics.copies import Copies
+from fecli.numerics.neighbors_scan import Scan
+from fecli.parallel import ordered_map
+from fecli.progress import track
+
+_FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to import the tree
+
+
+class Neighbors:
+    """Finds the nearest of some points, which the caller has put on a common scale.
+
+    `nominal` marks the columns that hold codes of levels, from 0: two levels that differ are as far
+    apart as their one-hot rows. A column in which a query has a gap is left out of its distances.
+    A gap in a point counts as an average value, one standard deviation further away.
+    """
+
+    def __init__(self, points: Floats, power: float = 2.0, nominal: Mask | None = None) -> None:
+        nominal = np.zeros(points.shape[1], bool) if nominal is None else nominal
+        self._gappy = np.flatnonzero(np.isnan(points).any(axis=0) & ~nominal)
+        self._points = _without_gaps(points, self._gappy)
+        self._nominal = np.pad(nominal, (0, len(self._gappy)))
+        self._power = power
+        self._indexes: dict[bytes | None, tuple[Copies, Scan | _Tree]] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
+        """The distances and rows of each query's k nearest points (or all), the nearest first.
+
+        A query's answer, ties included, does not depend on the other queries.
+        """
+        k = min(k, len(self))
+        if len(self._gappy):
+            queries = np.hstack([queries, queries[:, self._gappy] * 0])
+        copies = Copies.find(queries)
+        distances = np.empty((len(queries), k))
+        rows = np.empty((len(queries), k), np.int32)
+
+        def answer(block: tuple[Ints, Mask | None]) -> int:
+            askers, known = block
+            distances[askers], rows[askers] = self._search(queries[askers], known, k)
+            return len(askers)
+
+        answered = ordered_map(answer, self._blocks(queries, copies.first, k))
+        for _ in track(answered, "Finding neighbours", len(copies.first), float):
+            pass
+        repeats = np.flatnonzero((leaders := copies.first[copies.sets]) != np.arange(len(rows)))
+        distances[repeats], rows[repeats] = distances[leaders[repeats]], rows[leaders[repeats]]
+        return distances, rows
+
+    def others(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
+        """As `query`, less one point at no distance, which is taken to be the query itself."""
+        distances, rows = self.query(queries, k + 1)
+        is_new = distances[:, 0] > 0
+        distances[is_new, 1:], rows[is_new, 1:] = distances[is_new, :-1], rows[is_new, :-1]
+        return distances[:, 1:], rows[:, 1:]
+
+    def _blocks(self, queries: Floats, askers: Ints, k: int) -> Iterator[tuple[Ints, Mask | None]]:
+        """Queries to ask together, with the columns of their tree, or None if they are scanned."""
+        known = ~np.isnan(queries)[askers]
+        gaps = queries.shape[1] - known.sum(axis=1)
+        by_tree = (gaps <= self._most_gaps_for_tree()) & known.any(axis=1)
+        parts: list[tuple[Ints, Mask | None]] = [(askers[~by_tree], None)]
+        askers, known = askers[by_tree], known[by_tree]
+        patterns = Copies.find(np.packbits(known, axis=1))
+        parts += [
+            (askers[patterns.sets == at], known[row]) for at, row in enumerate(patterns.first)
+        ]
+        for part, columns in parts:
+            if len(part):
+                step = self._index(columns)[1].block_rows(k)
+                yield from ((part[at : at + step], columns) for at in range(0, len(part), step))
+
+    def _most_gaps_for_tree(self) -> int:
+        """Each pattern of gaps needs a tree of its own, so only the few likely ones get one."""
+        count, width = self._points.shape
+        # A tree needs twice the points for each column to beat the scan's matrix products.
+        is_too_wide = self._power == 2 and count < 100 << width
+        if self._nominal.any() or count < _FEWEST_FOR_TREE or is_too_wide:
+            return -1
+        return width if width <= 4 else int(width <= 16)
+
+    def _index(self, columns: Mask | None) -> "tuple[Copies, Scan | _Tree]":
+        key = None if columns is None else columns.tobytes()
+        with self._lock:
+            if key not in self._indexes:
+                points = self._points if columns is None else self._points[:, columns]
+                copies = Copies.find(points)
+                points = points[copies.first]
+                self._indexes[key] = (
+                    copies,
+                    (
+                        Scan(points, self._nominal, self._power)
+                        if columns is None
+                        else _Tree(points, columns, self._power)
+                    ),
+                )
+            return self._indexes[key]
+
+    def _search(self, queries: Floats, columns: Mask | None, k: int) -> tuple[Floats, Ints]:
+        copies, index = self._index(columns)
+        distances, sets = index.query(queries, min(k, len(copies.first)))
+        if len(copies.first) == len(self):
+            return distances, sets
+        # Each point found stands for its copies, which take the next places.
+        counts = copies.counts[sets]
+        before = np.cumsum(counts, axis=1) - counts
+        taken = np.clip(k - before, 0, counts)
+        places = np.repeat(np.arange(sets.size), taken.ravel()).reshape(-1, k)
+        rows = copies.rows(sets.take(places), np.arange(k) - before.take(places))
+        return distances.take(places), rows
+
+
+class _Tree:
+    def __init__(self, points: Floats, columns: Mask, power: float) -> None:
+        from scipy.spatial import KDTree
+
+        self._tree: Any = KDTree(points, leafsize=24, balanced_tree=False)
+        self._columns, self._power = columns, power
+
+    def block_rows(self, k: int) -> int:
+        return 4096
+
+    def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
+        distances, rows = self._tree.query(queries[:, self._columns], k, p=self._power)
+        return distances.reshape(-1, k), rows.reshape(-1, k)
+
+
+def _without_gaps(points: Floats, gappy: Ints) -> Floats:
+    """Means in the gaps, and for each column that had some, one more that sets them apart."""
+    if not len(gappy):
+        return points
+    columns = np.ma.masked_invalid(points[:, gappy])
+    points = np.hstack([points, columns.mask * columns.std(axis=0).filled(0)])
+    points[:, gappy] = np.where(columns.mask, columns.mean(axis=0).filled(0), columns.data)
+    return points
