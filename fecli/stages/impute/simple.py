@@ -1,51 +1,233 @@
-"""One fill for each column."""
+"""One fill for each column, or for each group of its rows."""
 
+import math
+from typing import Annotated
+
+import msgspec
 import numpy as np
 
-from fecli.numerics.moments import quantiles
-from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
-from fecli.stages.method import ColumnMethod, Fit
+from fecli.arrays import Floats, Ints
+from fecli.errors import DataError, listing, quote
+from fecli.numerics.moments import mean_and_std, quantiles
+from fecli.options import option
+from fecli.parallel import map_columns
+from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns
+from fecli.stages.method import Fit
 from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.choosing import FEATURES
+from fecli.table.change import Values
+from fecli.table.choosing import ANY
 from fecli.table.context import Context
+from fecli.table.formatting import number_name
+from fecli.table.levels import Levels, Vocabulary, distinct_codes
 
 
-class Fill(Rule, frozen=True):
+class Fill(msgspec.Struct, frozen=True):
     value: float | str
+    # Each group's number, or its position in `levels`.
+    by_group: Floats = msgspec.field(default_factory=lambda: np.empty(0))
+    levels: list[str] = []
 
-    def apply(self, batch: Batch, name: str) -> Change:
-        gaps = batch.missing(name)
-        counts = {name: {"filled": int(np.count_nonzero(gaps))}}
-        if not gaps.any():
-            return Change(counts=counts)
-        filled: Values
+    def apply(self, batch: Batch, name: str, groups: Ints | None) -> Values:
+        gaps = np.flatnonzero(batch.missing(name))
+        overall = len(self.levels) if isinstance(self.value, str) else self.value
+        fills = np.full(len(gaps), overall, np.float64)
+        if groups is not None and len(self.by_group):
+            own = self.by_group.take(groups[gaps], mode="clip")
+            fills = np.where((groups[gaps] < 0) | np.isnan(own), fills, own)
         if isinstance(self.value, str):
-            filled = batch.levels(name).put(gaps, 0, [self.value])
-        else:
-            filled = np.where(gaps, self.value, batch.numbers(name))
-        return Change(edited={name: filled}, counts=counts)
+            return batch.levels(name).put(gaps, fills.astype(np.int32), [*self.levels, self.value])
+        if isinstance(values := batch.values(name), Levels):
+            # The column was empty in training, and now holds text.
+            return values.put(gaps, 0, [number_name(self.value)])
+        filled = values.astype(np.float64)
+        filled[gaps] = fills
+        return filled
 
 
-class Fills(Columnwise[Fill], frozen=True, tag="fills"):
-    pass
+class Fills(Filling, frozen=True, tag="fills"):
+    columns: dict[str, Fill]
+    by: list[str] = []
+    groups: Vocabulary | None = None
+
+    def reads(self) -> list[str]:
+        return [*self.columns, *self.by]
+
+    def targets(self) -> list[str]:
+        return list(self.columns)
+
+    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+        groups = None if self.groups is None else self.groups.codes(known_groups(batch, self.by))
+        filled = map_columns(lambda n: self.columns[n].apply(batch, n, groups), gappy, len(batch))
+        return dict(zip(gappy, filled, strict=True))
 
 
-class Auto(ColumnMethod, frozen=True, tag="auto"):
-    """The median. For text, the mode if at most 5% is missing, else a level `missing`."""
+def known_groups(batch: Batch, by: list[str]) -> Levels:
+    """Each row's group, which is a gap if one of its keys is."""
+    groups = batch.groups(by)
+    lacks_key = np.any([batch.missing(name) for name in by], axis=0)
+    return Levels(np.where(lacks_key, -1, groups.codes), groups.names).compact()
 
-    kinds = FEATURES
+
+def mode(levels: Levels) -> str:
+    return levels.names[levels.counts.argmax()]
+
+
+class Typical(Imputer, frozen=True):
+    """Fills with a statistic of the column. That of text is the mode."""
+
+    by: By = []
+
+    def overall(self, values: Floats) -> float:
+        raise NotImplementedError
+
+    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
+        """The statistic of each of `count` groups, given values with no gap. NaN if it has none."""
+        raise NotImplementedError
+
+    def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        by = helper_columns(batch, context, self.by, "--by") if self.by else []
+        groups = known_groups(batch, by) if by else None
+        found = map_columns(lambda name: self.fit_column(batch, name, groups), columns, len(batch))
+        fills = dict(zip(columns, found, strict=True))
+        return Fit(
+            Fills(fills, by, None if groups is None else Vocabulary(groups.names)),
+            columns={name: {"fill": fill.value} for name, fill in fills.items()},
+            findings={} if groups is None else {"groups": len(groups.names)},
+        )
+
+    def fit_column(self, batch: Batch, name: str, groups: Levels | None) -> Fill:
+        text = batch.levels(name) if batch.kind(name) == "text" else None
+        value = mode(text) if text else self.overall(batch.numbers(name))
+        if groups is None:
+            return Fill(value)
+        known = ~(batch.missing(name) | groups.missing)
+        codes, count = groups.codes[known], len(groups.names)
+        if text is None:
+            return Fill(value, self.per_group(batch.numbers(name)[known], codes, count))
+        used, modes = distinct_codes(_group_modes(text.codes[known].astype(float), codes, count))
+        levels = [text.names[int(code)] for code in used]
+        return Fill(value, np.where(modes < 0, np.nan, modes), levels)
+
+
+class Median(Typical, frozen=True, tag="median"):
+    """The median, or the mode of text.
+
+    With --by it is learned per group; a group that is new or has no value gets the overall one.
+    """
+
+    example = "houses.csv -t price --by town"
+
+    def overall(self, values: Floats) -> float:
+        return float(quantiles(values, [0.5])[0])
+
+    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
+        ordered = np.append(values[_order_within(values, groups, count)], np.nan)
+        sizes = np.bincount(groups, minlength=count)
+        starts = np.cumsum(sizes) - sizes
+        below, above = ordered[starts + (sizes - 1) // 2], ordered[starts + sizes // 2]
+        return np.where(sizes > 0, below / 2 + above / 2, np.nan)
+
+
+class Auto(Median, frozen=True, tag="auto"):
+    """The median. For text, the mode if at most 5% is missing, else a level `missing`.
+
+    The level keeps facts from being invented where a gap is common, and often means "none".
+    """
+
     example = "houses.csv -t price"
 
-    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        def fit_column(name: str) -> ColumnFit[Fill]:
-            value: float | str
-            if batch.kind(name) == "number":
-                value = float(quantiles(batch.numbers(name), [0.5])[0])
-            else:
-                levels = batch.levels(name)
-                is_rare = levels.missing.mean() <= 0.05
-                value = levels.names[levels.counts.argmax()] if is_rare else "missing"
-            return ColumnFit(Fill(value), {"fill": value})
+    def fit_column(self, batch: Batch, name: str, groups: Levels | None) -> Fill:
+        if batch.kind(name) == "text" and batch.missing(name).mean() > 0.05:
+            return Fill("missing")
+        return super().fit_column(batch, name, groups)
 
-        return fit_each(Fills, batch, columns, fit_column)
+
+class Mean(Typical, frozen=True, tag="mean"):
+    """The mean, or the mode of text.
+
+    With --by it is learned per group; a group that is new or has no value gets the overall one.
+    """
+
+    term = "均值填补"
+    example = "houses.csv -t price --indicator"
+
+    def overall(self, values: Floats) -> float:
+        return mean_and_std(values)[0]
+
+    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
+        # Summing offsets from a member keeps the mean of a constant group exact.
+        member = np.full(count, np.nan)
+        member[groups] = values
+        sizes = np.maximum(np.bincount(groups, minlength=count), 1)
+        means: Floats = member + np.bincount(groups, values - member[groups], count) / sizes
+        return means
+
+
+class Mode(Typical, frozen=True, tag="mode"):
+    """The most frequent value; of several, the smallest. With --by, that of the row's group."""
+
+    term = "众数填补"
+    example = "houses.csv -t price"
+
+    def overall(self, values: Floats) -> float:
+        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        return float(distinct[counts.argmax()])
+
+    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
+        return _group_modes(values, groups, count)
+
+
+class Constant(Imputer, frozen=True, kw_only=True, tag="constant"):
+    """The --value. A word goes into text columns only, so that numbers stay numbers."""
+
+    kinds = ANY
+    example = "houses.csv -c notes --value none"
+
+    value: Annotated[str, option("The number or word to fill with.", metavar="VALUE")]
+
+    def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        number = _as_number(self.value)
+        unfit = [name for name in columns if number is None and batch.kind(name) == "number"]
+        named = batch.name_set().expand(self.columns, "--columns", batch.of_kind)
+        if wrong := [name for name in unfit if named.get(name)]:
+            raise DataError(
+                f"column {quote(wrong[0])} holds numbers, and --value {quote(self.value)} is not "
+                "one. Give a number, or add --text if the column is text."
+            )
+        fills = {
+            name: Fill(self.value if number is None or batch.kind(name) == "text" else number)
+            for name in columns
+            if name not in unfit
+        }
+        left = [name for name in unfit if batch.missing(name).any()]
+        warning = f"--value is not a number, so the gaps in {listing(left)} are left."
+        return Fit(
+            Fills(fills),
+            columns={name: {"fill": fill.value} for name, fill in fills.items()},
+            skipped=dict.fromkeys(unfit, "number"),
+            warnings=[warning] if left else [],
+        )
+
+
+def _as_number(text: str) -> float | None:
+    try:
+        return number if math.isfinite(number := float(text)) else None
+    except ValueError:
+        return None
+
+
+def _order_within(values: Floats, groups: Ints, count: int) -> Ints:
+    """By group, then by value. Small codes are sorted by radix, far quicker than by `lexsort`."""
+    order = np.argsort(values)
+    return order[np.argsort(groups.astype(np.min_scalar_type(count))[order], kind="stable")]
+
+
+def _group_modes(values: Floats, groups: Ints, count: int) -> Floats:
+    distinct, codes = distinct_codes(values)
+    pairs, sizes = np.unique(groups.astype(np.int64) * len(distinct) + codes, return_counts=True)
+    owners, codes = np.divmod(pairs, max(len(distinct), 1))
+    order = np.lexsort((-sizes, owners))
+    best = order[np.diff(owners, prepend=-1) > 0]
+    modes = np.full(count, np.nan)
+    modes[owners[best]] = distinct[codes[best]]
+    return modes

@@ -1,0 +1,131 @@
+"""Drops the rows or the columns that have gaps."""
+
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Floats, Mask
+from fecli.errors import DataError, listing
+from fecli.models.design import Design
+from fecli.models.linear import fit_logistic
+from fecli.options import option
+from fecli.stages.impute.filling import By, describe_gaps
+from fecli.stages.method import ColumnMethod, Fit, Learned
+from fecli.table.batch import Batch
+from fecli.table.change import Change
+from fecli.table.choosing import ANY, FEATURES, choose_columns
+from fecli.table.context import Context
+
+
+class CompleteRows(Learned, frozen=True, tag="complete-rows"):
+    columns: list[str]
+    weight: str | None = None  # the column of weights to add
+
+    def reads(self) -> list[str]:
+        return self.columns
+
+    def apply(self, batch: Batch) -> Change:
+        added = {self.weight: np.ones(len(batch), np.int8)} if self.weight else {}
+        return Change(added=dict(added), drop=_incomplete(batch, self.columns))
+
+
+class DroppedColumns(Learned, frozen=True, tag="dropped-columns"):
+    columns: list[str]
+
+    def reads(self) -> list[str]:
+        return []
+
+    def apply(self, batch: Batch) -> Change:
+        return Change(removed=list(self.columns))
+
+
+class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
+    """Drops the rows with a gap in the selected columns. Replay keeps and counts them."""
+
+    kinds = FEATURES
+    term = "行删除"
+    example = "houses.csv -c area,built"
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        gaps = describe_gaps(batch, columns)
+        share = _incomplete(batch, columns).mean()
+        worst = sorted(columns, key=lambda name: -gaps[name]["missing"])[:3]
+        advice = (
+            f"most are in {listing([name for name in worst if gaps[name]['missing']])}. "
+            "Choose fewer with --columns, or fill the gaps."
+        )
+        if share == 1:
+            raise DataError(f"every row has gaps, so none would be left; {advice}")
+        warnings = [f"{share:.0%} of the rows are dropped for their gaps; {advice}"]
+        return Fit(CompleteRows(columns), gaps, warnings=warnings if share > 0.5 else [])
+
+
+class Reweight(DropRows, frozen=True, tag="reweight"):
+    """Drops incomplete rows and adds `sample_weight`, the inverse chance of being complete.
+
+    The chance is the share of complete rows in the row's --by group, or else comes from logistic
+    regression on the features that have no gap. The weights sum to the number of rows before the
+    drop, and are 1 on replay.
+    """
+
+    term = "改变权重"
+    example = "houses.csv -t price -c area,built"
+
+    by: By = []
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        fit = super().fit(batch, columns, context)
+        complete = ~_incomplete(batch, columns)
+        chances = self._chances(batch, complete, context)
+        if lost := np.count_nonzero(chances == 0):
+            fit.warnings.append(
+                f"{lost:,} rows are in --by groups with no complete row to stand for them. "
+                "Use coarser groups."
+            )
+        weights = np.divide(1, chances, out=np.zeros(len(batch)), where=complete)
+        weights *= len(batch) / weights.sum()
+        name = batch.name_set().claim("sample_weight")
+        fit.learned = CompleteRows(columns, name)
+        fit.change = Change(added={name: weights}, drop=~complete)
+        fit.findings = {
+            "max_weight": weights.max(),
+            "effective_rows": len(batch) ** 2 / (weights @ weights),
+        }
+        return fit
+
+    def _chances(self, batch: Batch, complete: Mask, context: Context) -> Floats:
+        features = choose_columns(batch, context, self.by, flag="--by").columns
+        if self.by and features:
+            groups = batch.groups(features)
+            return (np.bincount(groups.codes, complete) / groups.counts).take(groups.codes)
+        observed = [name for name in features if not batch.missing(name).any()]
+        if complete.all() or not observed:
+            return np.ones(len(batch))
+        x = Design.fit(batch, observed).matrix(batch)
+        return fit_logistic(x, complete.astype(np.intp), 2).probabilities(x)[:, 1]
+
+
+class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
+    """Drops the columns whose share of missing cells is over --max-missing."""
+
+    kinds = ANY
+    term = "列删除"
+    example = "houses.csv --max-missing 0.3"
+
+    max_missing: Annotated[
+        float, option("The greatest share of gaps that a column may have.", ge=0, le=1)
+    ] = 0.5
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        gaps = describe_gaps(batch, columns)
+        dropped = [name for name in columns if gaps[name]["missing_share"] > self.max_missing]
+        if len(dropped) == len(batch.names):
+            raise DataError("every column would be dropped. Raise --max-missing.")
+        return Fit(DroppedColumns(dropped), gaps)
+
+
+def _incomplete(batch: Batch, columns: list[str]) -> Mask:
+    incomplete = np.zeros(len(batch), bool)
+    for name in filter(batch.__contains__, columns):
+        incomplete |= batch.missing(name)
+    return incomplete

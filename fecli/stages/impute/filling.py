@@ -1,0 +1,111 @@
+"""What all methods that fill gaps share: indicators, counts and the choice of predictors."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from fecli.errors import UsageError, quote
+from fecli.options import column_list, option
+from fecli.stages.method import ColumnMethod, Fit, Learned
+from fecli.table.batch import Batch
+from fecli.table.change import Change, Values
+from fecli.table.choosing import FEATURES, choose_columns
+from fecli.table.context import Context
+from fecli.table.levels import Levels
+
+
+class Filling(Learned, frozen=True, kw_only=True):
+    indicators: dict[str, str] = {}  # the name of each column's indicator
+
+    def targets(self) -> list[str]:
+        """The columns that are filled."""
+        raise NotImplementedError
+
+    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+        """Those of the targets that have gaps in this batch, filled as far as they can be."""
+        raise NotImplementedError
+
+    def apply(self, batch: Batch) -> Change:
+        gaps = {name: batch.missing(name) for name in self.targets() if name in batch}
+        gappy = [name for name, missing in gaps.items() if missing.any()]
+        change = Change(edited=self.fill(batch, gappy) if gappy else {})
+        for name, missing in gaps.items():
+            left = _count_gaps(change.edited[name]) if name in change.edited else 0
+            change.counts[name] = {"filled": int(np.count_nonzero(missing)) - left}
+            if left:
+                change.counts[name]["unfilled"] = left
+            if name in self.indicators:
+                change.made_from[name] = {self.indicators[name]: missing}
+        return change
+
+
+class Imputer(ColumnMethod, frozen=True):
+    kinds = FEATURES
+
+    indicator: Annotated[
+        bool, option("Add NAME_missing, 0 or 1, for each column that has gaps or is in --columns.")
+    ] = False
+
+    def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        """A fit whose learned value is a `Filling`."""
+        raise NotImplementedError
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        gaps = describe_gaps(batch, columns)
+        empty = [n for n in columns if gaps[n]["missing_share"] == 1 and "empty" not in self.kinds]
+        fit = self.learn(batch, [name for name in columns if name not in empty], context)
+        assert isinstance(fit.learned, Filling)
+        filled, names = fit.learned.targets(), batch.name_set()
+        indicators = {
+            name: names.claim(f"{name}_missing")
+            for name in filled
+            if self.indicator and (self.columns or gaps[name]["missing"])
+        }
+        warnings = [
+            f"column {quote(name)} is {share:.0%} empty, so its fills outnumber its facts. "
+            "Consider --method drop-columns."
+            for name in filled
+            if (share := gaps[name]["missing_share"]) > 0.5
+        ]
+        return replace(
+            fit,
+            learned=msgspec.structs.replace(fit.learned, indicators=indicators),
+            columns={name: gaps[name] | fit.columns.get(name, {}) for name in filled},
+            skipped=dict.fromkeys(empty, "all missing") | fit.skipped,
+            warnings=warnings + fit.warnings,
+        )
+
+
+class PredictingImputer(Imputer, frozen=True):
+    using: Annotated[
+        list[str], column_list("The predictors. By default, all other features, text included.")
+    ] = []
+
+    def predictors(self, batch: Batch, context: Context) -> list[str]:
+        chosen = helper_columns(batch, context, self.using, "--using")
+        return [name for name in chosen if not batch.missing(name).all()]
+
+
+By = Annotated[list[str], column_list("Work within the groups of these columns.")]
+
+
+def helper_columns(batch: Batch, context: Context, patterns: list[str], flag: str) -> list[str]:
+    """The columns that help to fill others; without patterns, all features."""
+    columns = choose_columns(batch, context, patterns, flag=flag).columns
+    if context.target and context.target.name in columns:
+        raise UsageError(
+            f"{flag}: {quote(context.target.name)} is the target, and would leak into the fills. "
+            "Leave it out."
+        )
+    return columns
+
+
+def describe_gaps(batch: Batch, columns: list[str]) -> dict[str, dict[str, Any]]:
+    counts = {name: _count_gaps(batch.values(name)) for name in columns}
+    return {name: {"missing": n, "missing_share": n / len(batch)} for name, n in counts.items()}
+
+
+def _count_gaps(values: Values) -> int:
+    return int(np.count_nonzero(values.missing if isinstance(values, Levels) else np.isnan(values)))
