@@ -5,18 +5,25 @@ import io
 import json
 import random
 import shlex
+import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
+import fecli as api
 from fecli import stages
-from fecli.options import fields
+from fecli.options import fields, flag
 from fecli.pipeline.recipe import Recipe, learned_types
 from fecli.table import csv_file, streams
+from fecli.table.context import RoleOptions
+from fecli.table.options import ReadOptions
 
 METHODS = [method for stage in stages.STAGES for method in stages.family(stage).methods]
+SHARED_KEYS = {"-t": "target"} | {flag(key): key for key in fields(RoleOptions, ReadOptions)}
+GAPS = ["", "NA", "N/A", "?"]
 FRAGILE = ["9007199254740993", "", "007", "2.50", "1e3", "NA", 'a "b", c', " x ", "line\nbreak"]
 
 
@@ -94,18 +101,24 @@ def test_recipe_survives_json(fecli, example):
     assert Recipe.load("recipe.json").encode() == Path("recipe.json").read_bytes()
 
 
-def test_flags_and_yaml_agree(fecli, example):
+def test_flags_yaml_and_python_agree(fecli, example):
     from_flags = fecli([*example.command, example.file, "--report", "report.json"])
     options = {key: value for key, value in from_flags.step["options"].items() if value is not None}
-    own = {f"--{key.replace('_', '-')}" for key in fields(example.method)} | {"-c"}
-    shared, is_own = [], False
-    for word in example.options:
-        if word.startswith("-") and not word[1].isdigit():
-            is_own = word in own or word.replace("--no-", "--") in own
-        shared += [] if is_own else [word]
     step = {example.method.stage(): {"method": example.method.tag(), **options}}
-    Path("pipeline.yaml").write_text(yaml.safe_dump({"input": example.file, "steps": [step]}))
-    assert fecli(["run", "pipeline.yaml", *shared]).out == from_flags.out
+    pairs = zip(example.options, example.options[1:], strict=False)
+    shared = {SHARED_KEYS[word]: value for word, value in pairs if word in SHARED_KEYS}
+    Path("p.yaml").write_text(yaml.safe_dump({"input": example.file, **shared, "steps": [step]}))
+    assert fecli("run p.yaml").out == from_flags.out
+
+    def read(file):
+        return pd.read_csv(file, dtype={"postcode": str}, keep_default_na=False, na_values=GAPS)
+
+    with warnings.catch_warnings(action="ignore", category=api.FecliWarning):
+        from_python = api.Pipeline.from_yaml("p.yaml").fit_transform(read(example.file))
+    written = io.StringIO(from_python.to_csv(index=False))
+    pd.testing.assert_frame_equal(
+        read(written), read(io.StringIO(from_flags.out)), check_dtype=False
+    )
 
 
 def test_other_cells_keep_their_text(fecli, example):

@@ -89,6 +89,8 @@ class Delivery:
                 if any(Path(path).resolve() == Path(each).resolve() for each in request.inputs):
                     raise UsageError(f"{path} is an input, and would be lost. Give another path.")
             self._report = None if report is None else self.files.open(report)
+            has_page = self.folder is not None and request.command == "run" and report is not None
+            self._page = self.files.open(f"{self.folder}/report.html") if has_page else None
             self._recipes = [] if recipe is None else [self.files.open(recipe)]
         except BaseException:
             self.files.__exit__()
@@ -146,6 +148,10 @@ class Delivery:
             encoded = recipe.encode()
             for file in self._recipes:
                 file.write(encoded)
+        if self._page is not None:
+            from fecli.charts.page import render_page
+
+            self._page.write(render_page(report).encode())
         for writer in self._writers:
             writer.close()
         self.files.publish()

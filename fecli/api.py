@@ -1,0 +1,211 @@
+"""The Python face: the steps of the command line, with DataFrames in and out."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fecli import stages
+from fecli.errors import DataError, FecliError, UsageError, quote, suggestion
+from fecli.options import Setting, Settings, build, fields, fold, refuse_unknown
+from fecli.pipeline.application import Application, ReplayOptions
+from fecli.pipeline.recipe import Recipe
+from fecli.pipeline.replay import Replay
+from fecli.pipeline.report import Report, new_report
+from fecli.pipeline.training import Training
+from fecli.stages.method import Method
+from fecli.table import frames
+from fecli.table.batch import Batch, interleave
+from fecli.table.cells import formats_from_flags
+from fecli.table.change import Change
+from fecli.table.context import Context, RoleOptions
+from fecli.table.markers import markers_by_column
+from fecli.table.names import NameSet
+from fecli.table.options import ReadOptions
+from fecli.table.publishing import Publisher
+from fecli.workflows.document import Document
+
+__all__ = ["FecliError", "FecliWarning", "Pipeline", "load"]
+
+Step = str | Mapping[str, Mapping[str, Any] | str | None]
+File = str | os.PathLike[str]
+
+
+class FecliWarning(UserWarning):
+    """What the command line would print as a warning."""
+
+
+class Pipeline:
+    """Steps as in YAML, such as `["impute", {"scale": {"method": "minmax"}}]`.
+
+    The options are the shared keys: `target`, `exclude`, `na`, `seed` and so on. It is also a
+    scikit-learn transformer. After each call, `report_` holds the report.
+    """
+
+    recipe_: Recipe
+    report_: Report
+
+    def __init__(self, steps: Sequence[Step] = (), **options: Any) -> None:
+        self.steps = steps
+        self.options = options
+
+    @classmethod
+    def from_yaml(cls, path: File) -> Self:
+        """A pipeline file's steps, roles and reading options. The rest is for `fecli run`."""
+        document = Document.load(os.fspath(path))
+        steps = [
+            {each.stage(): _options_of(each.tag(), each.as_dict())} for each in document.methods()
+        ]
+        shared = fields(RoleOptions, ReadOptions)
+        given = document.settings.items()
+        return cls(
+            steps, **{key: shared[key].convert(each) for key, each in given if key in shared}
+        )
+
+    def fit(self, frame: pd.DataFrame, y: Any = None) -> Self:
+        """Learn from the rows. The target is the column that `target` names, or else `y`."""
+        self.fit_transform(frame, y)
+        return self
+
+    def fit_transform(self, frame: pd.DataFrame, y: Any = None) -> pd.DataFrame:
+        """Learn from the rows and change them. With `y`, no row is dropped, so that it lines up."""
+        methods, settings = [_method(step) for step in self.steps], _settings(self.options)
+        refuse_unknown(settings, list(fields(RoleOptions, ReadOptions)))
+        frame, lent = _as_frame(frame), []
+        if y is not None and self.options.get("target") not in frame.columns:
+            target = self.options.get("target") or NameSet(map(str, frame.columns)).claim("target")
+            frame, lent = frame.assign(**{target: np.ravel(y)}), [target]
+            settings = {**settings, "target": Setting(target)}
+        source, reading = frames.Frame(frame), build(ReadOptions, settings)
+        formats = formats_from_flags(source.names, reading)
+        batch = source.batch(reading, formats, markers_by_column(reading.na, source.names))
+        training = Training(methods, batch, Context.settle(batch, build(RoleOptions, settings)))
+        output = training.output()
+        self.recipe_ = training.recipe()
+        if y is not None and len(output) < len(batch):
+            dropped = np.setdiff1d(batch.row_ids, output.row_ids)
+            output = interleave([output, Replay(self.recipe_.steps).apply(batch).take(dropped)])
+        body = {"steps": [step.describe() for step in training.steps]}
+        self._tell("run", batch, body, training.warnings())
+        result = source.result(output.patch(Change(removed=lent)))
+        self._names_out = list(result.columns)
+        return result
+
+    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Apply what was learned. Every row is kept."""
+        return self._apply(frame, ReplayOptions())
+
+    def inverse_transform(self, frame: pd.DataFrame, **undo_as: str) -> pd.DataFrame:
+        """As `apply --inverse`. `pred="price"` undoes the column `pred` as if it were `price`."""
+        return self._apply(frame, ReplayOptions(inverse=True, undo_as=undo_as))
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """As `apply --predict`, for a recipe that `run` or `evaluate` saved with its model."""
+        return self._apply(frame, ReplayOptions(predict=True))
+
+    def save(self, path: File) -> None:
+        """Write the recipe, for `fecli.load` or `fecli apply`."""
+        with Publisher() as files:
+            files.open(os.fspath(path)).write(self._recipe().encode())
+            files.publish()
+
+    def _recipe(self) -> Recipe:
+        if not self.__sklearn_is_fitted__():
+            raise UsageError("this pipeline has learned nothing yet. Call fit first.")
+        return self.recipe_
+
+    def _apply(self, frame: pd.DataFrame, options: ReplayOptions) -> pd.DataFrame:
+        recipe, source = self._recipe(), frames.Frame(_as_frame(frame))
+        application = Application([recipe], source.names, frames.NAME, options)
+        own, learned = NameSet(source.names), markers_by_column(recipe.reading.na, recipe.names)
+        markers = {found: each for name, each in learned.items() if (found := own.match(name))}
+        batch = source.batch(recipe.reading, application.formats, markers)
+        output = application.apply(batch)
+        drift = {name: each.describe() for name, each in application.drift.comparisons.items()}
+        body = {"steps": application.describe(), "drift": drift}
+        self._tell("apply", batch, body, application.warnings)
+        return source.result(output)
+
+    def _tell(self, command: str, batch: Batch, body: Report, said: list[str]) -> None:
+        shape = {"paths": [], "rows": len(batch), "columns": len(batch.names), "read_as": {}}
+        self.report_ = new_report(command, {"input": shape} | body, batch.source.warnings + said)
+        for warning in self.report_["warnings"]:
+            warnings.warn(warning, FecliWarning, stacklevel=3)
+
+    def __repr__(self) -> str:
+        given = ", ".join(f"{key}={value!r}" for key, value in self.get_params().items())
+        return f"Pipeline({given})"
+
+    # What scikit-learn asks of a transformer. Inheriting it would cost a second of imports.
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"steps": self.steps, **self.options}
+
+    def set_params(self, **params: Any) -> Self:
+        self.steps = params.pop("steps", self.steps)
+        self.options = self.options | params
+        return self
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """The output is always a DataFrame."""
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.array(self._names_out, dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "recipe_")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+        inputs = InputTags(allow_nan=True, string=True, categorical=True)
+        return Tags(None, TargetTags(required=False), TransformerTags([]), input_tags=inputs)
+
+
+def load(path: File) -> Pipeline:
+    """A pipeline that has already learned, from a recipe."""
+    recipe = Recipe.load(os.fspath(path))
+    steps = [{step.stage: _options_of(step.method, step.options)} for step in recipe.steps]
+    pipeline = Pipeline(steps, target=recipe.target)
+    pipeline.recipe_ = recipe
+    return pipeline
+
+
+def _options_of(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {"method": method, **options}
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    if np.ndim(table) != 2:
+        raise DataError("a DataFrame, or an array of rows and columns, is needed.")
+    return pd.DataFrame(table).add_prefix("x")
+
+
+def _method(step: Step) -> Method:
+    named = {step: None} if isinstance(step, str) else step
+    if len(named) != 1:
+        raise UsageError('a step has one key, its stage, as in {"scale": {"method": "minmax"}}.')
+    [(stage, options)] = named.items()
+    if fold(stage) not in stages.STAGES:
+        raise UsageError(f"there is no stage {quote(stage)}. {suggestion(stage, stages.STAGES)}")
+    family = stages.family(fold(stage))
+    settings = _settings({"method": options} if isinstance(options, str) else options or {})
+    refuse_unknown(settings, family.keys())
+    return family.build(settings)
+
+
+def _settings(options: Mapping[str, Any]) -> Settings:
+    return {fold(key): Setting(_spelled(each)) for key, each in options.items() if each is not None}
+
+
+def _spelled(value: Any) -> Any:
+    """A value as YAML would hold it, so that it is converted and checked in the same place."""
+    if isinstance(value, Mapping):
+        return {str(key): _spelled(item) for key, item in value.items()}
+    return [_spelled(item) for item in value] if pd.api.types.is_list_like(value) else str(value)
