@@ -66,7 +66,7 @@ def commands_page():
     blocks = [
         "# Commands",
         "Every long flag is also a YAML key. `-q` hides warnings, and `-v` shows the summary even "
-        "when standard error is not a terminal. [methods.md](methods.md) has each method's options.",
+        "when standard error is not a terminal. [methods.md](methods.md) has their methods.",
     ]
     for command in commands:
         own = fields(*(group for group in command.groups if group not in shared))

@@ -47,7 +47,7 @@ class Result:
 
     @property
     def frame(self):
-        options = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
+        options = {"keep_default_na": False, "na_values": [""]}
         return pd.read_csv(io.StringIO(self.out), **options)
 
     def numbers(self, name):

@@ -107,4 +107,4 @@ def _as_array(values: Any) -> Any:
     if isinstance(values, Levels):
         return pd.array(values.names, dtype="str").take(values.codes, allow_fill=True)
     # Flags are 0 and 1, as in a file. The caller may write to what it gets.
-    return values.astype(np.int8) if values.dtype == bool else np.require(values, requirements="WO")
+    return values.astype(np.int8) if values.dtype == bool else np.require(values, None, ["W", "O"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 from fecli.errors import UsageError
 from fecli.options import Options, option
@@ -75,6 +75,7 @@ class Delivery:
         self._listing: Listing | None = None
         self.files = Publisher(hold_streams=bool(self._required))
         self._writers: list[CsvWriter] = []
+        self._files: dict[str, IO[bytes]] = {}
 
     def __enter__(self) -> "Delivery":
         request, options = self._request, self.options
@@ -86,8 +87,7 @@ class Delivery:
             self.output = None if output is None else self.writer(output)
             report, recipe = self._report_path(output), request.get(SaveOption).save
             for path in filter(None, [report, recipe]):
-                if any(Path(path).resolve() == Path(each).resolve() for each in request.inputs):
-                    raise UsageError(f"{path} is an input, and would be lost. Give another path.")
+                self._refuse_input(path)
             self._report = None if report is None else self.files.open(report)
             has_page = self.folder is not None and request.command == "run" and report is not None
             self._page = self.files.open(f"{self.folder}/report.html") if has_page else None
@@ -114,9 +114,22 @@ class Delivery:
         return str(plain.with_suffix(".report.json"))
 
     def writer(self, path: str) -> CsvWriter:
-        writer = CsvWriter(self.files.open(path), path, self._request.get(WriteOptions))
+        self._files[path] = self.files.open(path)
+        writer = CsvWriter(self._files[path], path, self._request.get(WriteOptions))
         self._writers.append(writer)
         return writer
+
+    def write_document(self, data: bytes) -> None:
+        """Bytes that are no table, such as a page, as the main output."""
+        assert self.output is not None
+        self._refuse_input(self.output.path)
+        self._writers.remove(self.output)
+        self._files[self.output.path].write(data)
+
+    def _refuse_input(self, path: str) -> None:
+        inputs = (Path(each).resolve() for each in self._request.inputs)
+        if not is_stream(path) and Path(path).resolve() in inputs:
+            raise UsageError(f"{path} is an input, and would be lost. Give another path.")
 
     def also_save(self, path: str) -> None:
         self._recipes.append(self.files.open(path))
