@@ -70,7 +70,7 @@ class Cells:
         self.warnings: list[str] = []
         self._settled = formats
         self._formats = dict(formats)
-        self._markers = Markers(options.keep_text)
+        self.markers = Markers(options.keep_text)
         self._evidence: dict[str, Evidence] = {}
         self._values: dict[str, Floats | Levels] = dict(numbers or {})
         for name, values in (numbers or {}).items():
@@ -88,6 +88,10 @@ class Cells:
         if name not in self._values:
             self.load([name])
         return self._values[name]
+
+    def is_text(self, name: str) -> bool:
+        """Whether a flag or a recipe says so."""
+        return name in self._settled and self._settled[name].kind == "text"
 
     def formats(self) -> dict[str, ColumnFormat]:
         """The formats of the columns read so far."""
@@ -135,7 +139,7 @@ class Cells:
                 for name in words
                 if name in decided and decided[name] is not _FLAGGED_TEXT
             }
-            found = read_levels(self.text.chunks(words), words, self._markers, settled)
+            found = read_levels(self.text.chunks(words), words, self.markers, settled)
             for name, (levels, na_is_value) in found.items():
                 self._values[name] = levels
                 self._formats[name] = replace(self._formats[name], na_is_value=na_is_value)
@@ -146,7 +150,7 @@ class Cells:
         """Decide the columns' formats and hold no value. Values then come from a `sample`."""
         self._weigh(names, keep_values=False)
         words = [name for name in names if self._formats[name].kind == "text"]
-        for name in na_columns(self.text.chunks(words), words, self._markers) if words else []:
+        for name in na_columns(self.text.chunks(words), words, self.markers) if words else []:
             self._formats[name] = replace(self._formats[name], na_is_value=True)
 
     def sample(self, text: Text) -> "Cells":
@@ -161,7 +165,7 @@ class Cells:
             return
 
         def parse(chunk: Chunk) -> tuple[list[Parsed], Chunk]:
-            markers = self._markers.among_numbers
+            markers = self.markers.among_numbers
             return [parse_numbers(chunk.cells[name], markers) for name in new], chunk
 
         found = {name: Evidence(keep_values) for name in new}
@@ -183,8 +187,7 @@ class Cells:
             self.warnings.append(f"{self.complaint(units[0])}{others}")
 
     def _is_known(self, name: str) -> bool:
-        is_text = name in self._settled and self._settled[name].kind == "text"
-        return is_text or name in self._evidence or name in self._values
+        return self.is_text(name) or name in self._evidence or name in self._values
 
     def _settle(self, name: str) -> None:
         evidence = self._evidence[name]

@@ -19,26 +19,26 @@ def format_numbers(values: NDArray[Any], precision: int | None = None) -> Texts:
     if values.dtype.kind != "f":
         return format_rows([values])
     values = rounded(values, precision) + 0.0  # -0.0 becomes 0.0
-    dumped = _dump(values)
+    dumped = np.frombuffer(_dump(values), np.uint8)
     ends = np.append(np.flatnonzero(dumped == ord(",")), len(dumped) - 1)
     starts = np.append(1, ends[:-1] + 1)
     ends -= 2 * ((np.rint(values) == values) & (np.abs(values) < 1e16))
     return _stretches(dumped, starts, ends, np.isfinite(values))
 
 
-def is_plain(values: NDArray[Any]) -> bool:
-    """Whether `format_rows` can take the column: integers, or floats with no gap and no `.0`."""
-    return values.dtype.kind != "f" or bool(
-        (np.rint(values) != values).all() and np.isfinite(values).all()
-    )
-
-
-def format_rows(columns: Sequence[NDArray[Any]]) -> Texts:
-    """One text a row, its numbers between commas. The columns are plain and of one type."""
-    grid = np.stack(columns, dtype=np.result_type(np.int8, *columns)).T
-    if grid.dtype.kind == "i" and grid.min() >= 0 and grid.max() <= 9:
-        return _single_digits(grid)
-    dumped = _dump(grid)  # [[a,b],[c,d]]
+def format_rows(
+    columns: Sequence[NDArray[Any]], precision: int | None = None, sep: str = ","
+) -> Texts:
+    """One text a row, its numbers between separators. The columns are all floats, or none is."""
+    grid = np.array(columns, np.result_type(np.int8, *{column.dtype for column in columns})).T
+    if grid.dtype.kind == "f":
+        text = _dump_floats(rounded(grid, precision))
+    elif grid.min() >= 0 and grid.max() <= 9:
+        return _single_digits(grid, sep)
+    else:
+        text = _dump(grid)
+    # The text is [[a,b],[c,d]].
+    dumped = np.frombuffer(text if sep == "," else text.replace(b",", sep.encode()), np.uint8)
     ends = np.flatnonzero(dumped == ord("]"))[:-1]
     return _stretches(dumped, np.append(2, ends[:-1] + 3), ends)
 
@@ -60,9 +60,18 @@ def number_name(value: float) -> str:
     return number_names(np.array([value], np.float64))[0]
 
 
-def _dump(values: NDArray[Any]) -> NDArray[np.uint8]:
-    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-    return np.frombuffer(text, np.uint8)
+def _dump(values: NDArray[Any]) -> bytes:
+    return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _dump_floats(grid: NDArray[Any]) -> bytes:
+    is_finite, is_whole = np.isfinite(grid).all(), np.rint(grid) == grid
+    if is_finite and is_whole.all() and np.abs(grid).max() < 2.0**53:
+        return _dump(grid.astype(np.int64))
+    text = _dump(np.add(grid, 0.0, order="C"))  # -0.0 becomes 0.0
+    if is_whole.any():
+        text = text.replace(b".0,", b",").replace(b".0]", b"]")
+    return text if is_finite else text.replace(b"null", b"")
 
 
 def _stretches(
@@ -74,8 +83,8 @@ def _stretches(
     return arrow.from_bytes(data, bounds).take(picks)
 
 
-def _single_digits(grid: NDArray[Any]) -> Texts:
+def _single_digits(grid: NDArray[Any], sep: str) -> Texts:
     rows, width = len(grid), 2 * grid.shape[1] - 1
-    text = np.full((rows, width), ord(","), np.uint8)
+    text = np.full((rows, width), ord(sep), np.uint8)
     np.add(grid, ord("0"), out=text[:, ::2], casting="unsafe")
     return arrow.from_bytes(text, np.arange(rows + 1) * width)

@@ -57,7 +57,7 @@ class Publisher:
     def folder(self, path: str) -> Path:
         """Make a folder. It is removed again if nothing is published in it."""
         folder = Path(path)
-        with _naming(path):
+        with naming(path):
             self._new_folders += [p for p in [*reversed(folder.parents), folder] if not p.exists()]
             folder.mkdir(parents=True, exist_ok=True)
         return folder
@@ -68,7 +68,7 @@ class Publisher:
             key += str(len(self._drafts))
         if key in self._drafts:
             raise UsageError(f"two outputs go to {path}. Give each its own path.")
-        with _naming(path):
+        with naming(path):
             if not is_stream(path):
                 with _uninterrupted():
                     self._drafts[key] = _draft_beside(path, Path(key))
@@ -82,7 +82,7 @@ class Publisher:
         """Put the files in place, the first opened last."""
         drafts = {key: each for key, each in self._drafts.items() if only in (None, each.file)}
         for draft in drafts.values():
-            with _naming(draft.path):
+            with naming(draft.path):
                 if draft.is_held:
                     draft.file.seek(0)
                     shutil.copyfileobj(draft.file, stream := _open_stream(draft.path))
@@ -91,7 +91,7 @@ class Publisher:
         with _uninterrupted():
             for key, draft in reversed(drafts.items()):
                 if draft.temporary:
-                    with _naming(draft.path):
+                    with naming(draft.path):
                         draft.temporary.replace(key)
                 del self._drafts[key]
 
@@ -120,7 +120,8 @@ def _close(file: IO[bytes]) -> None:
 
 
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
+def naming(path: str) -> Iterator[None]:
+    """Turn a failure to write into an error that names the output."""
     try:
         yield
     except BrokenPipeError:
@@ -128,7 +129,8 @@ def _naming(path: str) -> Iterator[None]:
     except FileNotFoundError:
         raise DataError(f"{path} cannot be written: its folder does not exist. Make it.") from None
     except OSError as error:
-        raise DataError(f"{path} cannot be written: {error.strerror}.") from None
+        name = "standard output" if path == "-" else path
+        raise DataError(f"{name} cannot be written: {error.strerror or error}.") from None
 
 
 @contextmanager
