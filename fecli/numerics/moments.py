@@ -25,8 +25,7 @@ def mean_and_std(values: Floats, ddof: int = 1) -> tuple[float, float]:
     low, high = bounds(values)
     if low == high:
         return low, 0.0
-    # Dividing by a power of two loses no digit.
-    unit = math.ldexp(0.5, math.frexp(max(-low, high))[1])
+    unit = unit_of(low, high)
     sums = [(len(block), float(block.sum())) for block in _blocks(values, unit)]
     count = sum(size for size, _ in sums)
     mean = math.fsum(total for _, total in sums) / count
@@ -56,6 +55,11 @@ def at_ranks(ordered: Floats, ranks: Floats) -> Floats:
     below, above = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
     between: Floats = below + (above / 2 - below / 2) * (ranks % 1) * 2
     return between
+
+
+def unit_of(low: float, high: float) -> float:
+    """A divisor that brings such values near 1. It is a power of two, so no digit is lost."""
+    return math.ldexp(0.5, math.frexp(max(-low, high))[1])
 
 
 def _blocks(values: Floats, unit: float) -> Iterator[Floats]:

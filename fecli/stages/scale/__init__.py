@@ -2,6 +2,6 @@
 
 from fecli.options import Family
 from fecli.stages.method import Method
-from fecli.stages.scale.linear import MinMax, ZScore
+from fecli.stages.scale.methods import Arctan, LogMax, MinMax, Robust, ZScore
 
-METHODS = Family[Method]("scale", (ZScore, MinMax))
+METHODS = Family[Method]("scale", (ZScore, MinMax, LogMax, Arctan, Robust))

@@ -1,0 +1,53 @@
+"""A column as its distinct values and their counts: all that a fit needs, and often far less."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.numerics.moments import bounds, sorted_present, unit_of
+
+
+@dataclass(frozen=True)
+class Distribution:
+    values: Floats  # rising
+    counts: Ints
+
+    @classmethod
+    def of(cls, column: Floats) -> "Distribution":
+        ordered = sorted_present(column)
+        starts = run_starts(ordered)
+        return cls(ordered[starts], np.diff(starts, append=len(ordered)))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def mean(self, of: Floats) -> float:
+        """The mean over all rows, given a figure for each distinct value."""
+        return float((of * self.counts).sum() / self.counts.sum())
+
+    def skew(self) -> float:
+        """The third standardised moment."""
+        low, high = bounds(self.values)
+        if low == high:
+            return 0.0
+        deviations = self.values / unit_of(low, high)
+        deviations -= self.mean(deviations)
+        squares = np.square(deviations)
+        return float(self.mean(squares * deviations) / self.mean(squares) ** 1.5)
+
+    def condensed(self, cells: int) -> "Distribution":
+        """Neighbours merged into their means, within that many equal counts and equal widths."""
+        steps, totals = np.arange(cells) / cells, self.counts.cumsum()
+        by_count = totals.searchsorted(steps * totals[-1], "right")
+        by_width = self.values.searchsorted(self.values[0] * (1 - steps) + self.values[-1] * steps)
+        starts = np.union1d(by_count, by_width[by_width < len(self)])
+        counts = np.add.reduceat(self.counts, starts)
+        return Distribution(np.add.reduceat(self.values * self.counts, starts) / counts, counts)
+
+
+def run_starts(ordered: Floats | Ints) -> Ints:
+    """Where each run of equal values begins."""
+    is_new = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    return np.flatnonzero(is_new)

@@ -1,0 +1,168 @@
+"""Bins that follow the classes of the target."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.numerics.counts import chi_square_critical
+from fecli.numerics.distribution import run_starts
+from fecli.numerics.moments import sorted_present
+from fecli.options import option
+from fecli.stages.bin.binner import EXACT, Binner, Cuts
+from fecli.stages.bin.greedy import chimerge_cuts, mdlp_cuts, total_entropy
+from fecli.stages.bin.optimal import cheapest_cuts, monotonic_cuts
+from fecli.stages.labels import feature_target
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+BinLimit = Annotated[int | None, option("The most bins.", ge=2)]
+MinSize = Annotated[float, option("The least rows in a bin: a share, or a count.", ge=0)]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column's labelled rows, counted in the finest bins that a search may keep apart."""
+
+    edges: Floats  # between the cells, midway between neighbouring values
+    before: Ints  # for each cell and for the end, the rows of each class that come before it
+    totals: Ints  # the rows of each class, gaps included
+    is_approximate: bool
+
+    @classmethod
+    def of(cls, values: Floats, members: list[Ints], pre_bins: int) -> "Cells":
+        """Sorting each class apart is several times quicker than sorting rows with their labels."""
+        parts = [sorted_present(values.take(rows)) for rows in members]
+        distinct = np.sort(np.concatenate([part[run_starts(part)] for part in parts]))
+        distinct = distinct[run_starts(distinct)]
+        starts = np.arange(1, len(distinct))
+        if len(distinct) > EXACT:
+            starts = _pre_bin_starts(parts, distinct, pre_bins)
+        below, above = distinct[starts - 1], distinct[starts]
+        borders = np.concatenate([[-np.inf], above, [np.inf]])
+        before = np.stack([part.searchsorted(borders) for part in parts], axis=1)
+        totals = np.array([len(rows) for rows in members])
+        return cls(_midway(below, above), before, totals, len(distinct) > EXACT)
+
+    def __len__(self) -> int:
+        return len(self.edges) + 1
+
+
+def _pre_bin_starts(parts: list[Floats], distinct: Floats, count: int) -> Ints:
+    """Pre-bins of about equal counts, in which a common value stands alone."""
+    stride = max(sum(map(len, parts)) // (count * 16), 1)
+    sample = np.sort(np.concatenate([part[::stride] for part in parts]))
+    starts = distinct.searchsorted(sample[np.arange(count) * len(sample) // count])
+    starts = np.union1d(starts, starts[1:][starts[1:] == starts[:-1]] + 1)
+    return starts[(starts > 0) & (starts < len(distinct))]
+
+
+def _midway(below: Floats, above: Floats) -> Floats:
+    """The middles, in 15 digits where that still parts the two: 0.15, not 0.15000000000000002."""
+    middles = np.array([float(f"{middle:.15g}") for middle in (below / 2 + above / 2).tolist()])
+    return np.where((below < middles) & (middles <= above), middles, above)
+
+
+class Supervised(Binner, frozen=True):
+    needs_two_classes: ClassVar[bool] = False
+    pre_bins: ClassVar[int] = 500
+
+    bins: BinLimit = None
+    min_size: MinSize = 0.05
+
+    def search(self, cells: Cells, least_rows: int) -> Ints:
+        """The cells that begin a bin, the first aside."""
+        raise NotImplementedError
+
+    def cutter(
+        self, batch: Batch, columns: list[str], context: Context
+    ) -> Callable[[Floats], Cuts]:
+        target = feature_target(self, columns, context, "classification", self.needs_two_classes)
+        labels = target.values(batch)
+        members = [np.flatnonzero(labels == code) for code in range(len(target.classes))]
+
+        def cut(values: Floats) -> Cuts:
+            cells = Cells.of(values, members, self.pre_bins)
+            if len(cells) == 1 or np.count_nonzero(cells.before[-1]) < 2:
+                return Cuts(np.empty(0))
+            size = self.min_size * (cells.before[-1].sum() if self.min_size < 1 else 1)
+            starts = self.search(cells, max(math.ceil(size - 1e-9), 1))
+            return Cuts(cells.edges[starts - 1], cells.is_approximate)
+
+        return cut
+
+
+class ChiMerge(Supervised, frozen=True, tag="chimerge"):
+    """Merge the neighbouring bins of least chi-square, until all neighbours differ.
+
+    It starts from a bin for each distinct value (500 pre-bins if there are over 2,000), and ends
+    when every pair passes --alpha, with classes - 1 degrees of freedom, and at most --bins remain.
+    Bins under --min-size then join their likest neighbour.
+    """
+
+    term = "卡方分箱法"
+    example = "flows.csv -t attack -c duration,packets --bins 5"
+
+    alpha: Annotated[float, option("The significance level.", gt=0, lt=1)] = 0.05
+
+    def search(self, cells: Cells, least_rows: int) -> Ints:
+        table = np.diff(cells.before[:, cells.totals > 0], axis=0)
+        critical = chi_square_critical(self.alpha, table.shape[1] - 1)
+        return chimerge_cuts(table, critical, self.bins or len(cells), least_rows)
+
+
+class Entropy(Supervised, frozen=True, tag="entropy"):
+    """The bins of least total class entropy, over all cuttings.
+
+    Dynamic programming finds the true optimum; over 2,000 distinct values, the one on 500 pre-bins.
+    A cut that gains nothing is not made.
+    """
+
+    term = "最小熵分箱法"
+    example = "flows.csv -t attack -c duration,packets"
+
+    bins: BinLimit = 5
+
+    def search(self, cells: Cells, least_rows: int) -> Ints:
+        before = np.ascontiguousarray(cells.before.T)
+
+        def cost(ends: Ints) -> Floats:
+            counts = before[:, ends, None] - before[:, None, : ends[-1]]
+            return np.where(counts.sum(axis=0) >= least_rows, total_entropy(counts), np.inf)
+
+        most = max(int(before[:, -1].sum()) // least_rows, 1)
+        return cheapest_cuts(cost, len(cells), min(self.bins or most, most))
+
+
+class Mdlp(Supervised, frozen=True, tag="mdlp"):
+    """Fayyad and Irani's recursive cuts: each is made if its gain repays describing it.
+
+    With --bins, the cuts of greatest gain come first. Over 2,000 distinct values, it runs on 2,000
+    pre-bins. A column that tells nothing of the target gets one bin.
+    """
+
+    example = "flows.csv -t attack -c duration,packets"
+    pre_bins = EXACT
+
+    min_size: MinSize = 0.0
+
+    def search(self, cells: Cells, least_rows: int) -> Ints:
+        return mdlp_cuts(cells.before, self.bins or len(cells), least_rows)
+
+
+class Monotonic(Supervised, frozen=True, tag="monotonic"):
+    """The bins of greatest information value whose event rate only rises or only falls.
+
+    It needs two classes. Dynamic programming finds the true optimum; over 2,000 distinct values,
+    the one on 200 pre-bins.
+    """
+
+    example = "flows.csv -t attack -c duration,packets --labels woe"
+    needs_two_classes = True
+    pre_bins = 200
+
+    def search(self, cells: Cells, least_rows: int) -> Ints:
+        return monotonic_cuts(cells.before, cells.totals, self.bins, least_rows)

@@ -1,0 +1,130 @@
+"""Encodings that give each level a number."""
+
+import unicodedata
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.errors import DataError, UsageError, listing, quote
+from fecli.options import option
+from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
+from fecli.stages.encode.pooling import PoolingEncoder, Slots, in_place_of
+from fecli.stages.method import Fit
+from fecli.table.batch import Batch
+from fecli.table.change import Change, Values
+from fecli.table.context import Context
+from fecli.table.formatting import number_name
+from fecli.table.levels import MISSING, Levels, Vocabulary
+
+
+class Positions(Rule, frozen=True, tag="positions"):
+    slots: Slots
+    were_numbers: bool
+
+    def apply(self, batch: Batch, name: str) -> Change:
+        codes, unseen = self.slots.find(batch, name)
+        gaps = codes == MISSING
+        codes[codes == len(self.slots)] = -1
+        positions = np.where(gaps, np.nan, codes) if gaps.any() else codes
+        return in_place_of(name, {name: positions}, {"unseen": unseen})
+
+    def undo(self, batch: Batch, name: str) -> Change:
+        numbers, names = batch.numbers(name), self.slots.names()
+        # Undoing a later scale may leave a code a hair off its whole number.
+        nearest = np.rint(numbers)
+        is_code = (np.abs(numbers - nearest) < 1e-6) & (nearest >= 0) & (nearest < len(names))
+        codes = np.where(is_code, nearest, MISSING).astype(np.int32)
+        restored: Values
+        if self.were_numbers and len(names) == self.slots.kept:
+            restored = np.append(np.array(names, np.float64), np.nan).take(codes)
+        else:
+            used = Levels(codes, names).compact()
+            restored = Levels.of(used.codes, used.names)
+        lost = int(np.count_nonzero(~is_code & ~np.isnan(numbers)))
+        return in_place_of(name, {name: restored}, {"undefined": lost})
+
+
+class Lookup(Rule, frozen=True, tag="lookup"):
+    slots: Slots
+    outputs: list[str]
+    table: Floats  # a line for each output; a column for each slot, then one for unseen levels
+
+    def apply(self, batch: Batch, name: str) -> Change:
+        codes, unseen = self.slots.find(batch, name)
+        figures = self.table.take(codes, axis=1)
+        figures[:, codes == MISSING] = np.nan
+        return self.change(name, figures, unseen)
+
+    def change(self, name: str, figures: Floats, unseen: int = 0) -> Change:
+        return in_place_of(name, dict(zip(self.outputs, figures, strict=True)), {"unseen": unseen})
+
+    @classmethod
+    def single(cls, name: str, slots: Slots, codes: Floats) -> "ColumnFit[Code]":
+        """One code for each slot, under the column's own name. An unseen level gets 0."""
+        lookup = cls(slots, [name], np.append(codes, 0.0)[None])
+        return ColumnFit(lookup, slots.describe() | {"codes": codes})
+
+
+Code = Positions | Lookup
+
+
+class Codes(Columnwise[Code], frozen=True, tag="codes"):
+    pass
+
+
+class Label(PoolingEncoder, frozen=True, tag="label"):
+    """The codes 0 to n - 1, in sorted order or in that of --order.
+
+    An unseen level is -1, or the code of 'other' if rare levels were pooled. apply --inverse gives
+    the levels back.
+    """
+
+    term = "标签编码"
+    example = "houses.csv -t price -c town,condition"
+
+    order: Annotated[list[str], option("All the levels, from the one to code as 0.")] = []
+
+    def __post_init__(self) -> None:
+        if self.order and (self.min_count > 1 or self.max_levels):
+            raise UsageError("--order gives every level a code. Drop --min-count and --max-levels.")
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        def fit_column(name: str) -> ColumnFit[Code]:
+            slots = self._ordered(batch, name) if self.order else self.pool(batch.levels(name))[0]
+            return ColumnFit(Positions(slots, batch.kind(name) == "number"), slots.describe())
+
+        return fit_each(Codes, batch, columns, fit_column)
+
+    def _ordered(self, batch: Batch, name: str) -> Slots:
+        order = [unicodedata.normalize("NFC", level.strip()) for level in self.order]
+        if batch.kind(name) == "number":
+            try:
+                order = [number_name(float(level)) for level in order]
+            except ValueError:
+                raise DataError(f"--order: {quote(name)} holds numbers. List only those.") from None
+        if len(listed := set(order)) < len(order):
+            raise UsageError("--order names a level twice. Give each once.")
+        if unlisted := [level for level in batch.levels(name).names if level not in listed]:
+            raise DataError(
+                f"column {quote(name)} has levels that --order lacks: {listing(unlisted)}. "
+                "Add them, or choose other columns with --columns."
+            )
+        return Slots(Vocabulary(order), len(order), self.unseen == "error")
+
+
+class Frequency(PoolingEncoder, frozen=True, tag="frequency"):
+    """The level's share of the training rows that have a level.
+
+    An unseen level is 0, or the share of 'other' if rare levels were pooled.
+    """
+
+    example = "flows.csv -t attack -c source,service"
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        def fit_column(name: str) -> ColumnFit[Code]:
+            slots, codes = self.pool(batch.levels(name))
+            counts = np.bincount(codes + 1)[1:]
+            return Lookup.single(name, slots, counts / counts.sum())
+
+        return fit_each(Codes, batch, columns, fit_column)

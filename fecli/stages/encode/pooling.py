@@ -1,0 +1,89 @@
+"""What all encoders share: each level gets a slot, and the rare ones get one together."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Ints
+from fecli.errors import DataError, quote
+from fecli.options import option
+from fecli.stages.method import ColumnMethod
+from fecli.table.batch import Batch
+from fecli.table.change import Change, Values
+from fecli.table.choosing import FEATURES, TEXT
+from fecli.table.levels import MISSING, UNSEEN, Levels, Vocabulary
+from fecli.table.names import NameSet
+
+MinCount = Annotated[int, option("Pool levels of fewer rows as 'other'.", ge=1)]
+MaxLevels = Annotated[
+    int | None, option("The most levels, 'other' included; the rarest are pooled.", ge=2)
+]
+
+
+class Slots(msgspec.Struct, frozen=True):
+    """The kept levels have the slots from 0, and the pooled ones share the next."""
+
+    vocabulary: Vocabulary  # the kept levels, then the pooled ones
+    kept: int
+    refuses_unseen: bool
+
+    def __len__(self) -> int:
+        return min(self.kept + 1, len(self.vocabulary))
+
+    def names(self) -> list[str]:
+        kept = self.vocabulary.levels[: self.kept]
+        return kept if len(self) == self.kept else [*kept, NameSet(kept).claim("other")]
+
+    def describe(self) -> dict[str, Any]:
+        return {"levels": self.names(), "pooled": len(self.vocabulary) - self.kept}
+
+    def find(self, batch: Batch, name: str) -> tuple[Ints, int]:
+        """Each row's slot or MISSING, and the number of rows whose level is unseen.
+
+        Those have the slot after the kept levels, which is `other` if there is one.
+        """
+        levels = batch.levels(name)
+        codes = self.vocabulary.codes(levels)
+        if (unseen := codes == UNSEEN).any() and self.refuses_unseen:
+            row = int(unseen.argmax())
+            raise DataError(
+                f"{batch.place(row, name)}: the level {quote(levels.names[levels.codes[row]])} was "
+                "not in the training rows. Learn with --unseen default to accept such levels."
+            )
+        slots = np.minimum(codes, self.kept)
+        slots[unseen] = self.kept
+        return slots, int(np.count_nonzero(unseen))
+
+
+class Encoder(ColumnMethod, frozen=True):
+    kinds = TEXT
+    named_kinds = FEATURES
+
+
+class PoolingEncoder(Encoder, frozen=True):
+    min_count: MinCount = 1
+    max_levels: MaxLevels = None
+    unseen: Annotated[
+        Literal["default", "error"], option("What a level that is new in apply gives.")
+    ] = "default"
+
+    def pool(self, levels: Levels) -> tuple[Slots, Ints]:
+        """The slots for a training column, and each row's slot."""
+        is_kept = levels.counts >= self.min_count
+        if self.max_levels and len(levels.names) > self.max_levels:
+            is_kept[np.argsort(-levels.counts, kind="stable")[self.max_levels - 1 :]] = False
+        kept, names, codes = int(is_kept.sum()), levels.names, levels.codes
+        if kept < len(names):
+            names = [names[at] for at in np.argsort(~is_kept, kind="stable").tolist()]
+            slots = np.append(np.where(is_kept, is_kept.cumsum() - 1, kept), MISSING)
+            codes = slots.astype(np.int32).take(codes)
+        return Slots(Vocabulary(names), kept, self.unseen == "error"), codes
+
+
+def in_place_of(name: str, columns: Mapping[str, Values], counts: dict[str, int]) -> Change:
+    """The change that puts these columns where `name` stood. A lone one may keep that name."""
+    if name in columns:
+        return Change(rewritten=dict(columns), counts={name: counts})
+    return Change(made_from={name: dict(columns)}, removed=[name], counts={name: counts})

@@ -1,0 +1,143 @@
+"""Encodings that learn from the target."""
+
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.numerics.counts import class_codes, contingency, information_value, weight_of_evidence
+from fecli.options import option
+from fecli.stages.columnwise import ColumnFit, fit_each
+from fecli.stages.encode.codes import Code, Codes, Lookup
+from fecli.stages.encode.pooling import MinCount, PoolingEncoder
+from fecli.stages.labels import OutOfFold, feature_target
+from fecli.stages.method import Fit
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+from fecli.table.target import Target
+
+
+class Mean(PoolingEncoder, frozen=True, tag="mean"):
+    """The level's target mean, shrunk to the prior: (sum + m · prior) / (rows + m).
+
+    m is --smoothing, or by empirical Bayes the variance within levels over that between them. Over
+    two classes there is a column NAME_CLASS for each. An unseen level gets the prior.
+
+    Training rows get out-of-fold values, so a row's own label never reaches its code, and apply
+    gives the same rows slightly different ones. With --time they learn from earlier folds, and
+    the earliest get a prior alone.
+    """
+
+    term = "平均数编码"
+    example = "flows.csv -t attack -c source,service"
+
+    smoothing: Annotated[
+        float | None, option("The prior's weight, in rows. Estimated by default.", ge=0)
+    ] = None
+    folds: Annotated[int, option("The number of folds for the training rows.", ge=2)] = 5
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        target = feature_target(self, columns, context)
+        labels, out_of_fold = target.values(batch), OutOfFold.of(self, batch, context, self.folds)
+        claim, several = batch.name_set().claim, target.classes if len(target.classes) > 2 else []
+        outputs = {n: [claim(f"{n}_{label}") for label in several] or [n] for n in columns}
+
+        def fit_column(name: str) -> ColumnFit[Code]:
+            slots, codes = self.pool(batch.levels(name))
+
+            def learn(rows: Ints | slice) -> tuple[Floats, float]:
+                return self._shrink(codes[rows], len(slots), labels[rows], target)
+
+            table, weight = learn(slice(None))
+            lookup = Lookup(slots, outputs[name], table)
+            findings = slots.describe() | {"smoothing": weight}
+            if not several:
+                findings |= {"codes": table[0, :-1], "prior": table[0, -1]}
+            figures = out_of_fold.look_up(codes, lambda rows: learn(rows)[0])
+            return ColumnFit(lookup, findings, change=lookup.change(name, figures))
+
+        return fit_each(Codes, batch, columns, fit_column)
+
+    def _shrink(
+        self, codes: Ints, size: int, labels: Floats, target: Target
+    ) -> tuple[Floats, float]:
+        """A table of each slot's code and then the prior, and the prior's weight."""
+        if (unlabelled := np.isnan(labels)).any():
+            codes, labels = codes[~unlabelled], labels[~unlabelled]
+        prior, counts, pulls, variance = (
+            _class_sums(codes, size, labels, len(target.classes))
+            if target.classes
+            else _amount_sums(codes, size, labels)
+        )
+        weight = self.smoothing
+        if weight is None:
+            weight = _bayes_weight(counts, pulls, variance)
+        # The last slot has held the gaps, as one more level. It now serves unseen ones.
+        pulls[:, -1] = 0
+        table = prior[:, None] + pulls / np.where(counts > 0, counts + weight, 1)
+        if target.classes:
+            table = table[1:].clip(0, 1) if target.is_binary else table.clip(0, 1)
+        return table, weight
+
+
+# For each outcome its prior; for each slot its rows; for both the sum of the rows' distances
+# from the prior; and the variance of all outcomes together.
+Sums = tuple[Floats, Ints, Floats, float]
+
+
+def _class_sums(codes: Ints, size: int, labels: Floats, classes: int) -> Sums:
+    table = contingency(codes, size, labels.astype(np.int32), classes).T
+    prior = table.sum(axis=1) / len(labels) if len(labels) else np.full(classes, 1 / classes)
+    counts = table.sum(axis=0)
+    return prior, counts, table - np.outer(prior, counts), float(prior @ (1 - prior))
+
+
+def _amount_sums(codes: Ints, size: int, labels: Floats) -> Sums:
+    rows = max(len(labels), 1)
+    prior = labels.sum(keepdims=True) / rows
+    slots, distances = np.where(codes < 0, size, codes), labels - prior
+    counts = np.bincount(slots, minlength=size + 1)
+    pulls = np.bincount(slots, distances, minlength=size + 1).astype(np.float64)
+    return prior, counts, pulls[None], float(np.square(distances).sum() / rows)
+
+
+def _bayes_weight(counts: Ints, pulls: Floats, variance: float) -> float:
+    """The variance within levels over that between them, from a one-way analysis of variance.
+
+    One more row of the overall variance keeps pure levels from escaping all shrinkage, and the
+    weight is at most that of all rows.
+    """
+    rows, levels = int(counts.sum()), int(np.count_nonzero(counts))
+    if levels < 2 or not variance:
+        return float(rows)
+    explained = (np.square(pulls) / np.maximum(counts, 1)).sum()
+    within = ((rows + 1) * variance - explained) / (rows - levels + 1)
+    between = (explained - (levels - 1) * within) / (rows - np.square(counts).sum() / rows)
+    return float(within / max(between, within / rows))
+
+
+class Woe(PoolingEncoder, frozen=True, tag="woe"):
+    """Weight of evidence: ln(share of positives / share of negatives), half a row added to each.
+
+    It needs two classes. Each level has one code, as scorecards need, so levels under --min-count
+    are pooled, or they would give their rows' labels away. An unseen level is 'other', or else 0.
+    """
+
+    example = "flows.csv -t attack -c protocol,service"
+
+    min_count: MinCount = 30
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        classes = class_codes(feature_target(self, columns, context, binary=True).values(batch))
+
+        def fit_column(name: str) -> ColumnFit[Code]:
+            slots, codes = self.pool(batch.levels(name))
+            table = contingency(codes, len(slots), classes, 2)
+            fit = Lookup.single(name, slots, weight_of_evidence(table)[:-1])
+            fit.findings["iv"] = information_value(table)
+            if not slots.kept:
+                fit.warning = f"no level has {self.min_count} rows, so all get one code. "
+                fit.warning += "Lower --min-count, or use the method mean."
+            return fit
+
+        return fit_each(Codes, batch, columns, fit_column)

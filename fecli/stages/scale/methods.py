@@ -1,0 +1,139 @@
+"""The five scales."""
+
+import math
+from typing import Annotated, ClassVar
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from fecli.errors import UsageError, quote
+from fecli.numerics.moments import bounds, mean_and_std, quantiles
+from fecli.options import column_list, option
+from fecli.stages.columnwise import ColumnFit, Skip, fit_each
+from fecli.stages.curves import Logarithm, Shift, settle_shift
+from fecli.stages.method import ColumnMethod, Fit
+from fecli.stages.scale.rules import Angle, Scale, Scales
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+
+class Scaler(ColumnMethod, frozen=True):
+    is_centered: ClassVar[bool] = True  # if so, reversing flips the sign; else it swaps the ends
+
+    reverse: Annotated[
+        list[str], column_list("Columns where smaller is better, to turn round (逆指标).")
+    ] = []
+
+    def measure(self, batch: Batch, name: str) -> ColumnFit[Scale] | Skip:
+        raise NotImplementedError
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        turned = batch.name_set().expand(self.reverse, "--reverse", batch.of_kind)
+        for name, is_named in turned.items():
+            if is_named and name not in columns and batch.kind(name) != "empty":
+                raise UsageError(f"--reverse: {quote(name)} is not scaled. Add it to --columns.")
+
+        def fit_column(name: str) -> ColumnFit[Scale] | Skip:
+            fit = self.measure(batch, name)
+            if isinstance(fit, Skip):
+                return fit
+            if not math.isfinite(fit.rule.spread):
+                return Skip("too wide", "its spread overflows a float, so it is not scaled.")
+            if name in turned:
+                ends = (0.0, -1.0) if self.is_centered else fit.rule.ends[::-1]
+                return ColumnFit(replace(fit.rule, ends=ends), fit.findings | {"reversed": True})
+            return fit
+
+        return fit_each(Scales, batch, columns, fit_column)
+
+
+class ZScore(Scaler, frozen=True, tag="zscore"):
+    """(x - mean) / std, with the sample deviation, as in SPSS and R.
+
+    A constant column becomes 0. --reverse flips the sign.
+    """
+
+    term = "z-score标准化"
+    example = "flows.csv -t attack"
+
+    ddof: Annotated[int, option("0 matches scikit-learn.", ge=0, le=1)] = 1
+
+    def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
+        mean, std = mean_and_std(batch.numbers(name), self.ddof)
+        return ColumnFit(Scale(mean, std or 1.0), {"mean": mean, "std": std})
+
+
+class MinMax(Scaler, frozen=True, tag="minmax"):
+    """(x - min) / (max - min), from 0 to 1 or over --range.
+
+    A constant column becomes the low end. --reverse gives 1 - x. New values may fall outside the
+    range, unless --clip is given.
+    """
+
+    term = "min-max标准化"
+    example = "flows.csv -t attack -c 'bytes_*,duration' --reverse duration"
+    is_centered = False
+
+    range: Annotated[list[float], option("The ends of the new scale.", metavar="LOW,HIGH")] = (
+        msgspec.field(default_factory=lambda: [0.0, 1.0])
+    )
+    clip: Annotated[bool, option("Keep new data inside the range.")] = False
+
+    def __post_init__(self) -> None:
+        if len(self.range) != 2 or self.range[0] >= self.range[1]:
+            raise UsageError("--range takes a low end and a higher one, such as --range=-1,1.")
+
+    def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
+        low, high = bounds(batch.numbers(name))
+        ends, limits = (self.range[0], self.range[1]), (low, high) if self.clip else None
+        scale = Scale(low, high - low or 1.0, ends=ends, limits=limits)
+        return ColumnFit(scale, {"min": low, "max": high})
+
+
+class LogMax(Scaler, frozen=True, tag="logmax"):
+    """log10 x / log10 max, which runs from 0 to 1 for values of 1 and over.
+
+    Zeros bring a shift of 1, and negative values need --shift. A column whose maximum is 1 or less
+    is skipped, as the formula would divide by zero or turn it round. --reverse gives 1 - x.
+    """
+
+    term = "对数函数转换"
+    example = "flows.csv -t attack -c 'bytes_*'"
+    is_centered = False
+
+    shift: Shift = None
+
+    def measure(self, batch: Batch, name: str) -> ColumnFit[Scale] | Skip:
+        low, high = bounds(batch.numbers(name))
+        log = Logarithm(settle_shift(batch, name, low, self.shift), low, base=10.0)
+        if (top := float(log.forward(np.array([high]))[0])) <= 0:
+            warning = "its maximum is not over 1, so logmax skips it. Add --shift 1, or use minmax."
+            return Skip("maximum not over 1", warning)
+        return ColumnFit(Scale(spread=top, bend=log), {"max": high, "shift": log.shift})
+
+
+class Arctan(Scaler, frozen=True, tag="arctan"):
+    """2/π · atan x, which lies between -1 and 1.
+
+    It learns nothing, and presses values far from 0 together. --reverse flips the sign.
+    """
+
+    term = "反正切函数转换"
+    example = "flows.csv -t attack -c duration"
+
+    def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
+        return ColumnFit(Scale(bend=Angle()))
+
+
+class Robust(Scaler, frozen=True, tag="robust"):
+    """(x - median) / IQR, which outliers hardly move.
+
+    A column whose quartiles are equal is only centred. --reverse flips the sign.
+    """
+
+    example = "houses.csv -t price"
+
+    def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
+        q1, median, q3 = quantiles(batch.numbers(name), [0.25, 0.5, 0.75]).tolist()
+        return ColumnFit(Scale(median, q3 - q1 or 1.0), {"median": median, "iqr": q3 - q1})

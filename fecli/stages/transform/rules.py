@@ -1,0 +1,81 @@
+"""What a transform learns."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.stages.columnwise import Columnwise
+from fecli.stages.curves import Curve, Logarithm, Shifted
+
+
+def raise_logs(logs: Floats, power: float) -> Floats:
+    """(x^power - 1) / power, from log x. In this form it is precise near a power of 0."""
+    return np.expm1(logs * power) / power if power else logs
+
+
+def _recover_logs(raised: Floats, power: float) -> Floats:
+    return np.log1p(np.maximum(raised * power, -1)) / power if power else raised
+
+
+class PositivePower(Shifted, frozen=True, tag="boxcox"):
+    power: float
+    scale: float
+
+    def forward(self, values: Floats) -> Floats:
+        return raise_logs(np.log((values + self.shift) / self.scale), self.power)
+
+    def backward(self, values: Floats) -> Floats:
+        return np.exp(_recover_logs(values, self.power)) * self.scale - self.shift
+
+
+class SignedPower(Curve, frozen=True, tag="yeojohnson"):
+    power: float
+    scale: float
+
+    def forward(self, values: Floats) -> Floats:
+        return self._mirror(values, lambda x, power: raise_logs(np.log1p(x / self.scale), power))
+
+    def backward(self, values: Floats) -> Floats:
+        return self._mirror(values, lambda y, power: np.expm1(_recover_logs(y, power)) * self.scale)
+
+    def _mirror(self, values: Floats, side: Callable[[Floats, float], Floats]) -> Floats:
+        """Negative values take the mirror image of the curve for 2 - power."""
+        if not (values < 0).any():
+            return side(values, self.power)
+        return side(values.clip(min=0), self.power) - side(-values.clip(max=0), 2 - self.power)
+
+
+class Root(Shifted, frozen=True, tag="sqrt"):
+    def admit(self, values: Floats) -> tuple[Floats, int]:
+        return self.lift(values, values < -self.shift)
+
+    def forward(self, values: Floats) -> Floats:
+        return np.sqrt(values + self.shift)
+
+    def backward(self, values: Floats) -> Floats:
+        return np.square(np.maximum(values, 0)) - self.shift
+
+
+class Polyline(Curve, frozen=True, tag="polyline"):
+    """Straight lines between points, and level beyond the outer two."""
+
+    inputs: Floats
+    outputs: Floats
+
+    def forward(self, values: Floats) -> Floats:
+        return _interpolate(values, self.inputs, self.outputs)
+
+    def backward(self, values: Floats) -> Floats:
+        return _interpolate(values, self.outputs, self.inputs)
+
+
+def _interpolate(values: Floats, inputs: Floats, outputs: Floats) -> Floats:
+    return np.where(np.isnan(values), np.nan, np.interp(values, inputs, outputs))
+
+
+Shape = Logarithm | PositivePower | SignedPower | Root | Polyline
+
+
+class Shapes(Columnwise[Shape], frozen=True, tag="shapes"):
+    pass
