@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.numerics.moments import bounds, sorted_present, unit_of
+from fecli.numerics.moments import sorted_present
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,6 @@ class Distribution:
     def mean(self, of: Floats) -> float:
         """The mean over all rows, given a figure for each distinct value."""
         return float((of * self.counts).sum() / self.counts.sum())
-
-    def skew(self) -> float:
-        """The third standardised moment."""
-        low, high = bounds(self.values)
-        if low == high:
-            return 0.0
-        deviations = self.values / unit_of(low, high)
-        deviations -= self.mean(deviations)
-        squares = np.square(deviations)
-        return float(self.mean(squares * deviations) / self.mean(squares) ** 1.5)
 
     def condensed(self, cells: int) -> "Distribution":
         """Neighbours merged into their means, within that many equal counts and equal widths."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Ints
 
 BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is ever copied whole
 
@@ -34,6 +34,19 @@ def mean_and_std(values: Floats, ddof: int = 1) -> tuple[float, float]:
         block -= mean
         squares += float(np.square(block, out=block).sum())
     return mean * unit, math.sqrt(squares / max(count - ddof, 1)) * unit
+
+
+def skewness(values: Floats, counts: Ints | None = None) -> float:
+    """The adjusted form of pandas and SPSS, or 0. With `counts`, the values have no gaps."""
+    values = present(values)
+    rows = len(values) if counts is None else int(counts.sum())
+    if rows < 3 or values.min() == values.max():
+        return 0.0
+    deviations = values / unit_of(*bounds(values))
+    deviations -= np.average(deviations, weights=counts)
+    squares = np.square(deviations)
+    second, third = (np.average(each, weights=counts) for each in (squares, squares * deviations))
+    return float(third / second**1.5 * math.sqrt(rows * (rows - 1)) / (rows - 2))
 
 
 def quantiles(values: Floats, shares: Sequence[float] | Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.numerics.distribution import Distribution
+from fecli.numerics.moments import skewness
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Skip, fit_each
 from fecli.stages.curves import Logarithm, Shift, settle_shift
@@ -26,14 +27,15 @@ class Transform(ColumnMethod, frozen=True):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Shape] | Skip:
-            before = Distribution.of(batch.numbers(name))
+            column = Distribution.of(batch.numbers(name))
             with np.errstate(all="ignore"):
-                curve, findings = self.shape(before, batch, name)
-                after = Distribution(curve.forward(before.values), before.counts)
-            if not np.isfinite(after.values).all():
+                curve, findings = self.shape(column, batch, name)
+                after = curve.forward(column.values)
+            if not np.isfinite(after).all():
                 return Skip("overflow", "the results would overflow a float, so it is skipped.")
-            skews = {"skew_before": before.skew(), "skew_after": after.skew()}
-            return ColumnFit(curve, findings | skews)
+            findings["skew_before"] = skewness(column.values, column.counts)
+            findings["skew_after"] = skewness(after, column.counts)
+            return ColumnFit(curve, findings)
 
         return fit_each(Shapes, batch, columns, fit_column)
 

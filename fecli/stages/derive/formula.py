@@ -1,0 +1,137 @@
+"""Columns computed by formulas."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from fecli.errors import DataError, UsageError, quote
+from fecli.options import option
+from fecli.stages.derive.operations import FormulaError, Operation, Value
+from fecli.stages.derive.parser import Reference, Step, parse, unquoted
+from fecli.stages.labels import refuse_target
+from fecli.stages.method import Fit, Learned, Method
+from fecli.table.batch import Batch
+from fecli.table.change import Change
+from fecli.table.context import Context
+from fecli.table.levels import Levels
+from fecli.table.names import NameSet
+
+
+class Assignment(msgspec.Struct, frozen=True, dict=True):
+    """A recipe holds the formula's text, so that it passes the same parser as a flag does."""
+
+    output: str
+    formula: str
+    columns: dict[str, str]  # from the formula's spelling to the table's
+
+    def __post_init__(self) -> None:
+        if _references(self.steps) != list(self.columns):
+            raise FormulaError("a formula does not match its columns")
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return parse(self.formula)
+
+    def apply(self, batch: Batch) -> Change:
+        try:
+            result = _evaluate(self.steps, len(batch), lambda n: _read(batch, self.columns[n]))
+        except FormulaError as error:
+            raise DataError(f"--set {quote(self.output)}: {error}") from None
+        if isinstance(result, Levels):
+            is_blank = np.array([*(not name for name in result.names), True]).take(result.codes)
+            return Change(added={self.output: result.put(is_blank, -1, [])})
+        undefined = np.isnan(result)
+        for name in self.columns.values():
+            undefined &= ~batch.missing(name)
+        counts = {"undefined": int(np.count_nonzero(undefined))}
+        return Change(added={self.output: result}, counts={self.output: counts})
+
+
+def _references(steps: list[Step]) -> list[str]:
+    return list(dict.fromkeys(step.column for step in steps if isinstance(step, Reference)))
+
+
+def _read(batch: Batch, name: str) -> Value:
+    return batch.levels(name) if batch.kind(name) == "text" else batch.numbers(name)
+
+
+def _evaluate(steps: list[Step], rows: int, read: Callable[[str], Value]) -> Value:
+    stack: list[Value] = []
+    for step in steps:
+        if isinstance(step, Operation):
+            stack[-step.arity :] = [step(*stack[-step.arity :])]
+        elif isinstance(step, Reference):
+            stack.append(read(step.column))
+        elif isinstance(step, str):
+            stack.append(Levels(np.zeros(rows, np.int32), [step]))
+        else:
+            stack.append(np.broadcast_to(step, rows))
+    return stack[0]
+
+
+class Assignments(Learned, frozen=True, tag="formulas"):
+    assignments: list[Assignment]
+
+    def reads(self) -> list[str]:
+        made = {each.output for each in self.assignments}
+        names = (name for each in self.assignments for name in each.columns.values())
+        return [name for name in dict.fromkeys(names) if name not in made]
+
+    def apply(self, batch: Batch) -> Change:
+        changes = []
+        for assignment in self.assignments:
+            changes.append(assignment.apply(batch))
+            batch = batch.patch(changes[-1])
+        return Change.merge(changes)
+
+
+class Formula(Method, frozen=True, tag="formula"):
+    """A new column for each --set 'NAME = FORMULA'. Later formulas may use earlier ones.
+
+    A formula holds columns (odd names in `backticks`), numbers, 'text', + - * / // % **,
+    comparisons, and, or, not, and the functions log, sqrt, abs, min, max and where(test, yes, no).
+    It is parsed, never run as code, and may be 5,000 characters long and nested 50 deep.
+
+    True is 1 and false is 0. A gap gives a gap, and so does an undefined result such as x / 0,
+    which is counted. It cannot read the target.
+    """
+
+    example = "flows.csv -t attack --set 'rate = bytes_in / (duration + 1)'"
+
+    set: Annotated[dict[str, str], option("A column to add.", metavar="NAME=FORMULA", split=False)]
+
+    def __post_init__(self) -> None:
+        if not self.set:
+            raise UsageError("--set needs a formula, such as 'rate = bytes / secs'.")
+        for name, formula in self.set.items():
+            if not name.strip("`") or name.endswith(("<", ">", "!")) or formula.startswith("="):
+                raise UsageError(f"--set {quote(f'{name}={formula}')}: begin it with NAME =.")
+            try:
+                parse(formula)
+            except FormulaError as error:
+                raise UsageError(f"--set {quote(name)}: {error}") from None
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        known, assignments, warnings = batch.names, [], []
+        for typed, formula in self.set.items():
+            names, flag = NameSet(known), f"--set {quote(typed)}"
+            used = {each: names.find(each, flag) for each in _references(parse(formula))}
+            refuse_target(flag, list(used.values()), context)
+            wanted = unquoted(typed) if typed[0] == typed[-1] == "`" else typed
+            if (output := names.claim(wanted)) != wanted:
+                warnings.append(f"{quote(wanted)} is taken, so the new column is {quote(output)}.")
+            known.append(output)
+            assignments.append(Assignment(output, formula, used))
+        learned = Assignments(assignments)
+        batch.load(learned.reads())
+        change = learned.apply(batch)
+        warnings += [
+            f"column {quote(name)}: the formula is undefined in {counts['undefined']:,} of the "
+            "rows, as in x / 0 or log(0), and they are left empty."
+            for name, counts in change.counts.items()
+            if counts["undefined"]
+        ]
+        return Fit(learned, warnings=warnings, change=change)

@@ -1,0 +1,140 @@
+"""Lags, and statistics of the rows that came just before."""
+
+import re
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from fecli.errors import UsageError, quote
+from fecli.options import option
+from fecli.parallel import map_columns
+from fecli.stages.derive.lineup import Lineup
+from fecli.stages.derive.summaries import (
+    Stat,
+    Summarizer,
+    Summary,
+    amounts_of,
+    by_suffix,
+)
+from fecli.stages.method import Fit, Learned
+from fecli.table.batch import Batch
+from fecli.table.change import Change, Values
+from fecli.table.context import Context
+from fecli.table.dates import Clock
+from fecli.table.levels import distinct_codes
+from fecli.table.target import Target
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_WINDOW = re.compile(rf"([0-9]{{1,12}})|([0-9]{{1,12}}(?:\.[0-9]+)?)({'|'.join(_SECONDS)})")
+
+
+class Lag(msgspec.Struct, frozen=True, tag="lag"):
+    column: str
+    rows: int
+
+
+class History(Learned, frozen=True, tag="history"):
+    by: list[str]
+    clock: Clock | None
+    target: Target | None
+    rows: int  # the window's length, unless it is in seconds
+    seconds: float
+    outputs: dict[str, Lag | Summary]
+
+    def reads(self) -> list[str]:
+        columns = [each.column for each in self.outputs.values()]
+        times = self.clock.columns if self.clock else []
+        return list(dict.fromkeys([*self.by, *times, *filter(None, columns)]))
+
+    def needs_all_rows(self) -> bool:
+        return True
+
+    def apply(self, batch: Batch) -> Change:
+        if self.target and self.target.name in self.reads() and self.target.name not in batch:
+            # With no labels, what was asked of earlier labels is unknown.
+            batch = batch.patch(Change(added={self.target.name: np.full(len(batch), np.nan)}))
+            return msgspec.structs.replace(self, target=None).apply(batch)
+        line = Lineup(batch, self.by, self.clock)
+        spans = line.last_seconds(self.seconds) if self.seconds else line.last_rows(self.rows)
+
+        def compute(wanted: Lag | Summary) -> Values:
+            if isinstance(wanted, Lag):
+                return line.lagged(batch.values(wanted.column), wanted.rows)
+            values = amounts_of(batch, wanted.column, self.target).take(line.rows)
+            if wanted.stat == "distinct":
+                return line.in_row_order(spans.distinct(distinct_codes(values)[1]))
+            with np.errstate(all="ignore"):
+                figures = getattr(spans, wanted.stat)(values)
+            overflow = np.isinf(figures)
+            return line.in_row_order(
+                np.where(overflow, np.nan, figures) if overflow.any() else figures
+            )
+
+        columns = map_columns(compute, self.outputs.values(), len(batch))
+        return Change(added=dict(zip(self.outputs, columns, strict=True)))
+
+
+class Window(Summarizer, frozen=True, tag="window"):
+    """Earlier values (--lags), and --stats of the last --window rows or time, for each --by group.
+
+    Rows are ordered by --time, or else as they stand. Only earlier rows count: a window of 60s runs
+    from 60 seconds ago to just before the row's own time. Without -c, count counts rows, so
+    --by source --time time --window 60s gives the connections from that source in the last minute.
+
+    apply starts with no history and holds the whole file. If -c names the target, apply reads the
+    labels of earlier rows too, and gives gaps where there are none.
+    """
+
+    example = "flows.csv -t attack --by source --time time --window 60s"
+
+    lags: Annotated[list[int], option("Add the value so many rows before.", ge=1)] = []
+    window: Annotated[
+        str | None, option("A number of rows, or a time such as 60s, 5m, 2h or 7d.", metavar="SIZE")
+    ] = None
+    stats: Annotated[
+        list[Stat], option("Statistics of the window. By default mean, or without -c count.")
+    ] = []
+
+    def __post_init__(self) -> None:
+        if self.window is None and (self.stats or not self.lags):
+            raise UsageError("derive window needs --lags, or a --window such as 5 or 60s.")
+        if self.window is not None and not any(self._reach()):
+            raise UsageError(
+                f"--window: {quote(self.window)} is not a number of rows or a time. "
+                f"Give one over 0, such as 5 or 60s; the units are {', '.join(_SECONDS)}."
+            )
+
+    def _reach(self) -> tuple[int, float]:
+        """The window in rows and in seconds, one of which is 0."""
+        if not (match := _WINDOW.fullmatch(self._size())):
+            return 0, 0.0
+        rows, amount, unit = match.groups()
+        return (int(rows), 0.0) if rows else (0, float(amount) * _SECONDS[unit])
+
+    def _size(self) -> str:
+        # A capital M could mean months, so it is left to be refused.
+        return "".join(c if c == "M" else c.lower() for c in self.window or "" if c != " ")
+
+    def statistics(self) -> list[Stat]:
+        if self.window is None:
+            return []
+        return list(dict.fromkeys(self.stats)) or ["mean" if self.columns else "count"]
+
+    def counts_rows_only(self) -> bool:
+        return not self.lags and super().counts_rows_only()
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        rows, seconds = self._reach()
+        if seconds and context.time is None:
+            raise UsageError(f"--window {self.window} needs each row's time. Name it with --time.")
+        keys = self.keys(batch, context)
+        claim, suffix = batch.name_set().claim, by_suffix(keys)
+        outputs: dict[str, Lag | Summary] = {
+            claim(f"{name}_lag_{lag}{suffix}"): Lag(name, lag)
+            for name in columns
+            for lag in dict.fromkeys(self.lags)
+        }
+        plan = self.plan(batch, columns, context)
+        outputs |= {claim(f"{each.stem}_{self._size()}{suffix}"): each for each in plan}
+        return Fit(History(keys, context.time, context.target, rows, seconds, outputs))
