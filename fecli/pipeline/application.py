@@ -1,15 +1,16 @@
 """Recipes and a table's rows in, rows out: all of `apply` that has nothing to do with files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
 from fecli.errors import DataError, UsageError, listing
 from fecli.options import Options, option
 from fecli.pipeline.alignment import Alignment
 from fecli.pipeline.drift import Drift
+from fecli.pipeline.inheritance import Rereading
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 from fecli.table.batch import Batch
@@ -41,9 +42,44 @@ class ReplayOptions(Options, frozen=True):
     def check(self, recipes: Sequence[Recipe]) -> None:
         if self.predict and not any(recipe.model for recipe in recipes):
             raise UsageError(
-                "--predict: the recipe holds no model. Save one from run or evaluate, with the "
-                "model logistic, ridge, lda, tree or forest."
+                "--predict: the recipe holds no model. Save one from evaluate --model, or from run "
+                "with evaluate: {model: ...}, using logistic, ridge, lda, tree or forest."
             )
+
+
+class _Pass:
+    """One recipe's turn, on what the earlier ones made."""
+
+    def __init__(self, recipes: Sequence[Recipe], drop_rows: bool, predict: bool) -> None:
+        *earlier, self.recipe = recipes
+        self.needs = self.recipe.needs(predict)
+        self.replay = Replay(self.recipe.steps, drop_rows)
+        self._rereading = Rereading(recipes) if earlier else None
+        self._model = self.recipe.model if predict else None
+        self._so_far = _joined(recipes)
+
+    def apply(self, batch: Batch) -> Batch:
+        alignment = Alignment(self.recipe.names, batch.names)
+        batch = alignment.inward(batch)
+        if gone := [name for name in self.needs if name not in batch]:
+            raise DataError(
+                f"an earlier recipe removes {listing(gone)}, which a later one needs. "
+                "Give the recipes in the order in which they were learned."
+            )
+        batch = self.replay.apply(self._rereading.apply(batch) if self._rereading else batch)
+        if self._model is not None:
+            batch = batch.patch(self._in_own_units(self._model.apply(batch), batch))
+        return alignment.outward(batch)
+
+    def _in_own_units(self, predicted: Change, batch: Batch) -> Change:
+        if (target := self.recipe.context.target) and target.task == "regression":
+            name, values = next(iter(predicted.added.items()))
+            predicted.added[name] = self._so_far.undo_values(batch, target.name, np.asarray(values))
+        return predicted
+
+
+def _joined(recipes: Sequence[Recipe]) -> Replay:
+    return Replay([step for recipe in recipes for step in recipe.steps])
 
 
 class Application:
@@ -59,102 +95,77 @@ class Application:
     ) -> None:
         """`names` are the columns of the `table`, and `kinds` those that the user settled."""
         options.check(recipes)
-        self._recipes = recipes
-        self._replays = [Replay(recipe.steps, options.drop_rows) for recipe in recipes]
-        self._whole = Replay([step for recipe in recipes for step in recipe.steps])
-        self._options = options
-        models = [recipe for recipe in recipes if recipe.model and options.predict]
-        self._predicting = models[-1] if models else None
+        with_model = [at for at, recipe in enumerate(recipes) if recipe.model and options.predict]
+        self._passes = [
+            _Pass(recipes[: at + 1], options.drop_rows, predict=at in with_model[-1:])
+            for at in range(len(recipes))
+        ]
+        self._backward = _joined(recipes) if options.inverse else None
+        self._undo_as = options.undo_as
         self.formats = dict(kinds)  # how the table's columns are to be read
         self.drift = Drift()
         self.warnings: list[str] = []
         if not options.inverse:
-            self._find_columns(names, table, kinds)
+            self._find_columns(names, table)
 
     def needs_all_rows(self) -> bool:
-        return not self._options.inverse and self._whole.needs_all_rows()
+        return any(replay.needs_all_rows() for replay in self._replays()) and not self._backward
 
     def apply(self, batch: Batch) -> Batch:
         """The batch's source must read its columns by `formats`."""
-        if self._options.inverse:
-            return self._undo(batch)
+        if self._backward is not None:
+            return self._undo(self._backward, batch)
         batch.load(self.formats)
         self.drift.watch(batch)
-        for recipe, replay in zip(self._recipes, self._replays, strict=True):
-            alignment = Alignment(recipe.names, batch.names)
-            batch = replay.apply(self._prepare(recipe, alignment.inward(batch)))
-            if recipe is self._predicting:
-                batch = batch.patch(self._predict(recipe, batch))
-            batch = alignment.outward(batch)
+        for each in self._passes:
+            batch = each.apply(batch)
         return batch
 
     def describe(self) -> list[dict[str, Any]]:
         """The report's `steps`."""
-        replays = [self._whole] if self._options.inverse else self._replays
-        return [step for replay in replays for step in replay.describe()]
+        return [step for replay in self._replays() for step in replay.describe()]
 
-    def _find_columns(
-        self, names: Sequence[str], table: str, kinds: Mapping[str, ColumnFormat]
-    ) -> None:
+    def _replays(self) -> list[Replay]:
+        return [self._backward] if self._backward else [each.replay for each in self._passes]
+
+    def _find_columns(self, names: Sequence[str], table: str) -> None:
         """The first recipe that reads a column says how, and has the baseline for its drift."""
-        absent: dict[str, None] = {}
-        made: list[str] = []
-        settled: set[str] = set()
-        for recipe in self._recipes:
-            spelling = Alignment(recipe.names, [*dict.fromkeys([*names, *made])]).spelling
-            needs = recipe.needs(recipe is self._predicting)
-            absent |= dict.fromkeys(name for name in needs if name not in spelling)
-            settled.update(made)
+        absent: list[str] = []
+        present, unread = list(names), set(names)
+        for each in self._passes:
+            recipe = each.recipe
+            spelling = Alignment(recipe.names, present).spelling
+            absent += [name for name in each.needs if name not in spelling and name not in absent]
             for name, trained in recipe.columns.items():
-                if (found := spelling.get(name)) is None or found in settled:
+                if (found := spelling.get(name)) is None or found not in unread:
                     continue
-                settled.add(found)
-                is_alike = kinds.get(found, trained).kind == trained.kind
-                if is_alike and trained.kind != "empty":
+                unread.remove(found)
+                if (
+                    trained.kind != "empty"
+                    and self.formats.get(found, trained).kind == trained.kind
+                ):
                     self.formats[found] = trained
-                if is_alike and name in recipe.baselines:
-                    self.drift.add(name, found, recipe.baselines[name])
-            made += recipe.added
+                    if name in recipe.baselines:
+                        self.drift.add(name, found, recipe.baselines[name])
+            present += recipe.added
         if absent:
             raise DataError(
-                f"{table} lacks columns that the recipe needs: {listing([*absent], limit=200)}. "
+                f"{table} lacks columns that the recipe needs: {listing(absent, limit=200)}. "
                 "Add them, or check that this is the right file."
             )
 
-    def _prepare(self, recipe: Recipe, batch: Batch) -> Batch:
-        """The batch as a later recipe would have read it from the output of the earlier ones."""
-        if recipe is self._recipes[0]:
-            return batch
-        if gone := [name for name in recipe.needs(recipe is self._predicting) if name not in batch]:
-            raise DataError(
-                f"an earlier recipe removes {listing(gone)}, which a later one needs. "
-                "Give the recipes in the order in which they were learned."
-            )
-        return batch
-
-    def _predict(self, recipe: Recipe, batch: Batch) -> Change:
-        assert recipe.model and recipe.context.target
-        change, target = recipe.model.apply(batch), recipe.context.target
-        if target.task == "classification":
-            return change
-        upto = next(index for index, each in enumerate(self._recipes, 1) if each is recipe)
-        earlier = Replay([step for each in self._recipes[:upto] for step in each.steps])
-        name, values = next(iter(change.added.items()))
-        undone = earlier.undo_values(batch, target.name, values)  # type: ignore[arg-type]
-        return replace(change, added=change.added | {name: undone})
-
-    def _undo(self, batch: Batch) -> Batch:
-        known = [name for recipe in self._recipes for name in recipe.names + recipe.added]
+    def _undo(self, backward: Replay, batch: Batch) -> Batch:
+        known = [name for each in self._passes for name in each.recipe.names + each.recipe.added]
         stand_ins = {}
-        for typed, meant in self._options.undo_as.items():
+        for typed, meant in self._undo_as.items():
             column, name = batch.name_set().find(typed, "--as"), NameSet(known).find(meant, "--as")
-            undone = self._whole.undo_column(batch, name, batch.columns[column])
-            if undone.columns[name] is not batch.columns[column]:
-                stand_ins[column] = undone.values(name)
+            alone = backward.undo_column(batch, name, batch.columns[column])
+            if alone.columns[name] is not batch.columns[column]:
+                stand_ins[column] = alone.values(name)
         alignment = Alignment(known, batch.names)
-        undone = alignment.outward(self._whole.undo(alignment.inward(batch)))
+        undone = alignment.outward(backward.undo(alignment.inward(batch)))
         undone = undone.patch(Change(rewritten=stand_ins))
-        if all(column.values is None for column in undone.columns.values()):
+        if all(undone.columns.get(name) is column for name, column in batch.columns.items()):
             self.warnings = [
                 "--inverse found no column to undo. Name one that stands for another with --as."
             ]

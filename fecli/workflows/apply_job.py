@@ -1,19 +1,20 @@
 """Streams one table through recipes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
+from fecli.errors import DataError
 from fecli.parallel import ordered_map
 from fecli.pipeline.application import Application, ReplayOptions
 from fecli.pipeline.drift import Comparison
+from fecli.pipeline.inheritance import inherit
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Report
 from fecli.table.batch import Batch
-from fecli.table.cells import Cells, Text, formats_from_flags
+from fecli.table.cells import Cells, NotNumbers, Text, formats_from_flags
 from fecli.table.chunk import Chunk
 from fecli.table.options import ReadOptions
+from fecli.table.precedent import Precedent
 from fecli.table.table import Table
 from fecli.table.writing import CsvWriter, Encoded
 from fecli.workflows.delivery import write_parts
@@ -41,26 +42,36 @@ class Job:
     reading: ReadOptions
 
     def run(self, paths: Sequence[str], writer: CsvWriter) -> Applied:
-        learned = self.recipes[0].reading
-        reading = replace(
-            self.reading, na=learned.na + self.reading.na, keep_text=learned.keep_text
-        )
-        table = Table(paths, reading)
+        try:
+            return self._run(paths, writer)
+        except DataError as error:
+            learned = self.recipes[0].reading.encoding
+            if "--encoding" in str(error) and learned != self.reading.encoding:
+                raise DataError(f"{error} The training file was {learned}.") from None
+            raise
+
+    def _run(self, paths: Sequence[str], writer: CsvWriter) -> Applied:
+        # What is to be undone is fecli's own output, in which a scaled -1 is no marker.
+        plain = self.reading, Precedent(names=lambda first_row: None)
+        reading, precedent = plain if self.options.inverse else inherit(self.recipes, self.reading)
+        table = Table(paths, reading, precedent)
         kinds = formats_from_flags(table.names, reading)
         application = Application(self.recipes, table.names, table.name, self.options, kinds)
 
-        def transform(text: Text) -> Batch:
+        def read(text: Text) -> Batch:
             cells = Cells(text, reading, application.formats)
-            return application.apply(Batch.of(cells, table.names, application.formats))
+            return Batch.of(cells, table.names, application.formats)
 
-        def encode(chunk: Chunk) -> Encoded:
-            return writer.encode(transform(chunk), chunk)
+        def encode(chunk: Chunk) -> Encoded | NotNumbers:
+            try:
+                return writer.encode(application.apply(read(chunk)), chunk)
+            except NotNumbers as error:
+                return error
 
         if application.needs_all_rows():
-            write_parts(table, [(writer, transform(table))])
+            write_parts(table, [(writer, application.apply(read(table)))])
         else:
-            for encoded in ordered_map(encode, table.stream()):
-                writer.write(encoded)
+            _write(ordered_map(encode, table.stream()), writer)
         return Applied(
             table.describe(),
             writer.describe(),
@@ -68,3 +79,19 @@ class Job:
             application.drift.comparisons,
             table.warnings + application.warnings,
         )
+
+
+def _write(pieces: Iterator[Encoded | NotNumbers], writer: CsvWriter) -> None:
+    """After a word among numbers the rest is still read, so that one error lists every column."""
+    words: dict[str, str] = {}
+    try:
+        for piece in pieces:
+            if isinstance(piece, NotNumbers):
+                words |= {name: text for name, text in piece.found.items() if name not in words}
+            elif not words:
+                writer.write(piece)
+    except DataError:
+        if not words:
+            raise
+    if words:
+        raise NotNumbers(words)

@@ -2,14 +2,30 @@
 
 import operator
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
-from fecli.errors import UsageError, quote
+from fecli.errors import UsageError, quote, suggestion
+from fecli.options import fold
+from fecli.pipeline.drift import FIGURES as WORST_IS_LARGEST
 from fecli.pipeline.report import Report
+from fecli.table.names import NameSet
 
 _TESTS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, "!=": operator.ne}
-_TESTS |= {">": operator.gt, "<": operator.lt}
-_FORM = re.compile(r"\s*(\w+)\s*(?:\[(.+)\])?\s*(>=|<=|==|!=|>|<)\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*")
+_TESTS |= {">": operator.gt, "<": operator.lt, "=": operator.eq}
+_FORM = re.compile(
+    rf"(?P<name>\w[\w-]*)\s*(?:\[(?P<column>.+)\])?\s*(?P<test>{'|'.join(_TESTS)})\s*"
+    r"(?P<bound>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<percent>%?)",
+    re.DOTALL,
+)
+
+# A figure's values by column or class. Its value for the whole, if it has one, is under None.
+Figure = dict[str | None, float | None]
+
+
+class _Unknown(Exception):
+    """Why a check cannot be computed."""
 
 
 @dataclass(frozen=True)
@@ -22,19 +38,85 @@ class Check:
 
     @classmethod
     def parse(cls, text: str, flag: str) -> "Check":
-        try:
-            if found := _FORM.fullmatch(text):
-                return cls(text.strip(), found[1].lower(), found[2], found[3], float(found[4]))
-        except ValueError:
-            pass
-        raise UsageError(f"{flag}: {quote(text)} is not a check. Write it like 'auc>=0.9'.")
+        text = text.strip()
+        if not (found := _FORM.fullmatch(text)):
+            raise UsageError(
+                f"{flag}: {quote(text)} is not a check. Write it like 'auc>=0.9' or "
+                "'psi[bytes]<=0.1', in quotes so that the shell leaves < and > alone."
+            )
+        bound = float(found["bound"]) / (100 if found["percent"] else 1)
+        return cls(text, fold(found["name"]), found["column"], found["test"], bound)
 
     def failure(self, report: Report) -> str | None:
         """Why the report does not pass, if it does not."""
-        figures = {"rows": report["input"]["rows"], "warnings": len(report["warnings"])}
-        value = (figures | report.get("metrics", {})).get(self.name)
-        if value is None:
-            return f"the check {quote(self.text)} could not be computed."
-        if _TESTS[self.test](value, self.bound):
-            return None
-        return f"the check {quote(self.text)} failed: {self.name} is {value:.6g}."
+        try:
+            values = self._values(report)
+        except _Unknown as reason:
+            return f"the check {quote(self.text)} could not be computed: {reason}"
+        for column, value in values.items():
+            if not _TESTS[self.test](value, self.bound):
+                where = "" if column is None else f" for {quote(column)}"
+                found = f"{self.name} is {self._spell(value)}{where}"
+                return f"the check {quote(self.text)} failed: {found}."
+        return None
+
+    def _values(self, report: Report) -> dict[str | None, float]:
+        """The values that must all pass."""
+        figures = _figures(report)
+        if self.name not in figures:
+            offer = suggestion(self.name, figures)
+            raise _Unknown(f"this report has no {quote(self.name)}. {offer}")
+        figure = figures[self.name]
+        if self.column is not None:
+            columns = [column for column in figure if column is not None]
+            if (column := NameSet(columns).match(self.column)) is None:
+                offer = suggestion(self.column, columns) if columns else "Leave out the brackets."
+                raise _Unknown(f"there is no {self.name} for {quote(self.column)}. {offer}")
+            figure = {column: figure[column]}
+        elif None in figure:
+            figure = {None: figure[None]}
+        values = {column: value for column, value in figure.items() if value is not None}
+        if not values:
+            reason = report.get("undefined", {}).get(self.name, "too few rows have a value")
+            raise _Unknown(f"{reason.rstrip('.')}.")
+        if self.name in WORST_IS_LARGEST:
+            return dict([max(values.items(), key=operator.itemgetter(1))])
+        return values
+
+    def _spell(self, value: float) -> str:
+        """Short, but never so short that it seems to pass."""
+        short = f"{value:.6g}"
+        is_exact = isinstance(value, int) or _TESTS[self.test](float(short), self.bound)
+        return str(value) if is_exact else short
+
+
+def _figures(report: Report) -> dict[str, Figure]:
+    """Every number that a check may name. Of two with one name, the later in this list counts."""
+    figures: dict[str, Figure] = {}
+    parts: list[dict[Any, Report]] = [
+        {None: step, **step.get("columns", {})} for step in report.get("steps", [])
+    ]
+    parts.append({None: report | report.get("metrics", {}), **report.get("per_class", {})})
+    parts += [report.get("columns", {}), report.get("drift", {}), {None: _counts(report)}]
+    for part in parts:
+        found: dict[str, Figure] = defaultdict(dict)
+        for column, record in part.items():
+            # A check on gaps means their share, where a report also has their count.
+            share = {"missing": record["missing_share"]} if "missing_share" in record else {}
+            for name, value in (record | share).items():
+                if name != "format" and isinstance(value, int | float | None):
+                    found[name][column] = value
+        figures |= found
+    return figures
+
+
+def _counts(report: Report) -> Report:
+    """A command that writes rows is checked on those that it keeps, any other on its input."""
+    source, steps = report["input"], report.get("steps", [])
+    counts = {"rows": source["rows"], "columns": source["columns"]}
+    if steps and "metrics" not in report:
+        for name in ("dropped", "would_drop"):
+            counts[name] = sum(step.get(name, 0) for step in steps)
+        counts["rows"] -= counts["dropped"]
+        counts["columns"] = (report.get("output") or source).get("columns")
+    return counts | {"warnings": report.get("warnings_total", len(report["warnings"]))}
