@@ -132,8 +132,13 @@ class Group(Summarizer, frozen=True, tag="group"):
         fit = Fit(learned, findings={"groups": len(groups.names)})
         if context.target and (target := context.target.name) in stats:
             out_of_fold = OutOfFold.of(self, batch, context, self.folds)
-            figures = out_of_fold.look_up(groups.codes, lambda rows: learn(target, rows))
+            figures = out_of_fold.look_up(groups.codes, lambda rows: _filled(learn(target, rows)))
             names = [output for entry, output in outputs.items() if entry.column == target]
             fit.change = learned.apply(batch)
             fit.change.added.update(zip(names, figures, strict=True))
         return fit
+
+
+def _filled(table: Floats) -> Floats:
+    """A group that the other folds lack is an unseen one."""
+    return np.where(np.isnan(table), table[:, -1:], table)

@@ -1,6 +1,5 @@
 """Puts rows in order, so that each one's past is the span just before it."""
 
-
 import numpy as np
 
 from fecli.arrays import Floats, Ints

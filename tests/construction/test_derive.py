@@ -1,0 +1,155 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from fecli.numerics import spans
+
+STATS = {name: name for name in ("count", "sum", "mean", "std", "min", "max")}
+STATS["distinct"] = "nunique"
+
+
+@pytest.fixture
+def events():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "t": rng.integers(0, 300, 150).astype(float),
+            "who": rng.choice(["a", "b", "c"], 150),
+            "x": rng.integers(0, 9, 150) / 10,
+            "y": rng.integers(0, 2, 150),
+        }
+    )
+    return frame.mask((rng.random(frame.shape) < 0.07) & (frame.columns != "y"))
+
+
+def test_date_parts_match_pandas(fecli):
+    seconds = np.random.default_rng(0).integers(-(10**9), 2 * 10**9, 200)
+    moments = pd.Series(pd.to_datetime([*seconds, None], unit="s"))
+    parts = ["year", "quarter", "month", "day", "weekday", "hour", "minute"]
+    table = {"at": moments, "ip": "10.0.12.1"}
+    result = fecli(f"derive -m date --parts {','.join(parts)},weekend", table)
+    for part in parts:
+        wanted = getattr(moments.dt, part.replace("weekday", "day_of_week")).to_numpy()
+        assert result.numbers(f"at_{part}") == pytest.approx(wanted, nan_ok=True)
+    assert (result.numbers("at_weekend")[:-1] == (moments.dt.day_of_week >= 5)[:-1]).all()
+    assert result.rows[0][-2:] == ["at_weekend", "ip"]
+
+
+def test_date_joins_the_two_time_columns(fecli):
+    result = fecli("derive -m date --time Date,Time", "Date,Time\n31/01/2024,18.00.00\n")
+    assert result.rows[1] == ["31/01/2024", "18.00.00", "2024", "1", "31", "2", "18", "0"]
+
+
+def test_date_takes_numbers_only_if_they_can_be_unix_seconds(fecli):
+    line = "derive -m date -c d --parts year"
+    assert fecli(line, {"d": [1700000000]}).cells["d_year"] == ["2023"]
+    assert "--date-format" in fecli(line, {"d": [20240131]}, code=1).err
+    assert fecli(f"{line} --date-format %Y%m%d", {"d": [20240131]}).cells["d_year"] == ["2024"]
+
+
+def test_text_measures_match_plain_python(fecli):
+    texts = [
+        "aaaa",
+        "two  words",
+        "网络 安全１2",
+        "a\nb 😀",
+        *(f"h{i}.example" for i in range(3000)),
+    ]
+    frame = fecli("derive -m text -c s", {"s": [*texts, None], "k": 1}).frame
+    wanted = [
+        [
+            len(text),
+            stats.entropy(list(Counter(text).values()), base=2),
+            sum(map(str.isdigit, text)) / len(text),
+            len(text.split()),
+        ]
+        for text in texts
+    ]
+    got = frame[["s_length", "s_entropy", "s_digit_share", "s_word_count"]].to_numpy()
+    assert got == pytest.approx(np.array([*wanted, [np.nan] * 4]), nan_ok=True)
+
+
+def test_group_matches_pandas(fecli, events):
+    result = fecli(f"derive -m group -c x --by who,y --stats {','.join(STATS)}", events)
+    for stat, method in STATS.items():
+        wanted = events.groupby(["who", "y"]).x.transform(method).to_numpy()
+        assert result.numbers(f"x_{stat}_by_who_y") == pytest.approx(wanted, nan_ok=True)
+
+
+def test_group_replays_what_it_learned(fecli):
+    fecli("derive -m group -c x --by g --save recipe.json", {"g": list("aab"), "x": [1, 3, 8]})
+    rows = fecli("apply --recipe recipe.json", {"g": ["b", "new"]}).rows
+    assert rows[1:] == [["b", "8", "1", "", "1"], ["new", "4", "0", "", "0"]]
+
+
+def test_group_reads_the_target_out_of_fold(fecli):
+    table = {"g": list("aaab"), "y": [1.5, 2.5, 5, 9]}
+    result = fecli("derive -m group -t y -c y --by g --stats mean --folds 4", table)
+    assert result.numbers("y_mean_by_g") == pytest.approx([3.75, 3.25, 2, 3])
+
+
+@pytest.mark.parametrize("window", ["1", "7", "30s", "0.5m", "1d"])
+def test_window_matches_brute_force(fecli, events, window, monkeypatch):
+    monkeypatch.setattr(spans, "BLOCK", 64)
+    options = f"--window {window} --stats {','.join(STATS)}"
+    got = fecli(f"derive -m window -c x --by who --time t {options}", events).frame
+    got = got[[f"x_{stat}_{window}_by_who" for stat in STATS]]
+    known = events.dropna(subset=["t", "who"]).sort_values("t", kind="stable")
+    assert got.drop(known.index).isna().all(axis=None)
+    for _, group in known.groupby("who"):
+        for at, (row, time) in enumerate(group.t.items()):
+            if window.isdigit():
+                past = group.x.iloc[:at].tail(int(window))
+            else:
+                reach = 86_400 if window == "1d" else 30
+                past = group.x[(group.t >= time - reach) & (group.t < time)]
+            wanted = [getattr(past, method)() for method in STATS.values()]
+            assert got.loc[row].tolist() == pytest.approx(wanted, nan_ok=True)
+
+
+def test_lags_match_pandas(fecli, events):
+    got = fecli("derive -m window -c x,who --by y --lags 1,3", events).frame
+    for name in ("x", "who"):
+        for lag in (1, 3):
+            assert got[f"{name}_lag_{lag}_by_y"].equals(events.groupby("y")[name].shift(lag))
+
+
+def test_connections_in_the_last_minute_is_one_command(fecli, samples):
+    frame = fecli("derive -m window flows.csv --by source --time time --window 60s").frame
+    times, sources = pd.to_datetime(frame.time).to_numpy(), frame.source.to_numpy()
+    ago = (times[:, None] - times) / np.timedelta64(1, "s")
+    wanted = ((ago > 0) & (ago <= 60) & (sources[:, None] == sources)).sum(axis=1)
+    assert frame.iloc[:, -1].tolist() == wanted.tolist()
+    assert (frame.columns[-1], frame.shape[1]) == ("count_60s_by_source", 13)
+
+
+def test_a_huge_value_costs_later_windows_no_digits(fecli):
+    result = fecli("derive -m window -c x --window 2", {"x": [1e20, 1, 2, 3, 4]})
+    assert result.cells["x_mean_2"][-2:] == ["1.5", "2.5"]
+
+
+def test_window_on_the_target_replays_without_it(fecli):
+    table = {"y": ["no", "yes", "yes", "no"], "k": 1}
+    result = fecli("derive -m window -t y -c y --window 2 --save recipe.json", table)
+    assert result.cells["y_mean_2"] == ["", "0", "0.5", "1"]
+    assert fecli("apply --recipe recipe.json", {"k": [1, 2]}).cells["y_mean_2"] == ["", ""]
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "named"),
+    [
+        ("", 2, "--method"),
+        ("-m group", 2, "--by"),
+        ("-m group --by y -t y", 2, "target"),
+        ("-m group --by y -c who --stats mean", 1, "holds text"),
+        ("-m window", 2, "--lags"),
+        ("-m window --window 60s", 2, "--time"),
+        ("-m window --window 0", 2, "over 0"),
+        ("-m window --window 3M --time t", 2, "units"),
+    ],
+)
+def test_mistakes_are_explained(fecli, events, options, code, named):
+    assert named in fecli(f"derive {options}", events, code).err
