@@ -1,10 +1,11 @@
 """The one fitting loop: fit a step, patch the batch, go on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fecli.errors import DataError
+from fecli.errors import DataError, UsageError
 from fecli.models.predictor import Predictor
 from fecli.pipeline.drift import learn_baselines
 from fecli.pipeline.recipe import Recipe, Step, columns_read
@@ -18,12 +19,14 @@ from fecli.table.context import Context
 class FittedStep:
     method: Method
     fit: Fit
+    place: str = ""  # what its errors start with
     tally: Tally = field(default_factory=Tally)
     rewritten: list[str] = field(default_factory=list)
 
     def train(self, batch: Batch) -> Batch:
         """Training rows as this step leaves them."""
-        change = self.fit.change or self.fit.learned.apply(batch)
+        with _placing(self.place):
+            change = self.fit.change or self.fit.learned.apply(batch)
         self.fit, self.rewritten = replace(self.fit, change=None), list(change.rewritten)
         return self.tally.patch(batch, change, drop_rows=True)
 
@@ -46,8 +49,11 @@ class Training:
         self.steps: list[FittedStep] = []
         self._rows = batch
         self._pending: FittedStep | None = None
-        for method in methods:
-            self._pending = FittedStep(method, _fit(method, self.output(), context))
+        for number, method in enumerate(methods, 1):
+            place = f"step {number} ({method.stage()} {method.tag()}): " if methods[1:] else ""
+            rows = self.output()
+            with _placing(place):
+                self._pending = FittedStep(method, _fit(method, rows, context), place)
             self.steps.append(self._pending)
 
     def output(self) -> Batch:
@@ -90,6 +96,15 @@ class Training:
             model=model,
             baselines=baselines,
         )
+
+
+@contextmanager
+def _placing(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (DataError, UsageError) as error:
+        kind = UsageError if isinstance(error, UsageError) else DataError
+        raise kind(f"{place}{error}") from None
 
 
 def _fit(method: Method, batch: Batch, context: Context) -> Fit:
