@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from benchmarks.case import case, same_answer
+
+
+def planted(rows, rng, columns=10):
+    """Numbers, of which the first three drive a two-class target."""
+    values = rng.normal(size=(rows, columns)).round(3)
+    target = values[:, :3] @ [2, -1.5, 1] + rng.logistic(size=rows) > 0
+    table = pl.DataFrame(values, [f"x{i}" for i in range(columns)])
+    return table.with_columns(target=pl.Series(target.astype(int)))
+
+
+def planted_amounts(rows, rng, columns=10):
+    table = planted(rows, rng, columns)
+    signal = 2 * pl.col("x0") - 1.5 * pl.col("x1") + pl.col("x2")
+    return table.with_columns(target=(signal + pl.Series(rng.normal(size=rows))).round(3))
+
+
+def fifty_columns(rows, rng):
+    return planted_amounts(rows, rng, 50)
+
+
+def same_columns(ours, report, theirs):
+    return set(ours) == set(theirs) and same_answer(ours, report, theirs)
+
+
+def both_find_the_planted(ours, report, theirs):
+    """Where the size is cross-validated, other folds let in other noise."""
+    return {"x0", "x1", "x2"} <= set(ours) & set(theirs)
+
+
+def selection(flags, floor, agree=same_columns, **details):
+    return case(f"select -t target -m {flags}", floor, agree=agree, **details)
+
+
+@selection("mutual-info --top 3", floor=8, table=planted, rows=200_000)
+def select_mutual_info(frame):
+    from sklearn.feature_selection import mutual_info_classif
+
+    x = frame.drop(columns="target")
+    scores = pd.Series(mutual_info_classif(x, frame.target, n_jobs=-1), x.columns)
+    return frame[[*scores.nlargest(3).index, "target"]]
+
+
+@selection("variance --threshold 10", floor=5)
+def select_variance(frame):
+    variances = frame.filter(regex="^[xn]").var()
+    return frame.drop(columns=variances.index[variances <= 10])
+
+
+@selection("correlation -c x*,n* --top 2", floor=5)
+def select_correlation(frame):
+    scores = frame.filter(regex="^[xn]").corrwith(frame.target).abs()
+    return frame.drop(columns=scores.sort_values().index[:-2])
+
+
+@selection("chi2 --top 2", floor=5)
+def select_chi2(frame):
+    from scipy.stats import chi2_contingency
+
+    def p_value(column):
+        levels = pd.qcut(column, 10, duplicates="drop") if column.name[0] in "xn" else column
+        table = frame.groupby([levels, "target"]).size().unstack(fill_value=0)
+        return chi2_contingency(table, correction=False).pvalue
+
+    p_values = frame.filter(regex="^[xnc]").apply(p_value)
+    return frame[["id", *p_values.nsmallest(2).index, "target"]]
+
+
+@selection("anova -c x*,n* --top 2", floor=5)
+def select_anova(frame):
+    from sklearn.feature_selection import f_classif
+
+    x = frame.filter(regex="^[xn]")
+    scores = pd.Series(f_classif(x.fillna(x.mean()), frame.target)[0], x.columns)
+    return frame.drop(columns=scores.sort_values().index[:-2])
+
+
+@selection("iv -c x*,n* --top 2", floor=5)
+def select_iv(frame):
+    def value(column):
+        bins = pd.qcut(column, 10, labels=False, duplicates="drop").fillna(-1)
+        table = frame.groupby([bins, "target"]).size().unstack(fill_value=0)
+        shares = (table + 0.5) / table.sum()
+        return ((shares[1] - shares[0]) * np.log(shares[1] / shares[0])).sum()
+
+    scores = frame.filter(regex="^[xn]").apply(value)
+    return frame.drop(columns=scores.sort_values().index[:-2])
+
+
+@selection("redundant -c x*,n*", floor=5)
+def select_redundant(frame):
+    correlations = frame.filter(regex="^[xn]").corr().abs()
+    return frame.drop(columns=correlations.index[(np.tril(correlations, -1) > 0.95).any(axis=1)])
+
+
+@selection("keep -c id,x*", floor=5)
+def select_keep(frame):
+    return frame.filter(regex="^(id|x|target)")
+
+
+@selection("drop -c c*", floor=5)
+def select_drop(frame):
+    return frame.drop(columns=frame.filter(regex="^c").columns)
