@@ -105,3 +105,102 @@ def select_keep(frame):
 @selection("drop -c c*", floor=5)
 def select_drop(frame):
     return frame.drop(columns=frame.filter(regex="^c").columns)
+
+
+@selection("relief --top 3", floor=5, table=planted, rows=20_000)
+def select_relief(frame):
+    from sklearn.neighbors import NearestNeighbors
+    from sklearn.preprocessing import scale
+
+    x, y = scale(frame.drop(columns="target")), frame.target.to_numpy()
+    rows, scores = np.random.default_rng(0).permutation(len(x))[:2000], 0
+    for label in (0, 1):
+        points = x[y == label]
+        near = NearestNeighbors(n_neighbors=11, n_jobs=-1).fit(points).kneighbors(x[rows])[1]
+        is_own = y[rows, None] == label
+        near = np.where(is_own, near[:, 1:], near[:, :-1])
+        scores += (abs(points[near] - x[rows, None]).mean(axis=1) * (1 - 2 * is_own)).mean(axis=0)
+    return frame[[*frame.columns[scores.argsort()[-3:]], "target"]]
+
+
+@selection("rfe", floor=5, table=fifty_columns, rows=100_000, agree=both_find_the_planted)
+def select_rfe(frame):
+    from sklearn.feature_selection import RFECV
+    from sklearn.linear_model import Ridge
+
+    x = frame.drop(columns="target")
+    search = RFECV(Ridge(), scoring="neg_root_mean_squared_error", n_jobs=-1).fit(x, frame.target)
+    return frame[[*x.columns[search.support_], "target"]]
+
+
+@selection("forward --top 3", floor=1, table=planted_amounts, rows=100_000)
+def select_forward(frame):
+    from sklearn.feature_selection import SequentialFeatureSelector
+    from sklearn.linear_model import Ridge
+
+    x = frame.drop(columns="target")
+    search = SequentialFeatureSelector(Ridge(), n_features_to_select=3, n_jobs=-1)
+    return frame[[*x.columns[search.fit(x, frame.target).support_], "target"]]
+
+
+@selection("backward --top 3", floor=1, table=planted_amounts, rows=100_000)
+def select_backward(frame):
+    from sklearn.feature_selection import SequentialFeatureSelector
+    from sklearn.linear_model import Ridge
+
+    x = frame.drop(columns="target")
+    search = SequentialFeatureSelector(
+        Ridge(), n_features_to_select=3, direction="backward", n_jobs=-1
+    )
+    return frame[[*x.columns[search.fit(x, frame.target).support_], "target"]]
+
+
+@selection("exhaustive --top 3", floor=1, table=planted_amounts, rows=100_000)
+def select_exhaustive(frame):
+    from itertools import combinations
+
+    from joblib import Parallel, delayed
+    from sklearn.linear_model import Ridge
+    from sklearn.model_selection import cross_val_score
+
+    subsets = [list(names) for names in combinations(frame.columns[:-1], 3)]
+    jobs = (delayed(cross_val_score)(Ridge(), frame[names], frame.target) for names in subsets)
+    return frame[[*subsets[np.mean(Parallel(-1)(jobs), axis=1).argmax()], "target"]]
+
+
+@selection("lvw", floor=1, table=planted_amounts, rows=20_000, agree=both_find_the_planted)
+def select_lvw(frame):
+    from functools import cache
+
+    from sklearn.linear_model import Ridge
+    from sklearn.model_selection import cross_val_score
+
+    @cache
+    def merit(subset):
+        return cross_val_score(Ridge(), x[:, subset], y).mean(), -len(subset)
+
+    x, y, rng = frame.iloc[:, :-1].to_numpy(), frame.target.to_numpy(), np.random.default_rng(0)
+    best, failures = tuple(range(10)), 0
+    while failures < 500:
+        drawn = tuple(sorted(rng.permutation(10)[: rng.integers(1, 11)]))
+        best, failures = (drawn, 0) if merit(drawn) > merit(best) else (best, failures + 1)
+    return frame.iloc[:, [*best, -1]]
+
+
+@selection("lasso", floor=1, table=fifty_columns, rows=100_000, agree=both_find_the_planted)
+def select_lasso(frame):
+    from sklearn.linear_model import LassoCV
+    from sklearn.preprocessing import scale
+
+    x = frame.drop(columns="target")
+    lasso = LassoCV(n_jobs=-1).fit(scale(x), frame.target)
+    return frame[[*x.columns[lasso.coef_ != 0], "target"]]
+
+
+@selection("tree --top 3", floor=1, table=planted, rows=50_000)
+def select_tree(frame):
+    from sklearn.ensemble import RandomForestClassifier
+
+    x = frame.drop(columns="target")
+    forest = RandomForestClassifier(min_samples_leaf=3, n_jobs=-1).fit(x, frame.target)
+    return frame[[*x.columns[forest.feature_importances_.argsort()[-3:]], "target"]]

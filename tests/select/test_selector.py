@@ -14,7 +14,7 @@ PLANTED = {"size", "gappy", "town"}
 @pytest.mark.parametrize("method", SUPERVISED)
 def test_planted_features_beat_noise_of_any_kind(select, planted, method, task):
     result = select(f"-m {method} -t y", planted(task))
-    assert PLANTED <= result.kept
+    assert result.kept >= PLANTED
     assert len(result.kept) <= 5
     assert set(result.found.index[result.found["rank"] <= 3]) == PLANTED
     assert set(result.rows[0]) == result.kept | {"y"}
@@ -79,3 +79,9 @@ def test_replay_needs_the_chosen_columns_alone(fecli, planted):
 def test_a_target_is_needed_and_must_vary(fecli):
     assert "--target" in fecli("select", "a,y\n1,1\n2,1\n", code=2).err
     assert "does not vary" in fecli("select -t y", "a,y\n1,1\n2,1\n", code=1).err
+
+
+def test_repeated_rows_are_no_leak(select, planted):
+    table = planted("two classes", rows=100)
+    assert not select("-t y", table.loc[table.index.repeat(40)]).err
+    assert "leak" in select("-t y", {"after": table.y, "y": table.y}).err

@@ -7,7 +7,7 @@ from fecli.options import column_list
 from fecli.stages.method import Fit, Method
 from fecli.stages.select.removal import Removal
 from fecli.table.batch import Batch
-from fecli.table.choosing import Selection, choose_columns
+from fecli.table.choosing import Selection, reserved
 from fecli.table.context import Context
 
 
@@ -22,11 +22,7 @@ class ByName(Method, frozen=True):
                 raise UsageError(
                     f"--columns: {quote(name)} is also in --exclude. Keep one of the two."
                 )
-        reasons = choose_columns(batch, context, kinds=()).skipped
-        reserved = {
-            n: why for n, why in reasons.items() if n in context.roles() or why == "bookkeeping"
-        }
-        skipped = {name: why for name, why in reserved.items() if not asked.get(name)}
+        skipped = {n: role for n, role in reserved(batch, context).items() if not asked.get(n)}
         return Selection([name for name in batch.names if name not in skipped], skipped, [])
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:

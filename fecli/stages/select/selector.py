@@ -1,7 +1,7 @@
 """A selector gives each candidate a merit. Ranking, cutting and reporting are the same for all."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -12,7 +12,7 @@ from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.method import ColumnMethod, Fit
-from fecli.stages.select.leaks import leak_warnings
+from fecli.stages.select.leaks import leak_warning, leaking
 from fecli.stages.select.removal import Removal
 from fecli.table.batch import Batch
 from fecli.table.choosing import FEATURES
@@ -44,13 +44,16 @@ class Ranking:
         return cls(dict(zip(columns, map_columns(merit, columns, len(batch)), strict=True)))
 
     def order(self) -> list[str]:
-        """The best first. What differs only by rounding error is a tie, and goes by name."""
+        """The best first."""
+        keys = (
+            tie_key([*merit.standing, merit.score], name) for name, merit in self.merits.items()
+        )
+        return [name for _, name in sorted(keys)]
 
-        def key(name: str) -> tuple[list[float], str]:
-            merit = self.merits[name]
-            return [-float(f"{value:.10e}") for value in (*merit.standing, merit.score)], name
 
-        return sorted(self.merits, key=key)
+def tie_key(values: Iterable[float], name: str) -> tuple[list[float], str]:
+    """Sorts greater values first. What differs only by rounding error ties, and goes by name."""
+    return [-float(f"{value:.10e}") for value in values], name
 
 
 class Selector(ColumnMethod, frozen=True):
@@ -127,7 +130,8 @@ class Supervised(Selector, frozen=True):
         rows = labelled(batch, target)
         fit = super().fit(rows, columns, context)
         fit.findings["rows_without_target"] = len(batch) - len(rows)
-        fit.warnings += leak_warnings(rows, columns, target, context.random("select", "leaks"))
+        leaks = leaking(rows, columns, target, context.random("select", "leaks"))
+        fit.warnings += [leak_warning(name, target) for name in leaks]
         return fit
 
 

@@ -1,0 +1,141 @@
+"""ReliefF, and RReliefF for a number target (Robnik-Šikonja and Kononenko)."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
+from fecli.numerics.moments import mean_and_std
+from fecli.numerics.neighbors import Neighbors
+from fecli.options import option
+from fecli.parallel import ordered_map
+from fecli.stages.select.selector import Merit, Ranking, Supervised
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+_POOL = 10  # neighbours are sought among this many rows for each one that is judged
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Some rows, each with its neighbours and what a difference from each of them counts."""
+
+    rows: Ints
+    neighbors: Ints
+    weights: Floats
+
+
+class Relief(Supervised, frozen=True, tag="relief"):
+    """ReliefF, which sees features that matter only together.
+
+    A feature scores by differing between near rows of different classes, and agreeing between near
+    rows of one class; a number target gets RReliefF. Two levels differ by 0 or 1, and two numbers
+    by up to 1, which they reach at two standard deviations. Features that score three standard
+    errors over `chance`, their score on shuffled labels, rank first, and by default they are the
+    ones kept.
+    """
+
+    term = "基于相似度的方法"
+    example = "flows.csv -t attack --top 4"
+
+    neighbors: Annotated[int, option("How many near rows of each class count.", ge=1)] = 10
+    samples: Annotated[
+        int, option("The most rows that are judged, against ten times as many.", ge=1)
+    ] = 2000
+    standardize: Annotated[bool, option("Standardise the columns to find near rows.")] = True
+    distance: DistanceName = "euclidean"
+    p: DistancePower = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        minkowski_power(self.distance, self.p)
+
+    def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
+        target = self.target(context)
+        findings = {"sampled_rows": self.samples} if len(batch) > self.samples else {}
+        # Shuffled, the first rows are a sample, and equally near rows come in no telling order.
+        size = min(len(batch), _POOL * self.samples)
+        batch = batch.take(context.random("select", "relief").choice(len(batch), size, False))
+        nominal = np.array([batch.kind(name) == "text" for name in columns])
+        points = np.array([self._coordinates(batch, name) for name in columns]).T
+        find = self._by_class if target.classes else self._by_amount
+        labels = target.values(batch)
+        # The rows of a rare class lie further apart, which lifts every score. Labels moved to
+        # other rows show by how much.
+        real, shuffled = (find(points, nominal, each) for each in (labels, labels[::-1]))
+
+        def merit(at: int) -> Merit:
+            score, error = _weigh(points[:, at], nominal[at], real)
+            chance = max(_weigh(points[:, at], nominal[at], shuffled)[0], 0.0)
+            is_real = score - chance > 3 * error
+            return Merit(score, is_real, (is_real,), {"chance": chance})
+
+        merits = ordered_map(merit, range(len(columns)))
+        return Ranking(dict(zip(columns, merits, strict=True)), findings)
+
+    def _coordinates(self, batch: Batch, name: str) -> Floats:
+        if batch.kind(name) == "text":
+            return np.where(batch.missing(name), np.nan, batch.levels(name).codes)
+        values = batch.numbers(name)
+        mean, std = mean_and_std(values) if self.standardize else (0.0, 1.0)
+        return (values - mean) / (std or 1)
+
+    def _index(self, points: Floats, nominal: Mask) -> Neighbors:
+        return Neighbors(points, minkowski_power(self.distance, self.p), nominal)
+
+    def _by_class(self, points: Floats, nominal: Mask, labels: Floats) -> Pairs:
+        """Near rows of a row's own class count -1 together, and the others 1, by class size."""
+        _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        rows = np.flatnonzero(sizes[codes] > 1)[: self.samples]
+        neighbors, weights = [], []
+        for code, size in enumerate(sizes):
+            members, is_own = np.flatnonzero(codes == code), codes[rows] == code
+            near = members[
+                self._index(points[members], nominal).query(points[rows], self.neighbors + 1)[1]
+            ]
+            counted = _others(near, rows, self.neighbors)
+            share = np.where(is_own, -1, size / np.maximum(len(labels) - sizes[codes[rows]], 1))
+            neighbors.append(near)
+            weights.append(counted * (share / counted.sum(axis=1))[:, None])
+        return Pairs(rows, np.hstack(neighbors), np.hstack(weights))
+
+    def _by_amount(self, points: Floats, nominal: Mask, amounts: Floats) -> Pairs:
+        """A pair is a miss as far as its targets differ, and a hit as far as they agree."""
+        rows = np.arange(min(len(points), self.samples))
+        near = self._index(points, nominal).query(points[rows], self.neighbors + 1)[1]
+        near = near[_others(near, rows, self.neighbors)].reshape(len(rows), -1)
+        misses = _differences(amounts, rows, near)
+        hits = 1 - misses
+        weights = misses / (misses.sum() or 1) - hits / (hits.sum() or 1)
+        return Pairs(rows, near, weights * len(rows))
+
+
+def _others(near: Ints, rows: Ints, count: int) -> Mask:
+    """The first `count` neighbours that are not the row itself."""
+    others: Mask = near != rows[:, None]
+    return others & (others.cumsum(axis=1) <= count)
+
+
+def _differences(values: Floats, rows: Ints, near: Ints) -> Floats:
+    """From 0 to 1. As shares of the range, a skewed column's would be tiny beside those of text."""
+    distances = np.abs(values.take(near) - values[rows, None])
+    differences: Floats = np.minimum(distances / (2 * mean_and_std(values, ddof=0)[1] or 1), 1)
+    return differences
+
+
+def _weigh(values: Floats, is_nominal: bool, pairs: Pairs) -> tuple[float, float]:
+    """A column's score, and its standard error, to which both rows of a pair add."""
+    differences = _differences(values, pairs.rows, pairs.neighbors)
+    if is_nominal:
+        np.ceil(differences, out=differences)
+    if (gaps := np.isnan(differences)).all():
+        return 0.0, 0.0
+    # The weights add up to 0, so centring changes no score, and lets a gap count for nothing.
+    differences -= np.nanmean(differences)
+    differences[gaps] = 0
+    terms = differences * pairs.weights
+    by_row, by_neighbor = terms.sum(axis=1), np.bincount(pairs.neighbors.ravel(), terms.ravel())
+    scatter = sum(sums.var() * len(sums) for sums in (by_row, by_neighbor))
+    return float(by_row.mean()), float(np.sqrt(scatter) / len(by_row))

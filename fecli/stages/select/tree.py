@@ -1,0 +1,51 @@
+"""Selection by a forest's importances."""
+
+import numpy as np
+
+from fecli.models.learners import Learner, check_params
+from fecli.models.problem import Problem
+from fecli.models.threads import hushed
+from fecli.stages.select.selector import Merit, Ranking, Supervised
+from fecli.stages.select.wrapper import Params
+from fecli.table.batch import Batch
+from fecli.table.change import Change
+from fecli.table.context import Context
+
+_MOST_ROWS = 50_000
+_FOREST = {"min_samples_leaf": "3", "max_features": "sqrt"}
+
+
+class Tree(Supervised, frozen=True, tag="tree"):
+    """Importance in a random forest: a feature's share of the fall in impurity.
+
+    Impurity favours columns of many values, so a shuffled copy of each feature joins the forest,
+    and its importance is reported as `chance`. Features that beat their copy by half the copies'
+    mean rank first, and by default they are the ones kept. At most 50,000 rows are sampled.
+    """
+
+    term = "基于树模型"
+    example = "clusters.csv -t kind --top 2 --param n_estimators=20"
+
+    param: Params = {}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_params("forest", self.param)
+
+    def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
+        random, findings = context.random("select", "tree"), {}
+        if len(batch) > _MOST_ROWS:
+            batch = batch.take(random.choice(len(batch), _MOST_ROWS, replace=False))
+            findings["sampled_rows"] = _MOST_ROWS
+        copies = list(map(batch.name_set().claim, columns))
+        shuffled = [batch.values(name)[random.permutation(len(batch))] for name in columns]
+        batch = batch.patch(Change(added=dict(zip(copies, shuffled, strict=True))))
+        with hushed():
+            learner = Learner.of("forest", context, _FOREST | self.param)
+            found = Problem(batch, columns + copies, context, learner).importances()
+        both = np.reshape(list(found.values()), (2, -1))
+        scores, chances = both / (both[0].sum() or 1)
+        passes = scores > chances + chances.mean() / 2
+        rows = zip(columns, scores.tolist(), passes.tolist(), chances.tolist(), strict=True)
+        merits = {name: Merit(s, ok, (ok,), {"chance": chance}) for name, s, ok, chance in rows}
+        return Ranking(merits, findings)
