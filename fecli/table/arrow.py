@@ -61,10 +61,11 @@ def to_bytes(array: Texts) -> tuple[NDArray[np.uint8], Ints]:
 
 
 def texts(items: Sequence[str]) -> Texts:
-    encoded = [item.encode() for item in items]
-    offsets = np.zeros(len(encoded) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
-    return from_bytes(b"".join(encoded), offsets)
+    data = "".join(items).encode(errors="replace")
+    sized = items if data.isascii() else [item.encode(errors="replace") for item in items]
+    offsets = np.zeros(len(items) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, sized), np.int32, len(items)), out=offsets[1:])
+    return from_bytes(data, offsets)
 
 
 def text(item: str) -> pa.Scalar:

@@ -1,23 +1,18 @@
 """Dates and times as seconds since 1970, read with one format for the whole column."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Mask
 from fecli.errors import DataError, quote
+from fecli.table import arrow
 from fecli.table.batch import Batch
+from fecli.table.date_text import COMPACT, DAYS, DateTexts
 from fecli.table.levels import Levels
 
-NUMBER, ISO = "number", "ISO8601"
-_DAYS = ["%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y"]
-_DAYS += [f"%d{mark}%m{mark}%{year}" for mark in "/-" for year in "Yy"]
-_DAYS += [f"%m{mark}%d{mark}%{year}" for mark in "/-" for year in "Yy"]
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %H.%M.%S", " %I:%M %p", " %I:%M:%S %p"]
-_FORMATS = [ISO, *(day + time for day in ["%Y-%m-%d", *_DAYS] for time in _TIMES)]
+NUMBER = "number"
 
 
 class Clock(msgspec.Struct, frozen=True):
@@ -31,22 +26,37 @@ class Clock(msgspec.Struct, frozen=True):
         """Decide the format on all rows of the input, so that every fold reads alike."""
         if given := batch.source.options.date_format:
             return cls(list(columns), given)
-        if len(columns) == 1 and batch.kind(columns[0]) != "text":
-            return cls(list(columns), NUMBER)
         if all(batch.columns[name].origin == name for name in columns):
             batch = Batch.of(batch.source, columns)
+        if len(columns) == 1 and batch.kind(columns[0]) != "text":
+            return cls(list(columns), COMPACT if _is_compact(batch, columns[0]) else NUMBER)
         return cls(list(columns), _find_format(batch, columns))
 
     def seconds(self, batch: Batch) -> Floats:
         """Each row's time. A stated offset is converted to UTC; a gap is NaN."""
-        pattern = batch.source.options.date_format or self.format
+        given = batch.source.options.date_format
+        pattern = given or self.format
         if pattern == NUMBER:
             return batch.numbers(self.columns[0])
         texts = _joined(batch, self.columns)
-        seconds = _parse(texts.names, pattern)
+        seconds = _dates(texts.names).seconds(pattern)
+        if not given and len(odd := np.flatnonzero(np.isnan(seconds))):
+            seconds[odd] = _spelled_otherwise([texts.names[index] for index in odd], pattern)
         if (unread := np.isnan(seconds)).any():
             raise _not_a_date(batch, self.columns, texts, unread, f"a date like {pattern}")
         return np.append(seconds, np.nan).take(texts.codes)
+
+
+def _dates(texts: Sequence[str]) -> DateTexts:
+    return DateTexts(arrow.texts(texts))
+
+
+def _is_compact(batch: Batch, name: str) -> bool:
+    """Whether the numbers are days, such as 20240131."""
+    values = batch.numbers(name)
+    if not 1900_01_01 <= np.fmin.reduce(values) <= np.fmax.reduce(values) <= 2199_12_31:
+        return False
+    return bool(np.isfinite(_dates(batch.levels(name).names).seconds(COMPACT)).all())
 
 
 def _joined(batch: Batch, columns: Sequence[str]) -> Levels:
@@ -58,32 +68,28 @@ def _joined(batch: Batch, columns: Sequence[str]) -> Levels:
     return Levels(np.where(gaps, -1, groups.codes), names).compact()
 
 
-def _parse(texts: Sequence[str], pattern: str) -> Floats:
-    import pandas as pd
-
-    try:
-        moments = pd.to_datetime(pd.Index(texts), format=pattern, errors="coerce", utc=True)
-    except (ValueError, re.error) as error:
-        raise DataError(f"--date-format: {quote(pattern)} cannot be used: {error}.") from None
-    since = moments - pd.Timestamp(0, tz="UTC").as_unit("s")
-    return np.asarray(since.total_seconds(), np.float64)
+def _spelled_otherwise(texts: Sequence[str], learned: str) -> Floats:
+    """New dates in another format, where each can mean only one day."""
+    dates = _dates(texts)
+    readings = np.array([dates.seconds(pattern) for pattern in DAYS])
+    seconds: Floats = np.fmin.reduce(readings)
+    seconds[seconds != np.fmax.reduce(readings)] = np.nan
+    # A date with day and month the other way round means that its neighbours were misread.
+    if (swapped := learned[3:5] + learned[2:3] + learned[:2] + learned[5:8]) in DAYS:
+        seconds[np.isfinite(readings[DAYS.index(swapped)])] = np.nan
+    return seconds
 
 
 def _find_format(batch: Batch, columns: Sequence[str]) -> str:
     texts = _joined(batch, columns)
-    sample = texts.names[:: max(len(texts.names) // 20, 1)]
-    hits = {pattern: np.isfinite(_parse(sample, pattern)).sum() for pattern in _FORMATS[:1]}
-    if hits[ISO] == len(sample):
-        return ISO
-    hits = {pattern: np.isfinite(_parse(sample, pattern)).sum() for pattern in _FORMATS}
-    best = max(hits.values())
-    likely = [pattern for pattern in _FORMATS if hits[pattern] == best][: None if best else 1]
-    readings = {pattern: _parse(texts.names, pattern) for pattern in likely}
-    fitting = [pattern for pattern in likely if np.isfinite(readings[pattern]).all()]
+    dates = _dates(texts.names)
+    readings = {pattern: dates.seconds(pattern) for pattern in dates.likely_patterns()}
+    fitting = [pattern for pattern, seconds in readings.items() if np.isfinite(seconds).all()]
     if not fitting:
         unread = min((np.isnan(reading) for reading in readings.values()), key=np.count_nonzero)
         raise _not_a_date(batch, columns, texts, unread, "a date in a known format")
-    if len(rivals := [p for p in fitting if (readings[p] != readings[fitting[0]]).any()]):
+    # 01/01 reads alike both ways, but the dates of a later file will not.
+    if rivals := [pattern for pattern in fitting if pattern[:2] != fitting[0][:2]]:
         raise DataError(
             f"column {quote(columns[0])}: no date such as {quote(texts.names[0])} tells the day "
             f"from the month. Add --date-format {fitting[0]!r} or --date-format {rivals[0]!r}."
@@ -92,7 +98,7 @@ def _find_format(batch: Batch, columns: Sequence[str]) -> str:
 
 
 def _not_a_date(
-    batch: Batch, columns: Sequence[str], texts: Levels, unread: Any, wanted: str
+    batch: Batch, columns: Sequence[str], texts: Levels, unread: Mask, wanted: str
 ) -> DataError:
     row = int(np.append(unread, False).take(texts.codes).argmax())
     return DataError(

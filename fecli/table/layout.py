@@ -140,7 +140,7 @@ def _is_one_number_column(text: str, has_header: bool, options: ReadOptions) -> 
 
 
 def _is_spaced(text: str, sep: str) -> bool:
-    bare = re.sub(r'"[^"]*"', "x", text)
+    bare = re.sub(r'"[^"]*"', "", text)
     escaped = re.escape(sep)
     return sep != " " and f"{sep} " in bare and not re.search(rf"{escaped}[^ {escaped}\r\n]", bare)
 

@@ -114,4 +114,6 @@ def _find_label(typed: str, labels: Sequence[str], flag: str) -> str:
     for spelling in spellings + (alike if len(alike) == 1 else []):
         if spelling in labels:
             return spelling
+    if len(labels) <= 1:
+        return typed.strip()  # a quiet day's rows are all of the other class
     raise UsageError(f"{flag}: the target has no label {quote(typed)}. {suggestion(typed, labels)}")
