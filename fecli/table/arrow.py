@@ -61,8 +61,8 @@ def to_bytes(array: Texts) -> tuple[NDArray[np.uint8], Ints]:
 
 
 def texts(items: Sequence[str]) -> Texts:
-    data = "".join(items).encode(errors="replace")
-    sized = items if data.isascii() else [item.encode(errors="replace") for item in items]
+    data = "".join(items).encode(errors="surrogateescape")
+    sized = items if data.isascii() else [item.encode(errors="surrogateescape") for item in items]
     offsets = np.zeros(len(items) + 1, np.int32)
     np.cumsum(np.fromiter(map(len, sized), np.int32, len(items)), out=offsets[1:])
     return from_bytes(data, offsets)

@@ -75,7 +75,7 @@ def find_layout(head: str, name: str, options: ReadOptions, precedent: Precedent
     given = given or (first.cells if has_header else [""] * len(first.cells))
     names, warnings = tidy_names(given, name)
     unnamed = [new for old, new in zip(given, names, strict=True) if has_header and not old.strip()]
-    numbers = number_columns(below[1:], markers)
+    numbers = number_columns([row for row in below[1:] if row.cells != first.cells], markers)
     units = has_header and _has_units_row(below, numbers, names, name, options)
     # Without a header, empty rows at the top are rows.
     is_titled = has_header or rows[0] is not top

@@ -93,7 +93,7 @@ class _Matcher:
         pointed = [re.sub(r"^([-+]?\d+),(\d{1,2})$", r"\1.\2", marker) for marker in markers]
         values = parse_numbers(arrow.texts(pointed), arrow.texts([""])).values
         self._values = np.empty(0) if values is None else values[~np.isnan(values)]
-        starts = {marker.encode()[:1] for marker in markers}
+        starts = {marker.encode(errors="surrogateescape")[:1] for marker in markers}
         for value in self._values:
             starts.add(b"-$" if value < 0 else b"+.$0%c" % (b"%e" % value)[0] + b"-" * (not value))
         self._starts = arrow.byte_set(b" \t" + b"".join(starts) + bytes(range(0xC2, 0xF0)))

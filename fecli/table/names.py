@@ -9,6 +9,8 @@ from fecli.errors import UsageError, quote, suggestion
 
 
 def _fold(name: str) -> str:
+    # Under an ASCII locale, what the user typed comes as escaped bytes.
+    name = name.encode(errors="surrogateescape").decode(errors="replace")
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 

@@ -21,6 +21,7 @@ from fecli.table.markers import Markers
 from fecli.table.numbers import parse_numbers
 from fecli.table.options import WriteOptions
 from fecli.table.parquet_file import as_text
+from fecli.table.publishing import discard
 from fecli.table.splicing import is_untouched, rows_in_chunk, spell_cells, splice
 
 _WHOLE, _FLOAT, _TEXT = pa.int64(), pa.float64(), pa.string()
@@ -40,7 +41,7 @@ class ParquetOutput:
         self._precision = options.precision
         self._markers = Markers([]).among_numbers
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._spool.close)
+        weakref.finalize(self, discard, self._spool)
         self._sizes: list[int] = []
         self._types: list[list[pa.DataType]] = []
 

@@ -1,6 +1,7 @@
 """Files appear whole or not at all: each is written beside its destination, then renamed."""
 
 import errno
+import io
 import os
 import shutil
 import signal
@@ -46,13 +47,13 @@ class Publisher:
     def __exit__(self, *_: object) -> None:
         with _uninterrupted():
             for draft in self._drafts.values():
-                with suppress(OSError):
-                    _close(draft.file)
                 if draft.temporary:
                     draft.temporary.unlink(missing_ok=True)
             for folder in reversed(self._new_folders):
                 with suppress(OSError):
                     folder.rmdir()
+        for draft in self._drafts.values():
+            discard(draft.file)
 
     def folder(self, path: str) -> Path:
         """Make a folder. It is removed again if nothing is published in it."""
@@ -97,7 +98,7 @@ class Publisher:
 
 
 def _draft_beside(path: str, destination: Path) -> _Draft:
-    if destination.is_dir():
+    if destination.is_dir() or path.endswith(os.sep):
         raise OSError(errno.EISDIR, "it is a folder")
     if destination.exists() and not os.access(destination, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
@@ -109,7 +110,20 @@ def _draft_beside(path: str, destination: Path) -> _Draft:
 
 
 def _open_stream(path: str) -> IO[bytes]:
-    return sys.stdout.buffer if path == "-" else Path(path).open("wb")
+    if path != "-":
+        return Path(path).open("wb")
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "it is closed")
+    if isinstance(sys.stdout.buffer, io.FileIO):
+        # With PYTHONUNBUFFERED, one write may take only a part of its bytes.
+        return open(sys.stdout.fileno(), "wb", closefd=False)
+    return sys.stdout.buffer
+
+
+def discard(file: IO[bytes]) -> None:
+    """Close a file whose bytes no longer matter."""
+    with suppress(OSError):
+        _close(file)
 
 
 def _close(file: IO[bytes]) -> None:

@@ -12,6 +12,7 @@ TOTALS = re.compile(
     r"итого|合计|总计|合計",
     re.IGNORECASE,
 )
+_YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
 _UNIT = re.compile(r"[(\[].+[)\]]|[%$€£°].?|[kmcµ]?[gmls](/\w+)?|k?[bB]|[MG]B|USD|EUR|years|days")
 
 
@@ -38,7 +39,7 @@ def count_titles(rows: Sequence[Record], has_header: bool, markers: Collection[s
         return 0
     top, *below = rows[len(lead) :]
     numbers = number_columns(below, markers)
-    is_data = first_number(top) is not None
+    is_data = any(map(is_number, top.filled)) and not _heads_with_years(top, below)
     if has_header and numbers and not is_data and all(top.cell(i) not in markers for i in numbers):
         return len(lead)  # words above numbers: this is the header, whatever came before
     is_set_off = lead[-1].end_line < top.first_line
@@ -55,14 +56,21 @@ def count_titles(rows: Sequence[Record], has_header: bool, markers: Collection[s
     return len(list(takewhile(is_title, lead)))
 
 
+def _are_years(numbers: Sequence[str]) -> bool:
+    return len(set(numbers)) == len(numbers) and all(map(_YEAR.fullmatch, numbers))
+
+
+def _heads_with_years(top: Record, below: Sequence[Record]) -> bool:
+    years = [index for index, cell in enumerate(top.cells) if is_number(cell)]
+    repeats = any(all(_YEAR.fullmatch(row.cell(index)) for index in years) for row in below[:1])
+    return _are_years([top.cell(index) for index in years]) and not repeats
+
+
 def first_number(row: Record) -> str | None:
     """A number that shows the row to be data. Distinct years or a count from 0 or 1 are names."""
     numbers = list(filter(is_number, row.filled))
-    years = all(re.fullmatch(r"(1[5-9]|2[01])\d\d", number) for number in numbers)
     counts = ([str(start + step) for step in range(len(numbers))] for start in (0, 1))
-    if (years and len(set(numbers)) == len(numbers)) or (len(numbers) > 1 and numbers in counts):
-        return None
-    return numbers[0]
+    return None if _are_years(numbers) or (len(numbers) > 1 and numbers in counts) else numbers[0]
 
 
 def unit_in(row: Record, numbers: Sequence[int], markers: Collection[str]) -> str | None:

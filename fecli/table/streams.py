@@ -8,7 +8,9 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -97,11 +99,22 @@ class Stream:
             return
         with nullcontext(sys.stdin.buffer) if self.path == "-" else path.open("rb") as file:
             codec = CODECS.get(path.suffix.lower())
-            source = pa.CompressedInputStream(file, codec) if codec else file
-            block = source.read(READ_BYTES)
+            read = pa.CompressedInputStream(file, codec).read if codec else partial(_fill, file)
+            block = read(READ_BYTES)
             for signature, remedy in _OTHER_FORMATS.items():
                 if re.match(signature, block):
                     raise DataError(f"{self.name} is not CSV text but {remedy}.")
             while block:
                 yield block
-                block = source.read(READ_BYTES)
+                if len(block) < READ_BYTES and not codec:
+                    return  # a terminal would wait for a second end of file
+                block = read(READ_BYTES)
+
+
+def _fill(file: Any, size: int) -> bytes:
+    """Like `file.read`, which misses a signal that comes between two pieces from a pipe."""
+    pieces = []
+    while size and (piece := file.read1(size)):
+        pieces.append(piece)
+        size -= len(piece)
+    return b"".join(pieces)

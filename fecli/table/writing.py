@@ -68,6 +68,7 @@ class CsvWriter:
                 self.names = names
                 self._output.start(names)
             self._output.write(rows)
+            self._file.flush()  # or the end of a run that was stopped could wait on a stalled pipe
         self.rows += count
 
     def write_rows(self, names: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:

@@ -61,15 +61,24 @@ def test_a_signal(start, tmp_path, number, code, sent):
     process.stdin.write(sent)
     process.stdin.flush()
     process.send_signal(number)
-    assert (process.wait(60), process.stderr.read()) == (code, b"")
+    assert (process.wait(20), process.stderr.read()) == (code, b"")
     assert_untouched(tmp_path)
 
 
-def test_a_closed_pipe(start, tmp_path):
+def test_a_signal_while_the_reader_of_the_output_stalls(start, tmp_path):
     process = start("scale in.csv --report out.csv")
+    process.stdout.read(100)
+    process.terminate()
+    assert (process.wait(20), process.stderr.read()) == (143, b"")
+    assert_untouched(tmp_path)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe(start, tmp_path, unbuffered):
+    process = start("scale in.csv --report out.csv", {"PYTHONUNBUFFERED": unbuffered})
     process.stdout.readline()
     process.stdout.close()
-    assert (process.wait(60), process.stderr.read()) == (141, b"")
+    assert (process.wait(20), process.stderr.read()) == (141, b"")
     assert_untouched(tmp_path)
 
 
@@ -79,7 +88,7 @@ def test_a_full_disk(start, tmp_path, output):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     process = start(f"scale in.csv -o {output}", preexec_fn=limit)
-    assert process.wait(60) == 1
+    assert process.wait(20) == 1
     assert process.stderr.read().decode() == f"fecli: {output} cannot be written: File too large.\n"
     assert_untouched(tmp_path)
 
@@ -109,7 +118,7 @@ def test_fifos(start, tmp_path):
     with (tmp_path / "to").open("rb") as output:
         (tmp_path / "from").write_bytes(SMALL)
         assert output.read() == SCALED
-    assert process.wait(60) == 0
+    assert process.wait(20) == 0
     assert (tmp_path / "to").is_fifo()
 
 

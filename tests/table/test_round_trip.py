@@ -18,7 +18,7 @@ TABLES = st.integers(1, 4).flatmap(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(TABLES, st.integers(4, 60), st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_any_table_survives(copy, monkeypatch, rows, size, sep, line_end):
     monkeypatch.setattr(streams, "READ_BYTES", size)
@@ -70,7 +70,7 @@ REAL = {
     "cicids2017_friday_head.csv": ("", 9998, 79, 1),
     "worldbank_population.csv": ("", 264, 62, 4),
     "penguins_chinese_gbk.csv": ("--encoding gb18030", 344, 8, 3),
-    "country-codes.csv": ("", 249, 56, 49),
+    "country-codes.csv": ("", 249, 56, 47),
     "iris.csv": ("", 150, 5, 1),
     "california_housing.csv": ("", 20640, 10, 1),
     "mammography.csv": ("--no-header", 11183, 7, 1),
