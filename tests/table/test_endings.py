@@ -125,7 +125,7 @@ def test_fifos(start, tmp_path):
 def test_an_ascii_locale(start, write):
     write("größe.csv", "größe,b\n1,é\n2,ü\n3,企\n")
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    out, error = start("scale größe.csv -c größe --report r.json", ascii_only).communicate()
+    out, error = start("scale größe.csv -c größe", ascii_only).communicate()
     assert (out.decode(), error) == ("größe,b\n-1,é\n0,ü\n1,企\n", b"")
 
 
