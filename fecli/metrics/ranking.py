@@ -24,10 +24,8 @@ class Ranking:
         order = np.argsort(scores)[::-1]
         ordered, hits = scores[order], is_positive[order]
         last = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
-        tp: Floats | Ints
-        fp: Floats | Ints
         if weights is None:
-            tp = np.cumsum(hits)[last]
+            tp = np.cumsum(hits, dtype=np.float64)[last]
             fp = last + 1 - tp
         else:
             tp, fp = (np.cumsum(weights[order] * side)[last] for side in (hits, ~hits))

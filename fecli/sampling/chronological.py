@@ -58,7 +58,7 @@ class Time(Splitter, frozen=True, tag="time"):
                 f"{batch.place(int(gaps.argmax()), context.time.columns[0])}: the time is "
                 "missing. Fill it, or drop such rows with fecli impute -m drop-rows."
             )
-        line = Timeline.of(times, context.groups(batch))
+        line = Chronology.of(times, context.groups(batch))
         folds = self._cut(line, len(batch))
         parts = 3 if self.valid_size else 2
         if any(len(fold.parts()) < parts for fold in folds):
@@ -74,7 +74,7 @@ class Time(Splitter, frozen=True, tag="time"):
             )
         return Division(folds, warnings)
 
-    def _cut(self, line: "Timeline", rows: int) -> list[Fold]:
+    def _cut(self, line: "Chronology", rows: int) -> list[Fold]:
         gap = row_count(self.gap, rows)
         if self.folds:
             return line.rolling(self.folds, row_count(self.test_size or 0, rows), gap)
@@ -89,7 +89,7 @@ class Time(Splitter, frozen=True, tag="time"):
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Chronology:
     """Rows in order of time, and groups in order of mean time. No part has a row with no time."""
 
     ranks: Ints  # each row's place in time, the same for the same time
@@ -97,7 +97,7 @@ class Timeline:
     rows: int
 
     @classmethod
-    def of(cls, times: Floats, groups: Ints | None) -> "Timeline":
+    def of(cls, times: Floats, groups: Ints | None) -> "Chronology":
         known = ~np.isnan(times)
         ranks, rows = _middle_ranks(times), int(known.sum())
         if groups is None:

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.numerics.hashing import scramble
 from fecli.numerics.moments import mean_and_std, present
+from fecli.numerics.twins import find_twins
 from fecli.sampling.splitter import Division, Fold, Splitter
 from fecli.table.batch import Batch
 from fecli.table.context import Context
-from fecli.table.levels import Levels
 from fecli.table.target import Target
 
 
@@ -20,7 +19,7 @@ def describe_split(
     """The report's `split`, and all warnings on it, the division's own included."""
     target = context.target
     values = None if target is None else target.values(batch)
-    twins = _twins(batch, [name for name in batch.names if name not in context.exclude])
+    twins = find_twins(batch, [name for name in batch.names if name not in context.exclude])
 
     def describe_part(rows: Ints) -> dict[str, Any]:
         if target is None or values is None:
@@ -52,31 +51,6 @@ def _target_figures(target: Target, values: Floats) -> dict[str, Any]:
         return dict(zip(("mean", "std"), mean_and_std(known), strict=True))
     shares = np.bincount(known.astype(np.intp), minlength=len(target.classes)) / len(known)
     return {"shares": dict(zip(target.classes, shares.tolist(), strict=True))}
-
-
-def _twins(batch: Batch, names: list[str]) -> Ints | None:
-    """For each row a number that identical rows share, or 0 if it has no like. None if none has.
-
-    A few columns tell most tables' rows apart, so the others are read only while some rows agree.
-    """
-    rows, hashes = np.arange(len(batch)), np.zeros(len(batch), np.uint64)
-    start, stop = 0, 2
-    while start < len(names):
-        batch.load(names[start:stop])
-        for name in names[start:stop]:
-            values = batch.values(name)
-            # Adding zero makes -0 into 0.
-            cells = (values.codes if isinstance(values, Levels) else values)[rows] + 0.0
-            cells[np.isnan(cells)] = np.nan
-            hashes = scramble(hashes ^ cells.view(np.uint64))
-        ordered = np.sort(hashes)
-        if not (repeats := ordered[1:] == ordered[:-1]).any():
-            return None
-        alike = np.argsort(hashes)[np.append(repeats, False) | np.append(False, repeats)]
-        rows, hashes, start, stop = rows[alike], hashes[alike], stop, 3 * stop
-    twins = np.zeros(len(batch), np.intp)
-    twins[rows] = np.cumsum(np.append(True, hashes[1:] != hashes[:-1]))
-    return twins if names else None
 
 
 def _seen_in_training(fold: Fold, twins: Ints | None) -> int:

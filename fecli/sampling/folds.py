@@ -1,6 +1,6 @@
 """Folds for a method that cross-validates while it learns."""
 
-from fecli.sampling.chronological import Timeline
+from fecli.sampling.chronological import Chronology
 from fecli.sampling.dealing import Deck
 from fecli.sampling.shuffled import cut
 from fecli.sampling.splitter import Fold
@@ -18,7 +18,7 @@ def inner_folds(batch: Batch, context: Context, count: int, *keys: str) -> list[
     with no time, are in no test part. Too few rows give fewer folds, perhaps none.
     """
     if (times := context.times(batch)) is not None:
-        line = Timeline.of(times, context.groups(batch))
+        line = Chronology.of(times, context.groups(batch))
         folds = line.rolling(min(count, max(line.rows - 1, 0)))
         return [fold for fold in folds if len(fold.train) and len(fold.test)]
     deck = Deck.of(batch, context)

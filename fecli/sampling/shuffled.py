@@ -7,7 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.errors import DataError, UsageError, listing, quote
-from fecli.numerics.hashing import scramble
+from fecli.numerics.copies import scramble
 from fecli.options import option
 from fecli.sampling.dealing import Deck
 from fecli.sampling.splitter import (

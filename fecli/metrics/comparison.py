@@ -1,0 +1,71 @@
+"""Several models on the same rows, side by side."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from fecli.metrics.assessment import Assessment
+from fecli.metrics.intervals import Z, delong_variance
+from fecli.metrics.ranking import Ranking
+from fecli.metrics.trial import Trial
+
+_TOUCHING = 1e-12
+
+
+def describe_models(
+    assessments: Sequence[Assessment], trials: Sequence[Trial] = ()
+) -> dict[str, Any]:
+    """The first model's part of the report, with all models' curves and their `comparison`.
+
+    Given each model's trial, every pair that has scores for two classes is tested.
+    """
+    described = {"model": assessments[0].model} | assessments[0].describe()
+    if len(assessments) == 1:
+        return described
+    curves: dict[str, dict[str, Any]] = {}
+    for assessment in assessments:
+        for kind, models in assessment.figures.get("curves", {}).items():
+            curves.setdefault(kind, {}).update(models)
+    ranked = {
+        assessment.model: trial
+        for assessment, trial in zip(assessments, trials, strict=False)
+        if trial.target.is_binary and assessment.metrics.get("auc") is not None
+    }
+    comparison = {
+        "models": {assessment.model: assessment.summary() for assessment in assessments},
+        "pairs": [_compare(ranked, first, second) for first, second in combinations(ranked, 2)],
+    }
+    return described | ({"curves": curves} if curves else {}) | {"comparison": comparison}
+
+
+def _compare(trials: dict[str, Trial], first: str, second: str) -> dict[str, Any]:
+    """DeLong's test of two AUCs, and the model whose ROC curve is nowhere below the other's."""
+    one, other = trials[first].rankings[1], trials[second].rankings[1]
+    is_positive, weights = trials[first].truth == 1, trials[first].weights
+    differences = one.placements(is_positive) - other.placements(is_positive)
+    error = math.sqrt(delong_variance(differences, is_positive, weights))
+    difference = one.auc - other.auc
+    z = difference / error if error else math.copysign(math.inf, difference) if difference else 0.0
+    leaders = [name for name, a, b in ((first, one, other), (second, other, one)) if _leads(a, b)]
+    return {
+        "first": first,
+        "second": second,
+        "auc_difference": difference,
+        "low": difference - Z * error,
+        "high": difference + Z * error,
+        "z": z,
+        "p_value": math.erfc(abs(z) / math.sqrt(2)),
+        "dominates": leaders[0] if len(leaders) == 1 else None,
+    }
+
+
+def _leads(one: Ranking, other: Ranking) -> bool:
+    """Whether one ROC curve is above the other somewhere."""
+    # Along fpr + tpr a curve has no upright stretch, so it can be interpolated.
+    own, others = one.fpr + one.tpr, other.fpr + other.tpr
+    corners = np.append(own, others)
+    lead = np.interp(corners, own, one.tpr) - np.interp(corners, others, other.tpr)
+    return bool(lead.max() > _TOUCHING)

@@ -1,0 +1,131 @@
+"""`fecli evaluate --cluster`: clusters against a target, and by their own shape."""
+
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.errors import DataError, UsageError
+from fecli.metrics.clustering import Clustering, assess_clusters
+from fecli.metrics.comparison import describe_models
+from fecli.metrics.trial import MetricOptions, counted_rows
+from fecli.numerics.counts import class_codes
+from fecli.numerics.distance import Distance
+from fecli.numerics.moments import mean_and_std
+from fecli.numerics.swamping import swamping
+from fecli.options import Options, column_list, option
+from fecli.table.batch import Batch
+from fecli.table.choosing import NUMBERS, choose_columns
+from fecli.table.context import Context
+from fecli.table.levels import MISSING, Levels
+from fecli.workflows.command import Request
+from fecli.workflows.evaluation import Evaluation
+from fecli.workflows.inputs import Input
+
+MOST_ROWS = 200_000
+
+
+class ClusterOptions(Options, frozen=True):
+    """Scoring clusters"""
+
+    cluster: Annotated[
+        list[str], column_list("A column of cluster labels. Repeat it to compare.")
+    ] = []
+    columns: Annotated[
+        list[str], column_list("The columns to measure distance in. By default, all numbers.", "-c")
+    ] = []
+    standardize: Annotated[bool, option("Give each column a deviation of 1 first.")] = False
+    noise: Annotated[
+        list[str], option("A label, such as -1, whose rows are in no cluster.", metavar="LABEL")
+    ] = []
+    sample: Annotated[
+        int | None, option("Measure distances among N random rows only.", metavar="N", ge=2)
+    ] = None
+
+
+def evaluate_clusters(request: Request) -> Evaluation:
+    asked, power = request.get(ClusterOptions), request.get(Distance).power
+    data = Input.open(request, [*asked.cluster, *asked.columns] if asked.columns else None)
+    batch, context = data.batch, data.context
+    names = list(batch.name_set().expand(asked.cluster, "--cluster"))
+    if (copies := _copies(batch, context)) is not None:
+        counts = counted_rows(names[0], batch.missing(names[0]), copies)
+        batch, copies = batch.take(counts), copies[counts]
+    others = msgspec.structs.replace(context, exclude=[*context.exclude, *names])
+    chosen = choose_columns(batch, others, asked.columns, NUMBERS)
+    if not chosen.columns and context.target is None:
+        raise DataError(
+            "there is no number column to measure the clusters in, and no target to compare them "
+            "with. Name one with --columns or --target."
+        )
+    points, findings, warnings = _points(batch, context, chosen.columns, asked)
+    classes, options = _classes(batch, context), request.get(MetricOptions)
+    clusterings = [
+        Clustering(_clusters(batch, n, asked.noise), classes, points, power, copies) for n in names
+    ]
+    assessments = [
+        assess_clusters(clustering, name, options, context.seed)
+        for name, clustering in zip(names, clusterings, strict=True)
+    ]
+    counted = ~clusterings[0].clusters.missing & (True if classes is None else classes >= 0)
+    rows = int(np.count_nonzero(counted))
+    body = {"task": "clustering", "rows": rows, "left_out": len(data.batch) - rows}
+    body |= describe_models(assessments) | findings | {"skipped": chosen.skipped}
+    return Evaluation(data, assessments, body, chosen.warnings + warnings)
+
+
+def _clusters(batch: Batch, name: str, noise: list[str]) -> Levels:
+    clusters = batch.levels(name)
+    is_noise = np.array([*(label in noise for label in clusters.names), True])
+    return Levels(
+        np.where(is_noise[clusters.codes], MISSING, clusters.codes), clusters.names
+    ).compact()
+
+
+def _classes(batch: Batch, context: Context) -> Ints | None:
+    """Numbers are labels here too, however many there are."""
+    if (target := context.target) is None:
+        return None
+    return class_codes(target.values(batch)) if target.classes else batch.levels(target.name).codes
+
+
+def _copies(batch: Batch, context: Context) -> Floats | None:
+    weights = context.weights(batch)
+    if context.weight and weights is not None and (parts := weights % 1 > 0).any():
+        raise DataError(
+            f"{batch.place(int(parts.argmax()), context.weight)}: cluster indices count pairs of "
+            "rows, so a weight must be a whole number of copies. Round it, or leave out --weight."
+        )
+    return weights
+
+
+def _points(
+    batch: Batch, context: Context, columns: list[str], asked: ClusterOptions
+) -> tuple[Floats | None, dict[str, Any], list[str]]:
+    """The rows' places, with gaps for rows that are not measured; findings; and warnings."""
+    if not columns:
+        return None, {}, []
+    if asked.sample is None and len(batch) > MOST_ROWS:
+        raise UsageError(
+            f"distances are measured exactly in up to {MOST_ROWS:,} rows, and there are "
+            f"{len(batch):,}. Add --sample N, such as --sample 50000."
+        )
+    points, warnings = batch.matrix(columns), []
+    means, spreads = np.array([mean_and_std(column, ddof=0) for column in points.T]).T
+    if asked.standardize:
+        points -= means
+        points /= np.where(spreads > 0, spreads, 1)
+    else:
+        warnings += swamping(columns, spreads)
+    complete = np.flatnonzero(~np.isnan(points).any(axis=1))
+    findings = {"measured_in": columns, "incomplete_rows": len(batch) - len(complete)}
+    if findings["incomplete_rows"]:
+        warnings.append(
+            f"{findings['incomplete_rows']} rows have gaps, and are left out of the distances. "
+            "Fill them first with fecli impute."
+        )
+    if asked.sample is not None and asked.sample < len(complete):
+        points[context.random("evaluate", "sample").permutation(complete)[asked.sample :]] = np.nan
+        findings |= {"approximate": True, "sample": asked.sample}
+    return points, findings, warnings

@@ -1,0 +1,92 @@
+"""`fecli evaluate` on columns that hold a model's predictions or scores."""
+
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from fecli.errors import UsageError
+from fecli.metrics.comparison import describe_models
+from fecli.metrics.scoring import (
+    MetricOptions,
+    Prediction,
+    Trial,
+    assess,
+    check_options,
+    describe_target,
+)
+from fecli.metrics.trial import counted_rows
+from fecli.options import Options, column_list, option
+from fecli.table.context import RoleOptions
+from fecli.workflows.command import Request
+from fecli.workflows.evaluation import Evaluation
+from fecli.workflows.inputs import Input
+from fecli.workflows.predicted import PredictedColumns
+
+
+class PredictionOptions(Options, frozen=True):
+    """Scoring predictions"""
+
+    prediction: Annotated[
+        list[str], column_list("A column of predicted classes or amounts. Repeat it to compare.")
+    ] = []
+    score: Annotated[
+        list[str], column_list("A column of scores for the positive class. Repeat it to compare.")
+    ] = []
+    class_scores: Annotated[
+        list[str],
+        option(
+            "One score a class, in columns named PREFIX and the class.",
+            metavar="PREFIX",
+            split=False,
+        ),
+    ] = []
+
+
+def evaluate_predictions(request: Request) -> Evaluation:
+    asked, options, roles = (
+        request.get(PredictionOptions),
+        request.get(MetricOptions),
+        request.get(RoleOptions),
+    )
+    if roles.target is None:
+        raise UsageError("predictions are scored against a target. Name it with --target.")
+    data = Input.open(request, [*asked.prediction, *asked.score])
+    target, names = data.context.need_target("evaluate"), data.batch.name_set()
+    counts = counted_rows(
+        target.name, np.isnan(target.values(data.batch)), data.context.weights(data.batch)
+    )
+    batch = data.batch if counts.all() else data.batch.take(counts)
+    columns = PredictedColumns(
+        batch,
+        data.context,
+        predictions=list(names.expand(asked.prediction, "--prediction")),
+        scores=list(names.expand(asked.score, "--score")),
+        prefixes=asked.class_scores,
+        is_task_given=roles.task is not None,
+    )
+    models = columns.models()
+    check_options(options, columns.target, bool(asked.score or asked.class_scores))
+    if options.threshold is not None and all(each.values is not None for each in models.values()):
+        raise UsageError("--threshold and --prediction both decide the class. Keep one of the two.")
+    context = msgspec.structs.replace(data.context, target=columns.target)
+    trials = [Trial.of(batch, context, each, _own(options, each)) for each in models.values()]
+    groups = context.groups(batch) if options.intervals else None
+    assessments = [
+        assess(trial, name, context.seed, groups)
+        for name, trial in zip(models, trials, strict=True)
+    ]
+    body = describe_target(columns.target) | {
+        "rows": len(batch),
+        "left_out": len(data.batch) - len(batch),
+    }
+    return Evaluation(
+        data, assessments, body | describe_models(assessments, trials), columns.warnings
+    )
+
+
+def _own(options: MetricOptions, prediction: Prediction) -> MetricOptions:
+    """A model that comes with predicted classes keeps them, whatever the others' threshold."""
+    return (
+        options if prediction.values is None else msgspec.structs.replace(options, threshold=None)
+    )
