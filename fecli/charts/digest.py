@@ -1,36 +1,86 @@
-"""What a report says, the result first. The page and the terminal's summary are drawn from it."""
+"""Which tables a report is shown as. The page has them all, and the terminal's summary a few."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
+from fecli.charts.headline import step_name
+from fecli.charts.of_scores import pooled
 from fecli.charts.tables import Table, tabulate
-from fecli.charts.wording import counted, show
 from fecli.pipeline.report import Report
 
-_HEAD = ("format", "fecli", "command", "input", "output", "steps", "warnings", "curves")
+# These are drawn as charts, or have a table of their own here.
+_SHOWN_OTHERWISE = {"format", "fecli", "command", "warnings", "steps", "columns", "drift"}
+_SHOWN_OTHERWISE |= {"metrics", "intervals", "undefined", "train_metrics", "baseline_metrics"}
+_SHOWN_OTHERWISE |= {"confusion", "curves", "residuals", "quantiles", "histogram", "findings"}
+_SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentinels"}
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    tables: list[Table]
+def results(report: Report) -> Iterator[Table]:
+    """The tables that answer the question which the command was asked."""
+    if models := report.get("comparison", {}).get("models"):
+        names = next(iter(models.values()))["metrics"]
+        rows = [[name, *(each["metrics"].get(name) for each in models.values())] for name in names]
+        yield Table("Models compared", ["metric", *models], rows)
+    elif "metrics" in report:
+        yield _metrics(report)
+    if drift := report.get("drift"):
+        worst_first = sorted(drift.items(), key=lambda item: -(item[1]["psi"] or 0))
+        yield Table.of_mapping("Drift", "column", dict(worst_first))
+    columns = report.get("columns", {})
+    if rows := [[name, text] for name, each in columns.items() for text in each["findings"]]:
+        yield Table("Findings", ["column", "finding"], rows)
+    if parts := report.get("split", {}).get("parts"):
+        yield Table.of_mapping("Parts", "part", parts)
 
 
-def headline(report: Report) -> str:
-    shapes = [_shape(report[side]) for side in ("input", "output") if side in report]
-    return " → ".join(shapes)
+def confusion(report: Report, most_classes: int) -> Table:
+    labels, matrix = pooled(report["confusion"], most_classes)
+    rows = [[name, *counts] for name, counts in zip(labels, matrix, strict=True)]
+    return Table("Confusion matrix", ["true \\ predicted", *labels], rows)
 
 
-def sections(report: Report) -> list[Section]:
-    rest = [
-        Section(key, list(tabulate(key, part))) for key, part in report.items() if key not in _HEAD
-    ]
-    steps = [
-        Section(f"{step['stage']} {step['method']}", list(tabulate("columns", step["columns"])))
+def steps(report: Report) -> Table:
+    records = [
+        {"step": step_name(step), "rows_in": step["rows_in"], "rows_out": step["rows_out"]}
+        | {"columns": len(step["columns"]) or None}
+        | {key: step.get(f"{key}_total", len(step[key])) or None for key in ("added", "removed")}
         for step in report.get("steps", [])
     ]
-    return rest + steps
+    return Table.of_records("Steps", records)
 
 
-def _shape(table: dict[str, Any]) -> str:
-    return f"{show(table.get('rows'))} rows, {counted(table.get('columns', 0), 'column')}"
+def columns(part: Report) -> Table:
+    """What a profile or a step found in each column; a selection goes by rank."""
+    ranked = sorted(part.get("columns", {}).items(), key=lambda item: item[1].get("rank") or 0)
+    return Table.of_mapping("Columns", "column", _pruned(dict(ranked)))
+
+
+def details(part: Report) -> Iterator[Table]:
+    """All else in a report or a step, so that the page leaves nothing out."""
+    rest = {key: value for key, value in part.items() if key not in _SHOWN_OTHERWISE}
+    if clusters := rest.get("silhouette"):
+        rest["silhouette"] = _pruned(clusters)
+    yield from tabulate("", rest)
+
+
+def _pruned(records: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: {key: value for key, value in record.items() if key not in _SHOWN_OTHERWISE}
+        for name, record in records.items()
+    }
+
+
+def _metrics(report: Report) -> Table:
+    folds = report.get("cross_validation", {})
+    beside = {
+        "over folds": folds.get("metrics", {}),
+        "training": (folds or report).get("train_metrics", {}),
+        "baseline": (folds or report).get("baseline_metrics", {}),
+        "undefined": report.get("undefined", {}),
+    }
+    records = []
+    for name, value in report["metrics"].items():
+        low, high = report.get("intervals", {}).get(name, (None, None))
+        own = {"metric": name, "test" if folds else "value": value, "low": low, "high": high}
+        records.append(own | {title: each.get(name) for title, each in beside.items()})
+    return Table.of_records("Metrics", records)

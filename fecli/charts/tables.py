@@ -35,18 +35,14 @@ def tabulate(title: str, value: Any) -> Iterator[Table]:
     """Tables for any part of a report, chosen by its shape."""
     if _are_records(value):
         yield Table.of_records(title, value)
-    elif isinstance(value, dict) and _are_records(list(value.values())):
+    elif title and _are_records(list(value.values())):
         yield Table.of_mapping(title, "name", value)
-    elif isinstance(value, dict):
+    else:
         nested = {key: item for key, item in value.items() if _is_nested(item)}
-        if rows := [
-            [key, item] for key, item in value.items() if key not in nested and _says(item)
-        ]:
-            yield Table(title, ["name", "value"], rows)
+        rows = [[key, item] for key, item in value.items() if key not in nested and _says(item)]
+        yield Table(title, ["name", "value"], rows)
         for key, item in nested.items():
-            yield from tabulate(f"{title}: {key}", item)
-    elif _says(value):
-        yield Table(title, ["value"], [[value]])
+            yield from tabulate(f"{title}: {key}" if title else key, item)
 
 
 def _says(value: Any) -> bool:
@@ -58,4 +54,4 @@ def _are_records(value: Any) -> bool:
 
 
 def _is_nested(value: Any) -> bool:
-    return _are_records(value) or (isinstance(value, dict) and len(value) > 4)
+    return _are_records(value) or isinstance(value, dict)

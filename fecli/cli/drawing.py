@@ -9,12 +9,14 @@ from rich.console import Console
 from rich.text import Text
 
 from fecli.charts import digest
+from fecli.charts.headline import headline, remarks
 from fecli.charts.tables import Table
 from fecli.charts.wording import show
 from fecli.pipeline.report import Report
 from fecli.workflows.command import Listing
 
-MOST_ROWS = 20  # of a table in a summary
+MOST_ROWS = 25  # of a table in a summary
+_MOST_CLASSES = 8
 _WIDEST = 36  # longer cells wrap
 _GAP = 2
 
@@ -27,10 +29,18 @@ def draw_listing(listing: Listing) -> None:
 def draw_summary(report: Report, is_listed: bool) -> None:
     """`is_listed` tells that the result itself is on the screen already."""
     console = Console(stderr=True)
-    console.print(Text(digest.headline(report), "bold"))
-    for section in digest.sections(report):
-        for table in section.tables:
-            _draw(console, table, MOST_ROWS)
+    console.print(Text(headline(report), "bold"))
+    console.print(Text("\n".join(remarks(report)) + "\n", "dim"))
+    steps = report.get("steps", [])
+    tables = [] if is_listed else list(digest.results(report))
+    if "confusion" in report:
+        tables.append(digest.confusion(report, _MOST_CLASSES))
+    if len(steps) > 1:
+        tables.insert(0, digest.steps(report))
+    elif steps and not tables:
+        tables.append(digest.columns(steps[0]))
+    for table in tables:
+        _draw(console, table, MOST_ROWS)
 
 
 def _draw(console: Console, table: Table, most_rows: int | None = None) -> None:

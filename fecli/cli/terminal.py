@@ -22,14 +22,15 @@ def progress(quiet: bool) -> Iterator[None]:
 
 def tell(outcome: Outcome, quiet: bool, verbose: bool) -> None:
     """The result, then the summary, and last what most needs to be seen."""
-    summarize = outcome.report is not None and (verbose or (sys.stderr.isatty() and not quiet))
+    report = outcome.report or {}
+    summarize = "input" in report and (verbose or (sys.stderr.isatty() and not quiet))
     if outcome.listing or summarize:
         from fecli.cli import drawing
 
         if outcome.listing:
             drawing.draw_listing(outcome.listing)
-        if outcome.report and summarize:
-            drawing.draw_summary(outcome.report, is_listed=outcome.listing is not None)
-    warnings = [] if quiet or outcome.report is None else outcome.report["warnings"]
+        if summarize:
+            drawing.draw_summary(report, is_listed=outcome.listing is not None)
+    warnings = [] if quiet else report.get("warnings", [])
     for line in [*(f"warning: {warning}" for warning in warnings), *outcome.failures]:
         print("fecli:", printable(line), file=sys.stderr)

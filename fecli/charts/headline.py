@@ -1,0 +1,102 @@
+"""A report's result, as one sentence and a few figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fecli.charts.of_columns import PSI_ALARM
+from fecli.charts.wording import counted, is_number, show
+from fecli.pipeline.report import Report
+
+MAIN_METRICS = (
+    *("auc", "accuracy", "f1", "precision", "recall", "average_precision"),
+    *("r2", "rmse", "mae", "mape"),
+    *("silhouette", "adjusted_rand", "v_measure", "dunn"),
+)
+_VERDICTS = {
+    "good": "The fit is good: what it gains on training rows holds on held-out rows.",
+    "overfit": "It overfits: much of its gain on training rows is lost on held-out rows.",
+    "underfit": "It underfits: even on training rows it gains little on the baseline.",
+}
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    name: str
+    value: Any
+    note: str = ""
+
+
+def headline(report: Report) -> str:
+    if "metrics" in report:
+        scores = [f"{each.name} {show(each.value)}" for each in key_figures(report)[:2]]
+        where = " on the test rows" if "cross_validation" in report else ""
+        where = where or (" over the folds" if "train_metrics" in report else "")
+        model = f"{show(report['model'])}: " if isinstance(report.get("model"), str) else ""
+        return model + (" and ".join(scores) or "no score") + where
+    if psi := _psi(report):
+        drifted = sum(value > PSI_ALARM for value in psi.values())
+        return f"Drift in {drifted or 'none'} of {counted(len(psi), 'column')}"
+    if columns := report.get("columns"):
+        target = report.get("target")
+        odd = sum(bool(each["findings"]) for name, each in columns.items() if name != target)
+        return f"Findings on {odd or 'none'} of {counted(len(columns), 'column')}"
+    steps = report.get("steps", [])
+    done = step_name(steps[0]) if len(steps) == 1 else counted(len(steps), "step")
+    shapes = [
+        _shape(report[side]) for side in ("input", "output") if "rows" in report.get(side, {})
+    ]
+    return f"{done if steps else show(report['command'])}: {' → '.join(dict.fromkeys(shapes))}"
+
+
+def remarks(report: Report) -> list[str]:
+    """What the headline must be read with."""
+    paths = show(["standard input" if each == "-" else each for each in report["input"]["paths"]])
+    lines = [f"{paths}: {_shape(report['input'])}."]
+    if report.get("positive") is not None:
+        lines[0] += f" The positive class is {show(report['positive'])}."
+    verdict = report.get("cross_validation", report).get("diagnosis", {}).get("verdict")
+    return lines + ([_VERDICTS[verdict]] if verdict in _VERDICTS else [])
+
+
+def key_figures(report: Report) -> list[KeyFigure]:
+    if metrics := report.get("metrics"):
+        intervals = report.get("intervals", {})
+        return [
+            KeyFigure(name, metrics[name], " to ".join(map(show, intervals.get(name, []))))
+            for name in MAIN_METRICS
+            if metrics.get(name) is not None
+        ][:6]
+    if psi := _psi(report):
+        worst = max(psi, key=psi.__getitem__)
+        return [KeyFigure("greatest PSI", psi[worst], show(worst))]
+    steps = report.get("steps", [])
+    columns = [each for step in steps for each in step["columns"].values()]
+    totals = {
+        "repeated rows": report.get("repeated_rows"),
+        "missing cells": sum(each["missing"] for each in report.get("columns", {}).values()),
+        "cells filled": _sum(columns, "filled"),
+        "rows with outliers": _sum(steps, "outliers"),
+        "rows dropped": _sum(steps, "dropped"),
+        "columns added": sum(step.get("added_total", len(step["added"])) for step in steps),
+        "columns removed": sum(step.get("removed_total", len(step["removed"])) for step in steps),
+    }
+    return [KeyFigure(name, value) for name, value in totals.items() if value]
+
+
+def step_name(step: dict[str, Any]) -> str:
+    return show(f"{step['stage']} {step['method']}")
+
+
+def _sum(records: list[dict[str, Any]], key: str) -> float:
+    return sum(record[key] for record in records if is_number(record.get(key)))
+
+
+def _psi(report: Report) -> dict[str, float]:
+    return {
+        n: each["psi"] for n, each in report.get("drift", {}).items() if each["psi"] is not None
+    }
+
+
+def _shape(table: dict[str, Any]) -> str:
+    sizes = [(table.get("rows"), "row"), (table.get("columns"), "column")]
+    return ", ".join(counted(size, noun) for size, noun in sizes if size is not None)

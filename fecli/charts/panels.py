@@ -1,0 +1,269 @@
+"""The few kinds of plot that all charts are made of: plain values that can draw themselves."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.charts.wording import show
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+BLUE, RED, GREY = "#0072b2", "#d55e00", "#8a949e"
+COLOURS = [BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", GREY]
+Numbers = Sequence[Any] | Floats  # in which None is a gap
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    title: str = ""
+    x: str = ""
+    y: str = ""
+
+    @property
+    def height(self) -> float:
+        """In inches."""
+        return 3.4
+
+    def draw(self, axes: "Axes") -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    value: float
+    text: str
+    colour: str = BLUE
+
+
+@dataclass(frozen=True)
+class Bars(Panel):
+    """Named amounts, one under another."""
+
+    bars: Sequence[Bar]
+    reach: float = 0  # the axis goes at least this far
+
+    @property
+    def height(self) -> float:
+        return 0.9 + 0.24 * len(self.bars)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Where the axis starts, and its length."""
+        values = [0, self.reach, *(bar.value for bar in self.bars)]
+        return min(values), max(values) - min(values) or 1
+
+    def draw(self, axes: "Axes") -> None:
+        values, colours = [bar.value for bar in self.bars], [bar.colour for bar in self.bars]
+        drawn = axes.barh(range(len(values)), values, 0.7, color=colours)
+        axes.bar_label(drawn, [bar.text for bar in self.bars], padding=3, fontsize="small")
+        _name_rows(axes, [bar.name for bar in self.bars])
+        start, length = self.span
+        axes.set_xlim(start and start - 0.25 * length, start + 1.25 * length)
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    x: Numbers
+    y: Numbers
+    band: tuple[Numbers, Numbers] | None = None
+
+
+@dataclass(frozen=True)
+class Lines(Panel):
+    lines: Sequence[Line]
+    guide: Line | None = None  # dashed, for what chance or perfection would give
+    ticks: Sequence[Any] = ()  # names for the positions 0, 1, 2...
+    is_unit: bool = False  # both axes run from 0 to 1
+
+    def draw(self, axes: "Axes") -> None:
+        for line, colour in zip(self.lines, cycle(COLOURS)):
+            marker = "o" if len(line.x) <= 15 else ""
+            axes.plot(*np.array([line.x, line.y], float), color=colour, marker=marker, markersize=4)
+            if line.band:
+                edges = np.array([line.x, *line.band], float)
+                axes.fill_between(*edges, color=colour, alpha=0.15, linewidth=0)
+        if self.guide:
+            axes.plot(self.guide.x, self.guide.y, "--", color=GREY, linewidth=1, zorder=1)
+        names = [line.name for line in [*self.lines, *filter(None, [self.guide])]]
+        _legend(axes, list(axes.lines), names)
+        if self.ticks:
+            _name_positions(axes, self.ticks)
+        if self.is_unit:
+            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+
+
+@dataclass(frozen=True)
+class Histogram(Panel):
+    edges: Numbers
+    counts: Numbers
+
+    @property
+    def height(self) -> float:
+        return 2.2
+
+    def draw(self, axes: "Axes") -> None:
+        widths = np.diff(self.edges)
+        axes.bar(self.edges[:-1], self.counts, widths, align="edge", color=BLUE, edgecolor="white")
+        axes.grid(False, axis="x")
+
+
+@dataclass(frozen=True)
+class Bins(Panel):
+    """Counts side by side, with a rate over them."""
+
+    names: Sequence[str]
+    counts: Numbers
+    rates: Sequence[float | None] = ()
+
+    def draw(self, axes: "Axes") -> None:
+        axes.bar(range(len(self.counts)), self.counts, color="#9cc3de" if self.rates else BLUE)
+        _name_positions(axes, self.names)
+        axes.grid(False, axis="x")
+        if self.rates:
+            right: Axes = axes.twinx()
+            right.plot(np.array(self.rates, float), "o-", color=RED, markersize=4)
+            right.set_ylabel("event rate", color=RED)
+            right.set_ylim(bottom=0)
+            right.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
+            right.tick_params(colors=RED)
+            right.grid(False)
+
+
+@dataclass(frozen=True)
+class Box:
+    name: str
+    five: Numbers  # the least value, the quartiles and the greatest
+    lower: float
+    upper: float
+    outliers: int
+
+
+@dataclass(frozen=True)
+class Boxes(Panel):
+    """Each box on a scale of its own, as columns differ in their units."""
+
+    boxes: Sequence[Box]
+
+    @property
+    def height(self) -> float:
+        return 1.0 + 0.46 * len(self.boxes)
+
+    def draw(self, axes: "Axes") -> None:
+        for row, box in enumerate(self.boxes):
+            least, most = box.five[0], box.five[-1]
+            marks = np.clip([*box.five, box.lower, box.upper], least, most) / 2
+            _, q1, median, q3, _, lower, upper = (marks - least / 2) / (most / 2 - least / 2 or 1)
+            axes.hlines([row] * 3, [0, lower, upper], [lower, upper, 1], [RED, GREY, RED])
+            axes.barh(row, q3 - q1, 0.36, q1, color="#9cc3de", zorder=3)
+            axes.vlines(
+                [lower, upper, median], row - 0.18, row + 0.18, [GREY, GREY, BLUE], zorder=4
+            )
+            fences = f"fences {show(box.lower)} to {show(box.upper)}"
+            axes.text(0, row + 0.26, fences, va="top", fontsize="x-small", color="#555555")
+            colour = RED if box.outliers else GREY
+            axes.text(1.03, row, f"{box.outliers:,}", va="center", color=colour)
+        _name_rows(axes, [box.name for box in self.boxes])
+        axes.set_xlim(-0.02, 1.15)
+        axes.set_xticks([0, 1, 1.1], ["least", "greatest      ", "      outliers"])
+        axes.grid(False)
+
+
+@dataclass(frozen=True)
+class Matrix(Panel):
+    """Counts, shaded by their share of the row."""
+
+    names: Sequence[str]
+    counts: Sequence[Sequence[float]]
+
+    @property
+    def height(self) -> float:
+        return min(2.8 + 0.2 * len(self.names), 5.0)
+
+    def draw(self, axes: "Axes") -> None:
+        counts = np.array(self.counts, float)
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+        edges = np.arange(len(counts) + 1) - 0.5
+        axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
+        size = float(np.clip(56 / len(counts), 5.5, 12))
+        for row, column in np.argwhere(counts >= 0 if len(counts) <= 6 else counts > 0):
+            colour = "white" if shares[row, column] > 0.55 else "#222222"
+            text = show(counts[row, column].item())
+            axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
+        _name_rows(axes, self.names)
+        _name_positions(axes, self.names)
+        axes.set_ylim(edges[-1], edges[0])
+        axes.grid(False)
+
+
+@dataclass(frozen=True)
+class Bubbles(Panel):
+    """Counts on a grid, as areas: for each group, its cells' x, y and count."""
+
+    groups: Mapping[str, Sequence[Numbers]]
+
+    def draw(self, axes: "Axes") -> None:
+        most = max(cell[2] for cells in self.groups.values() for cell in cells)
+        for cells, colour in zip(self.groups.values(), cycle(COLOURS)):
+            x, y, counts = np.array(cells, float).reshape(-1, 3).T
+            axes.scatter(x, y, 6 + 130 * counts / most, colour, alpha=0.55, linewidths=0)
+        if len(self.groups) > 1:
+            _legend(axes, list(axes.collections), list(self.groups))
+
+
+@dataclass(frozen=True)
+class Blades(Panel):
+    """For each group, its size and its values in rising order. A line marks the mean of all."""
+
+    groups: dict[str, tuple[float, Numbers]]
+    mean: float
+
+    def draw(self, axes: "Axes") -> None:
+        total = sum(size for size, _ in self.groups.values())
+        top, middles = 0.0, []
+        for (size, values), colour in zip(self.groups.values(), cycle(COLOURS)):
+            share = max(size / total, 0.04)
+            rows = np.linspace(top + share, top, len(values))
+            axes.fill_betweenx(rows, 0, values, color=colour, linewidth=0)
+            middles.append(top + share / 2)
+            top += share + 0.02
+        axes.axvline(self.mean, color="#333333", linestyle="--", linewidth=1)
+        axes.set_yticks(middles, [label(name) for name in self.groups])
+        axes.set(xlim=(None, 1), ylim=(top, -0.02))
+        axes.grid(False, axis="y")
+
+
+def label(value: Any, cells: int = 24) -> str:
+    """A name, short enough for an axis. A Chinese character takes two cells."""
+    text = show(value)
+    ends = accumulate(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+    fitting = sum(end <= cells for end in ends)
+    # Names of one table tend to share their start, so the end is kept too.
+    return text if fitting == len(text) else f"{text[: fitting * 2 // 3]}…{text[-fitting // 4 :]}"
+
+
+def _name_rows(axes: "Axes", names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), [label(name) for name in names])
+    axes.set_ylim(len(names) - 0.3, -0.6)
+    axes.grid(False, axis="y")
+
+
+def _name_positions(axes: "Axes", names: Sequence[Any]) -> None:
+    shown = range(0, len(names), (len(names) - 1) // 20 + 1)
+    labels = [label(names[at], 20) for at in shown]
+    axes.set_xticks(shown, labels)
+    if (max(map(len, labels)) + 1) * len(labels) > 44:
+        for text in axes.get_xticklabels():
+            text.set(rotation=45, ha="right", rotation_mode="anchor")
+
+
+def _legend(axes: "Axes", handles: list[Any], names: list[str]) -> None:
+    axes.legend(handles, [label(name, 40) for name in names], fontsize="small")

@@ -1,0 +1,149 @@
+"""From a profile to a starter pipeline, with the reason for each choice."""
+
+from collections.abc import Iterator
+
+from fecli.errors import DataError, listing, quote
+from fecli.profiling import findings
+from fecli.profiling.columns import ColumnProfile
+from fecli.profiling.commented_yaml import Entry
+from fecli.profiling.profile import Profile
+from fecli.table.batch import Batch
+from fecli.table.choosing import FEATURES, choose_columns
+from fecli.table.context import Context
+from fecli.table.dates import Clock
+
+_MOST_WORDS = 5  # among numbers, so few words are taken to mean missing
+_REASONS = {
+    findings.IDENTIFIER: "An identifier says nothing of a new row.",
+    findings.EMPTY: "No row has a value.",
+    findings.LEAK: "A likely leak: it alone nearly determines the target. Take it off this list "
+    "if it is really known at the time of prediction.",
+    findings.MIXED: "It mixes numbers and words. Put the words under na, or it under text.",
+}
+
+
+def markers(batch: Batch, context: Context, profile: Profile) -> Iterator[Entry]:
+    """The values that probably mean missing, as items for `na`."""
+    labels = context.target.name if context.target and context.target.classes else None
+    for column in profile.columns:
+        if findings.SENTINEL in column.findings and column.name != labels:
+            for text, count in column.figures["sentinels"].items():
+                why = f"A likely sentinel: it is in {count:,} of the rows, apart from all others."
+                yield Entry(None, f"{column.name}={text}", why)
+        elif findings.MIXED in column.findings:
+            levels = batch.levels(column.name).names
+            words = [text for text in levels if not any(c.isdigit() or c == "=" for c in text)]
+            for word in words if len(words) <= _MOST_WORDS else []:
+                yield Entry(None, f"{column.name}={word}", "A word among numbers.")
+
+
+class Advice:
+    """It aims at a linear model, which is quick, can be read, and fits in a recipe."""
+
+    def __init__(self, batch: Batch, context: Context, profile: Profile) -> None:
+        self._batch, self._context, self._profile = batch, context, profile
+        roles = context.roles()
+        candidates = [column for column in profile.columns if column.name not in roles]
+        reasons = {column.name: _why_exclude(batch, column) for column in candidates}
+        self.exclusions = [Entry(None, name, why) for name, why in reasons.items() if why]
+        usable = set(choose_columns(batch, context, kinds=FEATURES).columns)
+        kept = [column for column in candidates if not reasons[column.name]]
+        self._dates = [column.name for column in kept if findings.DATES in column.findings]
+        self._features = [c for c in kept if c.name in usable and c.name not in self._dates]
+
+    @property
+    def has_features(self) -> bool:
+        return bool(self._features or self._dates)
+
+    def task(self) -> list[Entry]:
+        """It is written down, so that other rows cannot turn it into another."""
+        if (target := self._context.target) is None:
+            return []
+        why = (
+            f"The target has {len(target.classes)} classes."
+            if target.classes
+            else "The target is an amount."
+        )
+        if len(target.classes) > 2 and self._batch.kind(target.name) == "number":
+            why += " If they are amounts, write regression here and ridge as the model."
+        elif len(target.classes) > 2:
+            why += " To make two of them, list some labels under positive or negative."
+        return [Entry("task", target.task, why)]
+
+    def sections(self) -> list[Entry]:
+        steps = Entry("steps", list(self._steps()), "Each step learns from training rows alone.")
+        return [self._split(), steps, self._evaluate()] if self._context.target else [steps]
+
+    def _having(self, finding: str) -> list[str]:
+        return [column.name for column in self._features if finding in column.findings]
+
+    def _split(self) -> Entry:
+        if self._context.time:
+            return Entry(
+                "split", {"method": "time"}, "The latest rows are the test, as in real use."
+            )
+        why = "A fifth of the rows is kept aside for the final score."
+        if repeated := self._profile.repeated_rows:
+            why += f" Rows that repeat another ({repeated:,} here) may flatter it."
+        return Entry("split", {"method": "holdout", "test_size": 0.2}, why)
+
+    def _steps(self) -> Iterator[Entry]:
+        if self._dates:
+            why = "A model cannot use a date, but it can use the year, month, weekday and so on."
+            yield Entry("derive", {"method": "date", "columns": self._dates}, why)
+            why = "The dates themselves are no longer needed."
+            yield Entry("select", {"method": "drop", "columns": self._dates}, why)
+        yield from self._fills()
+        if skewed := self._having(findings.SKEWED):
+            why = "These have long tails, in which a few rows would steer a linear model."
+            yield Entry("transform", {"method": "yeojohnson", "columns": skewed}, why)
+        if self._dates or any(column.kind == "number" for column in self._features):
+            why = "On one scale, the model's penalty treats all number columns alike."
+            yield Entry("scale", {"method": "zscore"}, why)
+        yield from self._encodings()
+
+    def _fills(self) -> Iterator[Entry]:
+        gappy = [c.name for c in self._features if c.missing and c.kind == "number"]
+        if gappy:
+            why = "Gaps in numbers get the median, and a flag, as a gap may itself mean something."
+            yield Entry("impute", {"method": "median", "indicator": True, "columns": gappy}, why)
+        if texts := [c.name for c in self._features if c.missing and c.kind == "text"]:
+            why = f"Gaps in text ({listing(texts, 3)}) get the commonest level if they are few, "
+            yield Entry("impute", {"method": "auto"}, why + "and else a level of their own.")
+        elif not gappy:
+            yield Entry(
+                "impute", {"method": "auto"}, "There are no gaps now, but new rows may have some."
+            )
+
+    def _encodings(self) -> Iterator[Entry]:
+        target, many = self._context.target, self._having(findings.MANY_LEVELS)
+        # With more classes, mean encoding would make a column for each.
+        by_mean = many if target and len(target.classes) <= 2 else []
+        if by_mean:
+            why = "These have too many levels for a column each, so a level becomes its mean "
+            why += "target. A row's own label never reaches its code."
+            yield Entry("encode", {"method": "mean", "columns": by_mean}, why)
+        if sum(column.kind == "text" for column in self._features) > len(by_mean):
+            why = (
+                "Text has no order, so each level gets a 0/1 column. Past 50, the rarest share one."
+            )
+            yield Entry("encode", {"method": "onehot"}, why)
+
+    def _evaluate(self) -> Entry:
+        model = "logistic" if self._context.need_target("suggest").classes else "ridge"
+        why = "A linear model is quick and can be read. It is cross-validated on the training "
+        why += f"rows, then scored on the test rows. To compare, try model: [{model}, boosting]."
+        return Entry("evaluate", {"model": model, "folds": 5}, why)
+
+
+def _why_exclude(batch: Batch, column: ColumnProfile) -> str | None:
+    if findings.CONSTANT in column.findings and not column.missing:
+        return "It is constant."
+    if findings.DATES in column.findings:
+        try:
+            Clock.find(batch, [column.name])
+        except DataError:
+            return (
+                f"To use these dates, give date_format and take {quote(column.name)} off this list."
+            )
+    return next((why for finding, why in _REASONS.items() if finding in column.findings), None)

@@ -1,0 +1,83 @@
+"""What needs care in a column, in plain words."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from fecli.errors import quote
+from fecli.profiling.columns import ColumnProfile
+from fecli.table.batch import Batch
+from fecli.table.choosing import is_identifier
+from fecli.table.target import Target
+
+IDENTIFIER, CONSTANT, EMPTY, DATES = "identifier", "constant", "empty", "dates"
+SENTINEL, LEAK, MIXED = "likely sentinel", "likely leak", "nearly numeric"
+MANY_LEVELS, SKEWED, RARE_CLASS = "many levels", "skewed", "rare class"
+
+_MOST_LEVELS = 50
+_MOST_SKEW = 2
+_DAYS = [r"\d{4}[-/.]\d\d?[-/.]\d\d?", r"\d\d?[-/.]\d\d?([-/]\d\d|[-/.]\d{4})"]
+_DAYS += [r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}", r"[A-Za-z]{3} \d\d?, \d{4}"]
+_DATE = re.compile(f"({'|'.join(_DAYS)})([ T].*)?")
+
+Findings = Iterator[tuple[str, str]]
+
+
+def of_feature(batch: Batch, column: ColumnProfile, is_leak: bool) -> Findings:
+    if not column.distinct:
+        yield EMPTY, "no row has a value"
+        return
+    if _holds_dates(batch, column):
+        yield DATES, "name it with --time, or take it apart with derive -m date"
+    elif column.distinct > 1 and is_identifier(batch, column.name):
+        yield IDENTIFIER, "it names rows, so stages skip it"
+        return
+    elif column.kind == "mixed":
+        yield MIXED, batch.why_not_numbers(column.name).removesuffix(".")
+    elif column.kind == "text" and column.distinct > _MOST_LEVELS:
+        yield MANY_LEVELS, f"{column.distinct:,} are too many for a column each"
+    if is_leak:
+        yield LEAK, "it alone nearly determines the target"
+    yield from _of_values(column)
+
+
+def of_target(batch: Batch, column: ColumnProfile, target: Target) -> Findings:
+    if target.is_binary:
+        yield "target", f"two classes, of which {quote(target.classes[1])} is positive"
+    else:
+        yield (
+            "target",
+            f"classes, {len(target.classes):,} in all" if target.classes else "an amount",
+        )
+    if column.missing:
+        yield "unlabelled", f"{column.missing:,} of the rows have no target"
+    if target.classes and column.distinct > 1 and not (target.positive or target.negative):
+        labels = batch.levels(column.name)
+        rarest = int(labels.counts.argmin())
+        if (count := int(labels.counts[rarest])) < 0.1 * labels.counts.max():
+            yield RARE_CLASS, f"{quote(labels.names[rarest])} has only {count:,} of the rows"
+    yield from _of_values(column)
+
+
+def _of_values(column: ColumnProfile) -> Findings:
+    if column.distinct == 1:
+        yield CONSTANT, "one value" + (", apart from its gaps" if column.missing else " throughout")
+    if column.missing_share > 0.5:
+        yield "mostly missing", f"{column.missing_share:.1%} of its cells are gaps"
+    if sentinels := column.figures.get("sentinels"):
+        counts = " and ".join(
+            f"{text} ({count:,} of the rows)" for text, count in sentinels.items()
+        )
+        flags = " ".join("--na " + shlex.quote(f"{column.name}={text}") for text in sentinels)
+        yield SENTINEL, f"{counts} may mean missing. If so, add {flags}"
+    elif abs(skew := column.figures.get("skew") or 0) > _MOST_SKEW and "lower" in column.figures:
+        yield SKEWED, f"a long tail of {'high' if skew > 0 else 'low'} values"
+
+
+def _holds_dates(batch: Batch, column: ColumnProfile) -> bool:
+    """A glance at a few values. Reading them all would cost more than the rest of the profile."""
+    if column.kind != "text":
+        return False
+    names = batch.levels(column.name).names
+    sample = names[:: len(names) // 50 + 1]
+    return sum(bool(_DATE.fullmatch(name)) for name in sample) >= 0.9 * len(sample)

@@ -1,0 +1,68 @@
+"""The profile of a whole table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fecli.parallel import map_columns
+from fecli.profiling import findings
+from fecli.profiling.columns import ColumnProfile, profile_column
+from fecli.profiling.link import Link
+from fecli.sampling.description import _twins
+from fecli.stages.select.leaks import leaking
+from fecli.stages.select.selector import labelled
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+
+@dataclass(frozen=True)
+class Profile:
+    columns: list[ColumnProfile]
+    repeated_rows: int
+    link_rows: int | None  # how many rows the links were measured on
+
+    @classmethod
+    def of(cls, batch: Batch, context: Context) -> "Profile":
+        """Excluded columns are left out."""
+        roles = context.roles()
+        names = [name for name in batch.names if roles.get(name) != "excluded"]
+        batch.load(names)
+        target = context.target
+        link, leaks = None, set()
+        if target is not None:
+            link = Link(batch, context)
+            random = context.random("select", "leaks")
+            leaks = set(leaking(labelled(batch, target), names, target, random))
+
+        def examine(name: str) -> ColumnProfile:
+            column = profile_column(batch, name)
+            if target and name == target.name:
+                column.findings = dict(findings.of_target(batch, column, target))
+            else:
+                column.link = link.of(name) if link else None
+                column.findings = dict(findings.of_feature(batch, column, name in leaks))
+            return column
+
+        columns = map_columns(examine, names, len(batch))
+        return cls(columns, _count_repeats(batch, names), link.rows if link else None)
+
+    def describe(self) -> dict[str, Any]:
+        columns = {column.name: column.describe() for column in self.columns}
+        sample = {} if self.link_rows is None else {"link_rows": self.link_rows}
+        return {"repeated_rows": self.repeated_rows, **sample, "columns": columns}
+
+    def warnings(self) -> list[str]:
+        """The findings that belong to no column."""
+        if not self.repeated_rows:
+            return []
+        return [
+            f"repeated rows: {self.repeated_rows:,} of {self.columns[0].rows:,} duplicate an "
+            "earlier row. Copies on both sides of a split flatter a score."
+        ]
+
+
+def _count_repeats(batch: Batch, names: list[str]) -> int:
+    if (twins := _twins(batch, names)) is None:
+        return 0
+    return int(np.count_nonzero(twins) - twins.max())

@@ -1,0 +1,41 @@
+"""`fecli profile`: one row of statistics and findings for each column."""
+
+from fecli.pipeline.report import Report
+from fecli.profiling.profile import Profile
+from fecli.table.context import RoleOptions
+from fecli.table.options import ReadOptions, WriteOptions
+from fecli.workflows.command import Command, ConfigOption, Listing, Outcome, Request
+from fecli.workflows.delivery import Delivery, OutputOptions
+from fecli.workflows.inputs import Input
+
+_FIGURES = ["kind", "missing", "missing_share", "distinct", "mean", "std", "min", "q1", "median"]
+_FIGURES += ["q3", "max", "skew", "outliers", "top", "top_share", "link"]
+
+
+def profile_table(request: Request) -> Outcome:
+    with Delivery(request) as delivery:
+        data = Input.open(request)
+        profile = Profile.of(data.batch, data.context)
+        body = describe_profile(data, profile)
+        rows = [
+            [name, *map(column.get, _FIGURES), "; ".join(column["findings"])]
+            for name, column in body["columns"].items()
+        ]
+        delivery.list_result(Listing(["column", *_FIGURES, "findings"], rows))
+        return delivery.finish(body, data.warnings() + profile.warnings())
+
+
+def describe_profile(data: Input, profile: Profile) -> Report:
+    target = data.context.target
+    roles = {"target": target.name, "task": target.task} if target else {}
+    return {"input": data.describe()} | roles | profile.describe()
+
+
+COMMAND = Command(
+    "profile",
+    profile_table,
+    (RoleOptions, OutputOptions, WriteOptions, ReadOptions, ConfigOption),
+    example="fecli profile flows.csv -t attack",
+    details="It finds identifiers, constants, likely sentinels such as -200 or 999, likely leaks "
+    "and repeated rows. With --target, link is how much each column tells of it, from 0 to 1.",
+)
