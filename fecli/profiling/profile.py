@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fecli.numerics.twins import find_twins
 from fecli.parallel import map_columns
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile, profile_column
 from fecli.profiling.link import Link
-from fecli.sampling.description import _twins
 from fecli.stages.select.leaks import leaking
 from fecli.stages.select.selector import labelled
 from fecli.table.batch import Batch
@@ -63,6 +63,6 @@ class Profile:
 
 
 def _count_repeats(batch: Batch, names: list[str]) -> int:
-    if (twins := _twins(batch, names)) is None:
+    if (twins := find_twins(batch, names)) is None:
         return 0
     return int(np.count_nonzero(twins) - twins.max())
