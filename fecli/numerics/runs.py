@@ -15,6 +15,9 @@ class Flanks:
     before: Ints
     after: Ints
 
+    def take(self, kept: Mask) -> "Flanks":
+        return Flanks(self.places[kept], self.before[kept], self.after[kept])
+
 
 @dataclass(frozen=True)
 class Timeline:

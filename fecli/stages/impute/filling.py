@@ -1,22 +1,30 @@
 """What all methods that fill gaps share: indicators, counts and the choice of predictors."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 import numpy as np
 
-from fecli.errors import UsageError, quote
+from fecli.arrays import Floats
+from fecli.errors import UsageError, listing, quote
 from fecli.options import column_list, option
-from fecli.stages.method import ColumnMethod, Fit, Learned
+from fecli.stages.method import ColumnMethod, Fit, Learned, Nothing
+from fecli.stages.space import sample_rows
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
 from fecli.table.choosing import FEATURES, choose_columns
 from fecli.table.context import Context
 from fecli.table.levels import Levels
 
+_MODEL_CELLS = 8_000_000
+_PART_CELLS = 1 << 20
+
 
 class Filling(Learned, frozen=True, kw_only=True):
+    may_leave_gaps: ClassVar[bool] = False
+
     indicators: dict[str, str] = {}  # the name of each column's indicator
 
     def targets(self) -> list[str]:
@@ -55,7 +63,10 @@ class Imputer(ColumnMethod, frozen=True):
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         gaps = describe_gaps(batch, columns)
         empty = [n for n in columns if gaps[n]["missing_share"] == 1 and "empty" not in self.kinds]
-        fit = self.learn(batch, [name for name in columns if name not in empty], context)
+        skipped = dict.fromkeys(empty, "all missing")
+        if len(empty) == len(columns):
+            return Fit(Nothing(), skipped=skipped)
+        fit = self.learn(batch, [name for name in columns if name not in skipped], context)
         assert isinstance(fit.learned, Filling)
         filled, names = fit.learned.targets(), batch.name_set()
         indicators = {
@@ -69,11 +80,19 @@ class Imputer(ColumnMethod, frozen=True):
             for name in filled
             if (share := gaps[name]["missing_share"]) > 0.5
         ]
+        learned = msgspec.structs.replace(fit.learned, indicators=indicators)
+        change = learned.apply(batch) if learned.may_leave_gaps else None
+        if change and (left := [n for n, counts in change.counts.items() if "unfilled" in counts]):
+            warnings.append(
+                f"some gaps in {listing(left)} had nothing to be filled from, and stay. "
+                "A second impute step can fill them."
+            )
         return replace(
             fit,
-            learned=msgspec.structs.replace(fit.learned, indicators=indicators),
+            learned=learned,
+            change=change,
             columns={name: gaps[name] | fit.columns.get(name, {}) for name in filled},
-            skipped=dict.fromkeys(empty, "all missing") | fit.skipped,
+            skipped=skipped | fit.skipped,
             warnings=warnings + fit.warnings,
         )
 
@@ -86,6 +105,16 @@ class PredictingImputer(Imputer, frozen=True):
     def predictors(self, batch: Batch, context: Context) -> list[str]:
         chosen = helper_columns(batch, context, self.using, "--using")
         return [name for name in chosen if not batch.missing(name).all()]
+
+    def sample(self, batch: Batch, width: int, context: Context) -> tuple[Batch, dict[str, Any]]:
+        """The rows for a model to learn from, and a finding if they are not all."""
+        random = context.random("impute", self.tag())
+        rows = sample_rows(len(batch), max(_MODEL_CELLS // (width + 1), 20_000), random)
+        return (
+            (batch.take(rows), {"sampled_rows": len(rows)})
+            if len(rows) < len(batch)
+            else (batch, {})
+        )
 
 
 By = Annotated[list[str], column_list("Work within the groups of these columns.")]
@@ -100,6 +129,29 @@ def helper_columns(batch: Batch, context: Context, patterns: list[str], flag: st
             "Leave it out."
         )
     return columns
+
+
+def known_groups(batch: Batch, by: list[str]) -> Levels:
+    """Each row's group, which is a gap if one of its keys is."""
+    groups = batch.groups(by)
+    lacks_key = np.any([batch.missing(name) for name in by], axis=0)
+    return Levels(np.where(lacks_key, -1, groups.codes), groups.names).compact()
+
+
+def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None = None) -> Values:
+    """The column with a fill for each gap: a number, a position in `levels`, or NaN for none."""
+    gaps = batch.missing(name)
+    if levels is not None:
+        return batch.levels(name).put(gaps, np.nan_to_num(fills, nan=-1).astype(np.int32), levels)
+    filled = batch.numbers(name).copy()
+    filled[gaps] = fills
+    return filled
+
+
+def in_parts(batch: Batch, width: int) -> Iterator[Batch]:
+    """Parts whose matrices of this width stay small."""
+    size = max(_PART_CELLS // (width + 1), 1024)
+    return (batch.take(slice(at, at + size)) for at in range(0, len(batch), size))
 
 
 def describe_gaps(batch: Batch, columns: list[str]) -> dict[str, dict[str, Any]]:

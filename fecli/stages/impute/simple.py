@@ -11,7 +11,14 @@ from fecli.errors import DataError, listing, quote
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.options import option
 from fecli.parallel import map_columns
-from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns
+from fecli.stages.impute.filling import (
+    By,
+    Filling,
+    Imputer,
+    helper_columns,
+    known_groups,
+    with_fills,
+)
 from fecli.stages.method import Fit
 from fecli.table.batch import Batch
 from fecli.table.change import Values
@@ -35,13 +42,11 @@ class Fill(msgspec.Struct, frozen=True):
             own = self.by_group.take(groups[gaps], mode="clip")
             fills = np.where((groups[gaps] < 0) | np.isnan(own), fills, own)
         if isinstance(self.value, str):
-            return batch.levels(name).put(gaps, fills.astype(np.int32), [*self.levels, self.value])
+            return with_fills(batch, name, fills, [*self.levels, self.value])
         if isinstance(values := batch.values(name), Levels):
             # The column was empty in training, and now holds text.
             return values.put(gaps, 0, [number_name(self.value)])
-        filled = values.astype(np.float64)
-        filled[gaps] = fills
-        return filled
+        return with_fills(batch, name, fills)
 
 
 class Fills(Filling, frozen=True, tag="fills"):
@@ -59,13 +64,6 @@ class Fills(Filling, frozen=True, tag="fills"):
         groups = None if self.groups is None else self.groups.codes(known_groups(batch, self.by))
         filled = map_columns(lambda n: self.columns[n].apply(batch, n, groups), gappy, len(batch))
         return dict(zip(gappy, filled, strict=True))
-
-
-def known_groups(batch: Batch, by: list[str]) -> Levels:
-    """Each row's group, which is a gap if one of its keys is."""
-    groups = batch.groups(by)
-    lacks_key = np.any([batch.missing(name) for name in by], axis=0)
-    return Levels(np.where(lacks_key, -1, groups.codes), groups.names).compact()
 
 
 def mode(levels: Levels) -> str:

@@ -19,15 +19,12 @@ from fecli.table.context import Context
 from fecli.table.dates import Clock
 
 Action = Literal["flag", "drop", "missing", "neighbors", "clip", "keep"]
-ActionOption = Annotated[
-    Action,
-    option(
-        "What to do with outliers: flag adds `outlier`; drop (删除) their rows; make them missing "
-        "(视为缺失值); neighbors (前后均值修正) is the mean of the good values before and after; "
-        "clip to the fence; keep (不处理) only reports."
-    ),
-]
-Threshold = Annotated[float, option("How far out the fences are, in the method's unit.", gt=0)]
+ACTION_HELP = (
+    "What to do with outliers: flag adds `outlier`; drop (删除) their rows; make them missing "
+    "(视为缺失值); neighbors (前后均值修正) is the mean of the good values before and after; "
+    "clip to the fence; keep (不处理) only reports."
+)
+Threshold = Annotated[float, option("How far out an outlier is, in the method's unit.", gt=0)]
 _BOX = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 _MAD_OF_NORMAL = 0.6744897501960817
 
@@ -97,7 +94,7 @@ def _average_neighbors(clipped: Floats, odd: Mask, timeline: Timeline) -> None:
 class FenceMethod(ColumnMethod, frozen=True):
     spread: ClassVar[str]  # what is zero in a column that is skipped
 
-    action: ActionOption = "flag"
+    action: Annotated[Action, option(ACTION_HELP)] = "flag"
 
     def fence(self, ordered: Floats) -> tuple[float, float]:
         """The lower and the upper fence of values in rising order."""

@@ -1,0 +1,79 @@
+"""Fills from a multivariate normal distribution."""
+
+import numpy as np
+
+from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
+from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
+from fecli.stages.impute.simple import Fill, mode
+from fecli.stages.method import Fit
+from fecli.stages.space import Space
+from fecli.table.batch import Batch
+from fecli.table.change import Values
+from fecli.table.context import Context
+
+
+class ConditionalMeans(Filling, frozen=True, tag="conditional-means"):
+    filled: list[str]
+    space: Space
+    normal: Normal
+    modes: dict[str, Fill]
+
+    def reads(self) -> list[str]:
+        return [*self.space.columns, *self.modes]
+
+    def targets(self) -> list[str]:
+        return self.filled
+
+    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+        filled = {n: self.modes[n].apply(batch, n, None) for n in gappy if n in self.modes}
+        if numbers := [name for name in gappy if name not in self.modes]:
+            space, at = self.space, [self.space.numbers.index(name) for name in numbers]
+            askers = np.any([batch.missing(name) for name in numbers], axis=0)
+            parts = in_parts(batch.take(askers), space.width)
+            means = np.vstack([self.normal.complete(space.matrix(part))[:, at] for part in parts])
+            means = means * space.spread[at] + space.center[at]
+            for name, column in zip(numbers, means.T, strict=True):
+                filled[name] = with_fills(batch, name, column[batch.missing(name)[askers]])
+        return filled
+
+
+class Em(PredictingImputer, frozen=True, tag="em"):
+    """The conditional mean under a multivariate normal, fitted by maximum likelihood with EM.
+
+    Text is filled with its mode, and predicts as one-hot columns of its 50 commonest levels, shrunk
+    a little. The report has each `mean`, the `covariance` of the `covariance_columns`, `iterations`
+    and `log_likelihood`. A table of over 8 million cells is learned from a sample.
+    """
+
+    term = "期望最大化"
+    example = "houses.csv -t price"
+
+    def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        modes = {n: Fill(mode(batch.levels(n))) for n in columns if batch.kind(n) == "text"}
+        used = set(self.predictors(batch, context)) | (set(columns) - modes.keys())
+        space = Space.fit(batch, [name for name in batch.names if name in used])
+        space.refuse_if_wide("--columns and --using")
+        rows, findings = self.sample(batch, space.width, context)
+        x, count = space.matrix(rows), len(space.numbers)
+        # With few rows to a column, the plain estimate would fit its own noise.
+        ridge = np.full(space.width, RIDGE if len(x) > count else 0.1)
+        ridge[count:] = (space.width - count) / len(x)
+        normal, iterations = fit_normal(x, ridge)
+        numbers = normal.marginal(count)
+        means = numbers.mean * space.spread + space.center
+        stretch = ~np.isnan(x[:, :count]) @ np.log(space.spread)
+        with np.errstate(over="ignore"):
+            covariance = numbers.covariance * space.spread * space.spread[:, None]
+        findings |= {
+            "covariance_columns": space.numbers,
+            "covariance": covariance,
+            "iterations": iterations,
+            "converged": iterations < MOST_ITERATIONS,
+            "log_likelihood": (numbers.log_density(x[:, :count]) - stretch).sum(),
+        }
+        return Fit(
+            ConditionalMeans(columns, space, normal, modes),
+            {name: {"mean": mean} for name, mean in zip(space.numbers, means, strict=True)}
+            | {name: {"fill": fill.value} for name, fill in modes.items()},
+            findings,
+        )

@@ -1,0 +1,99 @@
+"""Fills from the rows before and after, in order of rows or of time."""
+
+from typing import Annotated, ClassVar
+
+from fecli.arrays import Floats
+from fecli.numerics.runs import Flanks, Timeline
+from fecli.options import option
+from fecli.parallel import map_columns
+from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns
+from fecli.stages.method import Fit
+from fecli.table.batch import Batch
+from fecli.table.change import Values
+from fecli.table.context import Context
+from fecli.table.dates import Clock
+from fecli.table.levels import Levels
+
+
+class InOrder(Filling, frozen=True, tag="fills-in-order"):
+    may_leave_gaps = True
+
+    columns: list[str]
+    by: list[str]
+    clock: Clock | None
+    max_gap: int | None
+    interpolate: bool
+
+    def reads(self) -> list[str]:
+        return [*self.columns, *self.by, *(self.clock.columns if self.clock else [])]
+
+    def targets(self) -> list[str]:
+        return self.columns
+
+    def needs_all_rows(self) -> bool:
+        return True
+
+    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+        times = self.clock.seconds(batch.original()) if self.clock else None
+        timeline = Timeline.of(len(batch), times, batch.groups(self.by).codes if self.by else None)
+        filled = map_columns(lambda name: self._column(batch, name, timeline), gappy, len(batch))
+        return dict(zip(gappy, filled, strict=True))
+
+    def _column(self, batch: Batch, name: str, timeline: Timeline) -> Values:
+        values, gaps, rows = batch.values(name), batch.missing(name), timeline.rows
+        flanks = timeline.flanks(gaps, ~gaps)
+        longest = self.max_gap or len(batch)
+        if self.interpolate and not isinstance(values, Levels):
+            spans = flanks.after - flanks.before - 1
+            flanks = flanks.take((flanks.before >= 0) & (flanks.after >= 0) & (spans <= longest))
+            return _interpolated(batch.numbers(name), timeline, flanks)
+        flanks = flanks.take((flanks.before >= 0) & (flanks.places - flanks.before <= longest))
+        carried = (values.codes if isinstance(values, Levels) else values).copy()
+        carried[rows[flanks.places]] = carried[rows[flanks.before]]
+        return Levels(carried, values.names) if isinstance(values, Levels) else carried
+
+
+def _interpolated(values: Floats, timeline: Timeline, flanks: Flanks) -> Floats:
+    rows, times, filled = timeline.rows, timeline.times, values.copy()
+    first, last = values[rows[flanks.before]], values[rows[flanks.after]]
+    elapsed = times[flanks.places] - times[flanks.before]
+    whole = times[flanks.after] - times[flanks.before]
+    # Between two rows of the same time, a gap is halfway.
+    elapsed[whole == 0], whole[whole == 0] = 1, 2
+    filled[rows[flanks.places]] = first + (last - first) * elapsed / whole
+    return filled
+
+
+class SequenceMethod(Imputer, frozen=True):
+    interpolates: ClassVar[bool]
+
+    by: By = []
+    max_gap: Annotated[int | None, option("The most rows in a run that are filled.", ge=1)] = None
+
+    def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        by = helper_columns(batch, context, self.by, "--by") if self.by else []
+        columns = [name for name in columns if name not in by]
+        learned = InOrder(columns, by, context.time, self.max_gap, self.interpolates)
+        return Fit(learned, skipped=dict.fromkeys(by, "by"))
+
+
+class Ffill(SequenceMethod, frozen=True, tag="ffill"):
+    """The last value before the gap, in row or --time order, within each --by group.
+
+    A value is carried over at most --max-gap rows. Gaps before the first value stay, and are
+    counted as `unfilled`. Replay starts with no history.
+    """
+
+    example = "flows.csv -t attack --time time --by source"
+    interpolates = False
+
+
+class Interpolate(SequenceMethod, frozen=True, tag="interpolate"):
+    """A straight line between the values before and after, by row or --time, in each --by group.
+
+    Gaps at either end, and runs of over --max-gap rows, stay, and are counted as `unfilled`. Text
+    takes the last value. It reads later rows, so it does not suit a forecast.
+    """
+
+    example = "flows.csv -t attack --time time --max-gap 3"
+    interpolates = True

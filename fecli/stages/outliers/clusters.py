@@ -1,0 +1,123 @@
+"""Rows that lie far from every cluster."""
+
+import warnings
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from fecli.arrays import Floats
+from fecli.numerics.copies import Copies
+from fecli.numerics.em import RIDGE, Normal
+from fecli.numerics.moments import quantiles
+from fecli.numerics.neighbors import Neighbors
+from fecli.options import option
+from fecli.stages.outliers.density import DistanceMethod
+from fecli.stages.outliers.gaussian import Alpha
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out, learning_rows
+from fecli.stages.space import Space
+from fecli.table.context import Context
+
+_MOST_COMPONENTS = 5
+_DRAWS = 50_000
+
+
+class Centers(Detector, frozen=True, tag="centers"):
+    centers: Floats
+    power: float
+
+    def scores(self, x: Floats) -> Floats:
+        return Neighbors(self.centers, self.power).query(x, 1)[0][:, 0]
+
+
+class Likelihood(Detector, frozen=True, tag="likelihood"):
+    weights: Floats
+    normals: list[Normal]
+
+    def scores(self, x: Floats) -> Floats:
+        # The likeliest values stand in for gaps, so that all rows are on one scale.
+        densities = [normal.log_density(normal.complete(x)) for normal in self.normals]
+        scores: Floats = -np.logaddexp.reduce(densities + np.log(self.weights)[:, None])
+        return scores
+
+
+class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
+    """Rows far from the nearest k-means centre. The score is that distance.
+
+    Outliers form tiny clusters by themselves, so one with under a quarter of an even share of the
+    rows, or a single row, is not counted. The cut-off is as for `knn`. The centres are learned from
+    at most 100,000 rows, and always by least squares; --distance measures the score.
+    """
+
+    term = "基于聚类的检测"
+    example = "houses.csv -t price -c area,lot,built --clusters 3"
+
+    clusters: Annotated[int, option("The number of clusters.", ge=1)] = 8
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        from sklearn import cluster
+
+        random = context.random("outliers", "kmeans")
+        rows, findings = learning_rows(x, 100_000, random)
+        count = min(self.clusters, len(Copies.find(rows).first))
+        model = _fit(cluster.KMeans(count, n_init=3, random_state=random.integers(2**32)), rows)
+        sizes = np.bincount(model.labels_, minlength=count)
+        kept = sizes >= min(max(len(rows) / count / 4, 2), sizes.max())
+        detector = Centers(model.cluster_centers_[kept], self.power, space=space)
+        scores = detector.scores(x)
+        findings |= {"cluster_sizes": sizes[kept], "tiny_clusters": int((~kept).sum())}
+        return Detection(replace(detector, threshold=far_out(scores)), scores, findings)
+
+
+class Mixture(RowMethod, frozen=True, tag="mixture"):
+    """Rows of low likelihood under a Gaussian mixture. The score is minus the log density.
+
+    A component with under 5% of the rows is not counted, since outliers form such by themselves.
+    The cut-off is the score that the share --alpha of the mixture's own draws pass. It is learned
+    from at most 20,000 rows.
+    """
+
+    term = "基于模型的检测"
+    example = "houses.csv -t price -c area,lot,built --components 3"
+
+    components: Annotated[
+        int | None, option("The number of Gaussians. By default, 1 to 5 by BIC.", ge=1)
+    ] = None
+    alpha: Alpha = 0.001
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        space.refuse_if_wide("--columns")
+        random = context.random("outliers", "mixture")
+        rows, findings = learning_rows(x, 20_000, random)
+        model = self._best(rows, int(random.integers(2**32)))
+        kept = model.weights_ >= min(0.05, model.weights_.max() / 4)
+        weights = model.weights_[kept] / model.weights_[kept].sum()
+        ridge = np.full(space.width, RIDGE)
+        normals = [
+            Normal(mean, covariance, ridge)
+            for mean, covariance in zip(model.means_[kept], model.covariances_[kept], strict=True)
+        ]
+        detector = Likelihood(weights, normals, space=space)
+        draws = [
+            detector.scores(random.multivariate_normal(each.mean, each.covariance, size, "ignore"))
+            for each, size in zip(normals, random.multinomial(_DRAWS, weights), strict=True)
+        ]
+        threshold = float(quantiles(np.concatenate(draws), [1 - self.alpha])[0])
+        findings |= {"weights": weights, "tiny_components": int((~kept).sum())}
+        return Detection(replace(detector, threshold=threshold), detector.scores(x), findings)
+
+    def _best(self, rows: Floats, seed: int) -> Any:
+        from sklearn.mixture import GaussianMixture
+
+        most = min(self.components or _MOST_COMPONENTS, len(Copies.find(rows).first))
+        counts = [most] if self.components else range(1, most + 1)
+        models = (_fit(GaussianMixture(count, random_state=seed), rows) for count in counts)
+        return min(models, key=lambda model: model.bic(rows))
+
+
+def _fit(model: Any, rows: Floats) -> Any:
+    from threadpoolctl import threadpool_limits
+
+    # Threads would add up in any order, and the last digits would vary between runs.
+    with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
+        return model.fit(rows)

@@ -1,0 +1,175 @@
+"""Rows with few others near them."""
+
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from msgspec.structs import replace
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.errors import DataError, UsageError
+from fecli.numerics.copies import Copies
+from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
+from fecli.numerics.neighbors import Neighbors
+from fecli.options import option
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out, reference_rows
+from fecli.stages.space import Space, Standardize
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+NeighborCount = Annotated[int, option("How many of the nearest rows are used.", ge=1)]
+
+
+class Nearby(Detector, frozen=True):
+    """Scores a row by its neighbours among stored rows. One that equals it is taken for itself."""
+
+    points: Floats
+    neighbors: int
+    power: float
+
+    @cached_property
+    def search(self) -> Neighbors:
+        return Neighbors(self.points, self.power)
+
+    def judge(self, distances: Floats, rows: Ints) -> Floats:
+        raise NotImplementedError
+
+    def scores(self, x: Floats) -> Floats:
+        return self.judge(*self.search.others(x, self.neighbors))
+
+
+class MeanDistance(Nearby, frozen=True, tag="mean-distance"):
+    def judge(self, distances: Floats, rows: Ints) -> Floats:
+        means: Floats = distances.mean(axis=1)
+        return means
+
+
+class CoreDistance(Nearby, frozen=True, tag="core-distance"):
+    radii: Floats  # the eps at which each point becomes a core point
+
+    def judge(self, distances: Floats, rows: Ints) -> Floats:
+        """The least eps at which the row is a core point or within reach of one.
+
+        A core point beyond the nearest few would need an eps that makes the row one itself.
+        """
+        border = np.maximum(distances, self.radii[rows]).min(axis=1)
+        least: Floats = np.minimum(distances[:, -1], border)
+        return least
+
+
+class LocalFactor(Nearby, frozen=True, tag="local-factor"):
+    radii: Floats  # each point's distance to its last neighbour
+    reaches: Floats  # each point's mean reachability distance, the inverse of its density
+
+    def judge(self, distances: Floats, rows: Ints) -> Floats:
+        reaches = _reaches(distances, self.radii[rows])
+        factors: Floats = reaches * (1 / self.reaches[rows]).mean(axis=1)
+        return factors
+
+
+def _reaches(distances: Floats, radii: Floats) -> Floats:
+    reaches: Floats = np.maximum(np.maximum(distances, radii).mean(axis=1), 1e-150)
+    return reaches
+
+
+class DistanceMethod(RowMethod, frozen=True):
+    distance: DistanceName = "euclidean"
+    p: DistancePower = None
+    standardize: Standardize = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        minkowski_power(self.distance, self.p)
+
+    @property
+    def power(self) -> float:
+        return minkowski_power(self.distance, self.p)
+
+    def place(self, batch: Batch, columns: list[str], context: Context) -> Space:
+        return Space.fit(batch, columns, self.standardize)
+
+
+def _reference(x: Floats, neighbors: int, copies: int) -> tuple[Mask, Mask]:
+    """The rows that others are measured against, and those of them that need to be stored."""
+    reference = reference_rows(x, neighbors + 1)
+    return reference, reference & (Copies.find(x).ranks() < copies)
+
+
+class Knn(DistanceMethod, frozen=True, tag="knn"):
+    """Rows of low density. The score is its inverse, the mean distance to the nearest rows.
+
+    The cut-off is Q3 * (Q3 / Q1) ^ 2.5 of the scores, within 1.5 to 10 times Q3. A row with gaps is
+    judged on the columns that it has. The recipe stores the rows.
+    """
+
+    term = "基于密度的检测"
+    example = "houses.csv -t price -c area,lot,built --distance manhattan"
+
+    neighbors: NeighborCount = 20
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        reference, stored = _reference(x, self.neighbors, self.neighbors + 1)
+        detector = MeanDistance(x[stored], self.neighbors, self.power, space=space)
+        scores = detector.scores(x)
+        return Detection(replace(detector, threshold=far_out(scores[reference])), scores)
+
+
+class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
+    """DBSCAN's noise: rows that are not within --eps of a core row.
+
+    A core row has --min-samples rows within --eps, itself counted. The score is the least eps at
+    which a row is not noise. By default, eps is the cut-off of `knn` on the distances that make
+    rows core rows. A row with gaps is judged on the columns that it has. The recipe stores the
+    rows.
+    """
+
+    term = "基于密度的检测"
+    example = "houses.csv -t price -c area,lot,built --eps 1"
+
+    eps: Annotated[
+        float | None, option("The radius, in standard deviations unless --no-standardize.", gt=0)
+    ] = None
+    min_samples: Annotated[int, option("The rows that make a core row, itself too.", ge=2)] = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.eps and self.contamination:
+            raise UsageError("--eps and --contamination both set the cut-off. Keep one.")
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        if len(x) < self.min_samples:
+            raise DataError(
+                f"--min-samples is {self.min_samples}, so all {len(x)} rows would be noise. "
+                "Lower it."
+            )
+        count = self.min_samples - 1
+        reference, stored = _reference(x, count, self.min_samples)
+        points = x[stored]
+        distances, rows = Neighbors(points, self.power).others(x, count)
+        eps = self.eps or far_out(distances[reference, -1])
+        radii = distances[stored, -1]
+        detector = CoreDistance(points, count, self.power, radii, space=space, threshold=eps)
+        findings = {} if self.contamination else {"eps": eps}
+        return Detection(detector, detector.judge(distances, rows), findings)
+
+
+class Lof(DistanceMethod, frozen=True, tag="lof"):
+    """The local outlier factor: the density of a row's neighbours over its own.
+
+    A row's repeats count up to --neighbors, so that no density is infinite. The cut-off is as for
+    `knn`. A row with gaps is judged on the columns that it has. The recipe stores the rows.
+    """
+
+    example = "houses.csv -t price -c area,lot,built --contamination 0.02"
+
+    neighbors: NeighborCount = 20
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        reference, stored = _reference(x, self.neighbors, max(self.neighbors, 2))
+        points = x[stored]
+        distances, rows = Neighbors(points, self.power).others(x, self.neighbors)
+        radii = distances[stored, -1]
+        reaches = _reaches(distances[stored], radii[rows[stored]])
+        detector = LocalFactor(points, self.neighbors, self.power, radii, reaches, space=space)
+        scores = detector.judge(distances, rows)
+        return Detection(replace(detector, threshold=far_out(scores[reference])), scores)

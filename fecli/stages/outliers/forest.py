@@ -1,0 +1,70 @@
+"""Rows that random cuts soon set apart."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from fecli.arrays import Floats
+from fecli.models.fitted import Tree, to_single
+from fecli.numerics.moments import quantiles
+from fecli.options import option
+from fecli.parallel import ordered_map
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, column_medians, learning_rows
+from fecli.stages.space import Space
+from fecli.table.context import Context
+
+_BLOCK_ROWS = 1 << 14
+
+
+class Isolation(Detector, frozen=True, tag="isolation"):
+    trees: list[Tree]  # each leaf holds its path's length, over the average one
+    medians: Floats
+
+    def scores(self, x: Floats) -> Floats:
+        def score(block: Floats) -> Floats:
+            block = np.ascontiguousarray(to_single(np.where(np.isnan(block), self.medians, block)))
+            lengths = sum(tree.outputs(block)[:, 0] for tree in self.trees)
+            return np.exp2(-np.divide(lengths, len(self.trees)))
+
+        return np.concatenate(
+            list(ordered_map(score, np.array_split(x, len(x) // _BLOCK_ROWS + 1)))
+        )
+
+
+class Forest(RowMethod, frozen=True, tag="forest"):
+    """Isolation forest: each tree cuts 256 rows at random, and odd rows end up alone soonest.
+
+    The score is 2 ^ -(mean path length / that of an average row), from 0 to 1. The cut-off is
+    Q3 + 2 * IQR of the scores, within 0.6 to 0.7. A gap counts as the median.
+    """
+
+    example = "flows.csv -t attack --trees 20"
+
+    trees: Annotated[int, option("The number of trees.", ge=1)] = 100
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        from sklearn.ensemble import IsolationForest
+
+        random = context.random("outliers", "forest")
+        rows, _ = learning_rows(x, 256 * self.trees, random)
+        model = IsolationForest(n_estimators=self.trees, random_state=random.integers(2**32))
+        model.fit(to_single(rows))
+        trees = [_path_lengths(each.tree_, model.max_samples_) for each in model.estimators_]
+        detector = Isolation(trees, column_medians(x), space=space)
+        scores = detector.scores(x)
+        q1, q3 = quantiles(scores, [0.25, 0.75])
+        threshold = float(np.clip(q3 + 2 * (q3 - q1), 0.6, 0.7))
+        return Detection(replace(detector, threshold=threshold), scores)
+
+
+def _path_lengths(tree: Any, rows: int) -> Tree:
+    lengths = tree.compute_node_depths() - 1 + _average_depth(tree.n_node_samples)
+    return Tree.of(tree, lengths[:, None] / _average_depth(np.array(rows)))
+
+
+def _average_depth(sizes: Any) -> Floats:
+    """Of a row in a random tree of this many rows (Liu, Ting and Zhou, 2008)."""
+    harmonic = np.log(np.maximum(sizes - 1, 1)) + np.euler_gamma
+    depths: Floats = np.where(sizes > 2, 2 * harmonic - 2 * (sizes - 1) / sizes, sizes - 1)
+    return depths

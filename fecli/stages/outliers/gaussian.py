@@ -1,0 +1,51 @@
+"""Rows of low probability under one multivariate normal."""
+
+from typing import Annotated
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.numerics.counts import chi_square_critical
+from fecli.numerics.em import Normal, fit_normal
+from fecli.options import option
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod
+from fecli.stages.space import Space
+from fecli.table.context import Context
+
+Alpha = Annotated[float, option("The share of rows that the model expects to flag.", gt=0, lt=1)]
+_MOST_REFITS = 10
+
+
+class Mahalanobis(Detector, frozen=True, tag="mahalanobis"):
+    normal: Normal
+
+    def scores(self, x: Floats) -> Floats:
+        return np.sqrt(self.normal.mahalanobis(x))
+
+
+class Gaussian(RowMethod, frozen=True, tag="gaussian"):
+    """Rows whose squared Mahalanobis distance is past the chi-square tail --alpha.
+
+    The score is the distance. Outliers stretch the fit and hide each other, so it is made again
+    without them until no more are found. A row with gaps is judged on the columns that it has.
+    """
+
+    term = "基于模型的检测"
+    example = "houses.csv -t price -c area,rooms,built"
+
+    alpha: Alpha = 0.001
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        space.refuse_if_wide("--columns")
+        odd = np.zeros(len(x), bool)
+        for _ in range(_MOST_REFITS + 1):
+            normal, _ = fit_normal(x[~odd] if odd.any() else x, tolerance=1e-4)
+            # Constant and collinear columns add no degree of freedom.
+            freedom = max(round(float(np.vdot(normal.precision, normal.covariance))), 1)
+            threshold = chi_square_critical(self.alpha, freedom) ** 0.5
+            detector = Mahalanobis(normal, space=space, threshold=threshold)
+            scores = detector.scores(x)
+            before, odd = odd, scores > threshold
+            if (odd == before).all() or odd.mean() > 0.1:
+                break
+        return Detection(detector, scores, {"degrees_of_freedom": freedom})

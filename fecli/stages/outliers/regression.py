@@ -1,0 +1,133 @@
+"""Rows whose response is far from what the other columns predict."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec.structs import replace
+
+from fecli.arrays import Floats
+from fecli.errors import DataError, UsageError, quote
+from fecli.options import option
+from fecli.stages.method import Fit
+from fecli.stages.outliers.fences import ACTION_HELP, Action, Threshold
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, reference_rows
+from fecli.stages.space import Space
+from fecli.table.batch import Batch
+from fecli.table.choosing import NUMBERS, choose_columns
+from fecli.table.context import Context
+
+_EXACT = 1e-9  # residuals this small, in the response's standard deviations, are rounding
+
+
+class Residuals(Detector, frozen=True, tag="residuals"):
+    """The response is the first column of the space."""
+
+    means: Floats
+    slopes: Floats
+    whitener: Floats  # the squared length of a centred row times this is its leverage, less 1 / n
+    rows: int
+    freedom: int
+    squares: float  # the sum of the squared residuals
+    # The extremes among the training rows, which bound the formula for new ones.
+    most_leverage: float = 1 - _EXACT
+    least_variance: float = _EXACT**2
+
+    def suspects(self) -> list[str]:
+        return self.space.numbers[:1]
+
+    def parts(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each row's residual and leverage, and the variance of the fit that leaves it out."""
+        offsets = np.nan_to_num(x[:, 1:] - self.means[1:], copy=False)
+        residuals = x[:, 0] - self.means[0] - offsets @ self.slopes
+        leverages = 1 / self.rows + np.square(offsets @ self.whitener).sum(axis=1)
+        leverages = np.minimum(leverages, self.most_leverage)
+        variances = (self.squares - residuals**2 / (1 - leverages)) / (self.freedom - 1)
+        return residuals, leverages, np.maximum(variances, self.least_variance)
+
+    def scores(self, x: Floats) -> Floats:
+        residuals, leverages, variances = self.parts(x)
+        # A predictor that is missing makes the prediction that much less sure.
+        doubts = np.isnan(x[:, 1:]) @ self.slopes**2
+        scores: Floats = np.abs(residuals) / np.sqrt(
+            variances * (1 - leverages) + doubts + _EXACT**2
+        )
+        return scores
+
+
+class Regression(RowMethod, frozen=True, tag="regression"):
+    """Rows whose --response is over --threshold studentised residuals from a linear fit.
+
+    The score is the size of the residual over its standard error, estimated without that row. The
+    action `missing` blanks only the response. On the target the action is `drop` by default, and no
+    column is added, since the score would leak the label. A row with no response is not judged.
+    """
+
+    term = "基于模型的检测"
+    example = "houses.csv -t price -c area,rooms,built"
+
+    action: Annotated[Action | None, option(ACTION_HELP)] = None  # type: ignore[assignment]
+    response: Annotated[
+        str | None, option("The column to predict. By default, the target.", metavar="NAME")
+    ] = None
+    threshold: Threshold = 3.0
+
+    def place(self, batch: Batch, columns: list[str], context: Context) -> Space:
+        response = self._response(batch, context)
+        target = context.target.name if context.target else None
+        return Space.fit(batch, [response, *(n for n in columns if n not in (response, target))])
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        response = self._response(batch, context)
+        on_target = context.target is not None and response == context.target.name
+        if on_target and self.action == "missing" and response not in columns:
+            raise UsageError(
+                f"--action missing would change the target {quote(response)}. "
+                "Name it in --columns if that is meant, or use drop."
+            )
+        settled = replace(self, action=self.action or ("drop" if on_target else "flag"))
+        fit = RowMethod.fit(settled, batch, columns, context)
+        fit.findings |= {"response": response, "action": settled.action}
+        if on_target and settled.action == "flag":
+            fit.warnings.append(
+                f"the outlier columns are computed from the target {quote(response)}, and leak it. "
+                "Do not use them as features."
+            )
+        return fit
+
+    def _response(self, batch: Batch, context: Context) -> str:
+        if self.response is not None:
+            name = batch.name_set().find(self.response, "--response")
+        elif context.target is not None:
+            name = context.target.name
+        else:
+            raise UsageError("outliers regression needs a column to predict. Add --response.")
+        if not choose_columns(batch, context, [name], NUMBERS, flag="--response").columns:
+            raise DataError(f"column {quote(name)} has no values. Choose another --response.")
+        return name
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        space.refuse_if_wide("--columns")
+        used = reference_rows(x, space.width + 2, ~np.isnan(x[:, 0]))
+        rows = np.nan_to_num(x[used], copy=False)
+        means = rows.sum(axis=0) / max(len(rows), 1)
+        offsets = rows - means
+        products = offsets.T @ offsets
+        spreads, axes = np.linalg.eigh(products[1:, 1:])
+        kept = spreads > 1e-12 * spreads.max(initial=0)
+        whitener = axes[:, kept] / np.sqrt(spreads[kept])
+        if (freedom := len(rows) - 1 - int(kept.sum())) < 2:
+            raise DataError(
+                f"outliers regression has too few rows, {len(rows)}, for {kept.sum()} predictors. "
+                "Choose fewer with --columns."
+            )
+        slopes = whitener @ (products[0, 1:] @ whitener)
+        squares = float(np.square(offsets[:, 0] - offsets[:, 1:] @ slopes).sum())
+        detector = Residuals(means, slopes, whitener, len(rows), freedom, squares, space=space)
+        _, leverages, variances = detector.parts(rows)
+        detector = replace(
+            detector,
+            most_leverage=float(leverages.max()),
+            least_variance=float(variances.min()),
+            threshold=self.threshold,
+        )
+        return Detection(detector, detector.scores(x), {"r2": 1 - squares / (products[0, 0] or 1)})

@@ -1,0 +1,183 @@
+"""What the methods that score whole rows share: the cut-off, the actions and the report."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Mask
+from fecli.errors import DataError, UsageError
+from fecli.numerics.moments import present, quantiles
+from fecli.options import option
+from fecli.stages.method import ColumnMethod, Fit, Learned
+from fecli.stages.outliers.excess import excess_warnings
+from fecli.stages.outliers.fences import ACTION_HELP, Action
+from fecli.stages.space import Space, complete_if_enough, sample_rows
+from fecli.table.batch import Batch
+from fecli.table.change import Change, Values
+from fecli.table.choosing import FEATURES
+from fecli.table.context import Context
+from fecli.table.levels import Levels
+
+_FEWEST_ROWS = 3
+
+
+class Detector(Learned, frozen=True, kw_only=True):
+    """A row is an outlier if its score is over the threshold."""
+
+    space: Space
+    threshold: float = 0.0
+    action: Action = "flag"
+    flag: str = "outlier"
+    score: str = "outlier_score"
+
+    def scores(self, x: Floats) -> Floats:
+        """Higher is odder. NaN for a row that cannot be judged."""
+        raise NotImplementedError
+
+    def suspects(self) -> list[str]:
+        """The columns that the action `missing` blanks."""
+        return self.space.columns
+
+    def reads(self) -> list[str]:
+        return self.space.columns
+
+    def apply(self, batch: Batch) -> Change:
+        x = self.space.matrix(batch)
+        return self.act(batch, _unless_empty(self.scores(x), x))
+
+    def act(self, batch: Batch, scores: Floats) -> Change:
+        odd = scores > self.threshold
+        change = Change(totals=Counter(outliers=int(odd.sum())))
+        if unscored := int(np.isnan(scores).sum()):
+            change.totals["unscored"] = unscored
+        if self.action == "flag":
+            change.added = {self.flag: odd, self.score: scores}
+        elif self.action == "drop":
+            change.drop = odd
+        elif self.action == "missing":
+            suspects = filter(batch.__contains__, self.suspects())
+            change.edited = {name: _blanked(batch.values(name), odd) for name in suspects}
+        return change
+
+
+@dataclass
+class Detection:
+    detector: Detector  # with the method's own threshold
+    scores: Floats  # of the training rows
+    findings: dict[str, Any] = field(default_factory=dict)
+
+
+class RowMethod(ColumnMethod, frozen=True):
+    named_kinds: ClassVar = FEATURES
+
+    action: Annotated[Action, option(ACTION_HELP)] = "flag"
+    contamination: Annotated[
+        float | None,
+        option("Take this share of the rows, in place of the method's cut-off.", gt=0, le=0.5),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.action in ("clip", "neighbors"):
+            raise UsageError(
+                f"--action {self.action}: {self.tag()} judges whole rows, and has no fence. "
+                "Use flag, drop, missing or keep, or a method such as iqr."
+            )
+
+    def place(self, batch: Batch, columns: list[str], context: Context) -> Space:
+        return Space.fit(batch, columns)
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        """Learn from the matrix of the space, in which every row has a value."""
+        raise NotImplementedError
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        empty = {name: "all missing" for name in columns if batch.missing(name).all()}
+        space = self.place(batch, [name for name in columns if name not in empty], context)
+        x = space.matrix(batch)
+        known = ~np.isnan(x).all(axis=1)
+        if known.sum() < _FEWEST_ROWS:
+            raise DataError(
+                f"outliers {self.tag()} needs {_FEWEST_ROWS} rows with values, and there are "
+                f"{known.sum()}. Check the input and earlier steps."
+            )
+        found = self.detect(space, x if known.all() else x[known], context)
+        scores = np.full(len(x), np.nan)
+        scores[known] = found.scores
+        detector = self._settle(found, batch)
+        findings = {"threshold": detector.threshold, "score_histogram": _histogram(found.scores)}
+        return Fit(
+            detector,
+            columns={name: {} for name in space.columns},
+            findings=findings | found.findings,
+            skipped=empty,
+            warnings=excess_warnings(scores > detector.threshold, batch, context),
+            change=detector.act(batch, scores),
+        )
+
+    def _settle(self, found: Detection, batch: Batch) -> Detector:
+        threshold, names = found.detector.threshold, batch.name_set()
+        if self.contamination is not None:
+            ordered = np.sort(present(found.scores))
+            cut = len(ordered) - round(self.contamination * len(ordered))
+            # Midway to the next score, so that rounding on replay changes no verdict.
+            threshold = float(ordered[max(cut - 1, 0) : cut + 1].mean())
+        return msgspec.structs.replace(
+            found.detector,
+            threshold=threshold,
+            action=self.action,
+            flag=names.claim("outlier"),
+            score=names.claim("outlier_score"),
+        )
+
+
+def reference_rows(x: Floats, fewest: int, usable: Mask | None = None) -> Mask:
+    """The rows to learn from: those without gaps, if there are enough."""
+    complete = np.asarray(~np.isnan(x).any(axis=1))
+    return complete_if_enough(complete, np.ones(len(x), bool) if usable is None else usable, fewest)
+
+
+def column_medians(x: Floats) -> Floats:
+    return np.array([quantiles(column, [0.5])[0] for column in x.T])
+
+
+def learning_rows(
+    x: Floats, most: int, random: "np.random.Generator"
+) -> tuple[Floats, dict[str, Any]]:
+    """Rows without gaps for a learner that takes none, and a finding if they are a sample."""
+    usable = reference_rows(x, 10)
+    rows = x[np.flatnonzero(usable)[sample_rows(int(usable.sum()), most, random)]]
+    if (gaps := np.isnan(rows)).any():
+        rows = np.where(gaps, column_medians(x), rows)
+    return rows, {"sampled_rows": most} if usable.sum() > most else {}
+
+
+def far_out(sizes: Floats) -> float:
+    """A cut-off for distances and their ratios: Tukey's outer fence, on a log scale.
+
+    Sizes of zero, which repeated rows have, say nothing of the scale unless nearly all are zero.
+    """
+    positive = sizes[sizes > 1e-9 * sizes.mean()]
+    if len(positive) <= 0.05 * len(sizes):
+        return 1e-9 * float(sizes.mean())
+    q1, q3 = quantiles(positive, [0.25, 0.75]).tolist()
+    return float(q3 * np.clip((q3 / q1) ** 2.5, 1.5, 10))
+
+
+def _blanked(values: Values, rows: Mask) -> Values:
+    return (
+        values.put(rows, -1, []) if isinstance(values, Levels) else np.where(rows, np.nan, values)
+    )
+
+
+def _unless_empty(scores: Floats, x: Floats) -> Floats:
+    return np.where(np.isnan(x).all(axis=1), np.nan, scores)
+
+
+def _histogram(scores: Floats) -> dict[str, Any]:
+    scores = present(scores)
+    low, high = float(scores.min()), float(scores.max())
+    edges = np.linspace(low, max(high, low + 1e-6 * (abs(low) + 1)), 41)
+    return {"edges": edges, "counts": np.histogram(scores, edges)[0]}
