@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints
-from fecli.numerics.hashing import scramble
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,15 @@ class Copies:
         ranks = np.empty_like(members)
         ranks[members] = np.arange(len(members)) - np.repeat(starts, self.counts)
         return ranks
+
+
+def scramble(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's mixer, in place: every bit of a key sways every bit of its result."""
+    keys += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        keys ^= keys >> np.uint64(shift)
+        keys *= np.uint64(factor)
+    return keys
 
 
 def _bits(column: NDArray[Any]) -> NDArray[np.uint64]:

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.numerics.hashing import scramble
+from fecli.numerics.copies import scramble
 from fecli.numerics.moments import bounds, mean_and_std
 from fecli.stages.impute.filling import Filling, Imputer, with_fills
 from fecli.stages.method import Fit
