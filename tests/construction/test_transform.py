@@ -65,6 +65,15 @@ def test_a_power_keeps_distinct_values_apart(fecli, method, values):
     assert abs(result.step["columns"]["x"]["lambda"]) <= 5
 
 
+@pytest.mark.parametrize("method", ["boxcox", "yeojohnson"])
+def test_a_long_tail_on_a_sparse_column_is_not_flattened(fecli, method):
+    tail = [1, 2, 3, 1e7, 1e7 + 1, 1e8]
+    result = transform(fecli, f"-m {method}", [0] * 2000 + tail)
+    assert "would merge" in result.err
+    back = fecli("apply --recipe recipe.json --inverse", result.out)
+    assert back.numbers("x")[2000:] == pytest.approx(tail, rel=1e-6)
+
+
 def test_the_scale_is_the_geometric_mean(fecli):
     values = [1000, 1001, 1003, 1010, 1040]
     found = transform(fecli, "-m boxcox", values).step["columns"]["x"]

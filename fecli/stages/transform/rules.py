@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Ints
+from fecli.numerics.distribution import Distribution
+from fecli.numerics.moments import BLOCK
 from fecli.stages.columnwise import Columnwise
 from fecli.stages.curves import Curve, Logarithm, Shifted
 
@@ -18,20 +20,37 @@ def _recover_logs(raised: Floats, power: float) -> Floats:
     return np.log1p(np.maximum(raised * power, -1)) / power if power else raised
 
 
+def _geometric_mean(values: Floats, counts: Ints) -> float:
+    return float(np.exp(np.average(np.log(values), weights=counts)))
+
+
 class PositivePower(Shifted, frozen=True, tag="boxcox"):
-    power: float
-    scale: float
+    power: float = 1.0
+    scale: float = 1.0
+
+    def logs(self, values: Floats) -> Floats:
+        return np.log((values + self.shift) / self.scale)
+
+    def typical_size(self, column: Distribution) -> float:
+        return _geometric_mean(column.values + self.shift, column.counts)
 
     def forward(self, values: Floats) -> Floats:
-        return raise_logs(np.log((values + self.shift) / self.scale), self.power)
+        return raise_logs(self.logs(values), self.power)
 
     def backward(self, values: Floats) -> Floats:
         return np.exp(_recover_logs(values, self.power)) * self.scale - self.shift
 
 
 class SignedPower(Curve, frozen=True, tag="yeojohnson"):
-    power: float
-    scale: float
+    power: float = 1.0
+    scale: float = 1.0
+
+    def logs(self, values: Floats) -> Floats:
+        return np.copysign(np.log1p(np.abs(values) / self.scale), values)
+
+    def typical_size(self, column: Distribution) -> float:
+        sized = column.values != 0
+        return _geometric_mean(np.abs(column.values[sized]), column.counts[sized])
 
     def forward(self, values: Floats) -> Floats:
         return self._mirror(values, lambda x, power: raise_logs(np.log1p(x / self.scale), power))
@@ -71,10 +90,17 @@ class Polyline(Curve, frozen=True, tag="polyline"):
 
 
 def _interpolate(values: Floats, inputs: Floats, outputs: Floats) -> Floats:
-    return np.where(np.isnan(values), np.nan, np.interp(values, inputs, outputs))
+    results = np.full(len(values), np.nan)
+    for at in range(0, len(values), BLOCK):
+        # In rising order the search hardly moves, which repays the sort three times over.
+        rows = np.flatnonzero(~np.isnan(values[at : at + BLOCK])) + at
+        rows = rows[values[rows].argsort()]
+        results[rows] = np.interp(values[rows], inputs, outputs)
+    return results
 
 
-Shape = Logarithm | PositivePower | SignedPower | Root | Polyline
+Power = PositivePower | SignedPower
+Shape = Logarithm | Power | Root | Polyline
 
 
 class Shapes(Columnwise[Shape], frozen=True, tag="shapes"):
