@@ -150,6 +150,9 @@ class Field:
             raise ValueError("it takes one value here, not a list or a mapping.")
         if self.path and setting.file and value != "-":
             return str(setting.file.parent / Path(value).expanduser())
+        if isinstance(value, str) and not self.path:
+            # Bytes that the locale could not decode are taken as UTF-8, as in files.
+            value = value.encode(errors="surrogateescape").decode(errors="replace")
         typed = _scalar(value, forms) if isinstance(value, str) else value
         limits = self.bounds.items() if isinstance(typed, int | float) else ()
         if not all(getattr(operator, test)(typed, limit) for test, limit in limits):

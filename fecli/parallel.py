@@ -1,11 +1,16 @@
 """One pool of threads for all work. Arrow and NumPy release the GIL, so threads fill the cores."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import ExitStack
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -14,8 +19,40 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 # Each thread holds chunks in flight, so their number bounds the memory of a streamed file.
 THREADS = min(_CORES, 8)
 
+_BYTES_AHEAD = 20 << 20
+
 _NAME = "fecli-worker"
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix=_NAME)
+
+
+class _SingleBlas:
+    """Holds BLAS to one thread while the pool works. Its own threads would fight the pool's."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._limit.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+@cache
+def _blas(with_scipy: bool) -> Any:
+    """The BLAS libraries in use: NumPy's, and SciPy's own once that is loaded."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+_single_blas = _SingleBlas()
 
 
 def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -25,16 +62,19 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         yield from map(work, items)
         return
     pending: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            pending.append(_pool.submit(work, item))
-            if len(pending) > THREADS:
+    with _single_blas:
+        try:
+            for item in items:
+                pending.append(_pool.submit(work, item))
+                # Blocks and chunks have a size in bytes, which is large in a wide table.
+                fitting = _BYTES_AHEAD // max(getattr(item, "size", 0), 1)
+                if len(pending) > max(min(THREADS, fitting), min(THREADS, 2)):
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
+        finally:
+            for future in pending:
+                future.cancel()
 
 
 def map_columns(work: Callable[[T], R], columns: Iterable[T], rows: int) -> list[R]:
