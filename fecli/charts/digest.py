@@ -12,7 +12,7 @@ from fecli.pipeline.report import Report
 _SHOWN_OTHERWISE = {"format", "fecli", "command", "warnings", "steps", "columns", "drift"}
 _SHOWN_OTHERWISE |= {"metrics", "intervals", "undefined", "train_metrics", "baseline_metrics"}
 _SHOWN_OTHERWISE |= {"confusion", "curves", "residuals", "quantiles", "histogram", "findings"}
-_SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentinels"}
+_SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentinels", "commonest"}
 
 
 def results(report: Report) -> Iterator[Table]:
@@ -26,9 +26,8 @@ def results(report: Report) -> Iterator[Table]:
     if drift := report.get("drift"):
         worst_first = sorted(drift.items(), key=lambda item: -(item[1]["psi"] or 0))
         yield Table.of_mapping("Drift", "column", dict(worst_first))
-    columns = report.get("columns", {})
-    if rows := [[name, text] for name, each in columns.items() for text in each["findings"]]:
-        yield Table("Findings", ["column", "finding"], rows)
+    if findings := _findings(report):
+        yield Table("Findings", ["column", "finding"], findings)
     if parts := report.get("split", {}).get("parts"):
         yield Table.of_mapping("Parts", "part", parts)
 
@@ -68,6 +67,15 @@ def _pruned(records: dict[str, Any]) -> dict[str, Any]:
         name: {key: value for key, value in record.items() if key not in _SHOWN_OTHERWISE}
         for name, record in records.items()
     }
+
+
+def _findings(report: Report) -> list[tuple[str, str]]:
+    """The rarest kind first, so that one leak is not lost among hundreds of skewed columns."""
+    kinds: dict[str, list[tuple[str, str]]] = {}
+    for name, column in report.get("columns", {}).items():
+        for text in column["findings"]:
+            kinds.setdefault(text.partition(":")[0], []).append((name, text))
+    return [row for rows in sorted(kinds.values(), key=len) for row in rows]
 
 
 def _metrics(report: Report) -> Table:

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from fecli.charts.fonts import fonts_for
 from fecli.charts.panels import Panel, label
 
-_WIDTH = 4.8  # inches: on a phone, the text is still about 8 points
+_WIDTH = 4.3  # inches: on a phone, the text is still about 8 points
 _STYLE = {
     # Users' text is never TeX. In an SVG it stays text, which any viewer has fonts for.
     "text.parse_math": False,
@@ -59,9 +59,10 @@ def _figure(panels: Sequence[Panel], title: str) -> Figure:
         figure.suptitle(title, fontweight="bold")
     for position, panel in enumerate(panels, 1):
         axes = figure.add_subplot(down, across, position)
-        axes.set(title=label(panel.title, 44), xlabel=label(panel.x, 50), ylabel=label(panel.y, 36))
+        axes.set(title=label(panel.title, 36), ylabel=label(panel.y, 36))
+        axes.set_xlabel(label(panel.x, 80), wrap=True)
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(_tick)
         panel.draw(axes)
     return figure

@@ -42,16 +42,14 @@ def headline(report: Report) -> str:
         return f"Findings on {odd or 'none'} of {counted(len(columns), 'column')}"
     steps = report.get("steps", [])
     done = step_name(steps[0]) if len(steps) == 1 else counted(len(steps), "step")
-    shapes = [
-        _shape(report[side]) for side in ("input", "output") if "rows" in report.get(side, {})
-    ]
-    return f"{done if steps else show(report['command'])}: {' → '.join(dict.fromkeys(shapes))}"
+    result = _shape(report.get("output") or {}) or _shape(report["input"])
+    return f"{done if steps else show(report['command'])} → {result}"
 
 
 def remarks(report: Report) -> list[str]:
     """What the headline must be read with."""
     paths = show(["standard input" if each == "-" else each for each in report["input"]["paths"]])
-    lines = [f"{paths}: {_shape(report['input'])}."]
+    lines = [f"From {paths}: {_shape(report['input'])}."]
     if report.get("positive") is not None:
         lines[0] += f" The positive class is {show(report['positive'])}."
     verdict = report.get("cross_validation", report).get("diagnosis", {}).get("verdict")

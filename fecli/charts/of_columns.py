@@ -25,7 +25,7 @@ from fecli.charts.wording import show
 from fecli.pipeline.report import Report
 
 MOST_BARS = 20
-MOST_BOXES = 12
+MOST_BOXES = 10
 PSI_ALARM = 0.25
 _FIVE = ("min", "q1", "median", "q3", "max")
 
@@ -48,12 +48,12 @@ def histogram(report: Report) -> Iterator[Panel]:
     """The columns that tell most of the target come first."""
     columns = report.get("columns", {})
     for name, each in sorted(columns.items(), key=lambda item: -_link(report, *item)):
-        if counts := each.get("histogram"):
-            edges = 2 * np.linspace(each["min"] / 2, each["max"] / 2, len(counts) + 1)
-            yield Histogram(edges.tolist(), counts, title=name, y="rows")
-        elif levels := each.get("levels"):
+        if levels := each.get("commonest"):
             bars = [Bar(level, count, f"{count:,}") for level, count in levels.items()]
             yield Bars(bars, title=name, x=_of_total("rows", len(bars), each["distinct"]))
+        elif counts := each.get("histogram"):
+            edges = 2 * np.linspace(each["min"] / 2, each["max"] / 2, len(counts) + 1)
+            yield Histogram(edges.tolist(), counts, title=name, y="rows")
     for step in _steps(report, "score_histogram"):
         found = step["score_histogram"]
         yield Histogram(found["edges"], found["counts"], title="outlier_score", y="rows")
@@ -75,13 +75,13 @@ def bins(report: Report) -> Iterator[Panel]:
         cuts = [show(edge) for edge in each["edges"]]
         names = [f"{low} – {high}" for low, high in pairwise(cuts)]
         names = [f"< {cuts[0]}", *names, f"≥ {cuts[-1]}"] if cuts else ["all"]
-        counts, rates = each["counts"], each.get("event_rate", [])
-        gaps = each.get("missing")
-        if rates and isinstance(gaps, dict) and gaps["count"]:
-            names, counts = [*names[: len(counts)], "missing"], [*counts, gaps["count"]]
-            rates = [*rates, gaps["event_rate"]]
+        counts, rates, gaps = each["counts"], each.get("event_rate", []), each.get("missing", {})
+        names = names[: len(counts)]
+        if has_gaps := bool(gaps.get("count")):
+            names, counts = [*names, "missing"], [*counts, gaps["count"]]
+            rates = rates and [*rates, gaps["event_rate"]]
         value = f"information value {show(each['iv'])}" if "iv" in each else ""
-        yield Bins(names[: len(counts)], counts, rates, title=name, x=value, y="rows")
+        yield Bins(names, counts, rates, has_gaps, title=name, x=value, y="rows")
 
 
 def importance(report: Report) -> Iterator[Panel]:

@@ -1,6 +1,7 @@
 """The one self-contained HTML page for a report."""
 
 import re
+from dataclasses import replace
 
 import jinja2
 from markupsafe import Markup
@@ -29,5 +30,5 @@ def _inline_svg(panel: Panel) -> Markup:
     """Bars are drawn by the template, so that many pages never import matplotlib."""
     from fecli.charts.figures import render
 
-    picture, _ = render([panel], "svg")
+    picture, _ = render([replace(panel, title="")], "svg")
     return Markup(_SVG_HEAD.sub(r'<svg role="img" \1>', picture.decode(), count=1))

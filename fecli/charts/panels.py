@@ -29,7 +29,7 @@ class Panel:
     @property
     def height(self) -> float:
         """In inches."""
-        return 3.4
+        return 3.2
 
     def draw(self, axes: "Axes") -> None:
         raise NotImplementedError
@@ -52,7 +52,7 @@ class Bars(Panel):
 
     @property
     def height(self) -> float:
-        return 0.9 + 0.24 * len(self.bars)
+        return 0.75 + 0.24 * len(self.bars)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -66,7 +66,7 @@ class Bars(Panel):
         axes.bar_label(drawn, [bar.text for bar in self.bars], padding=3, fontsize="small")
         _name_rows(axes, [bar.name for bar in self.bars])
         start, length = self.span
-        axes.set_xlim(start and start - 0.25 * length, start + 1.25 * length)
+        axes.set(xlim=(start and start - 0.3 * length, start + 1.25 * length), xticks=[])
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Histogram(Panel):
 
     @property
     def height(self) -> float:
-        return 2.2
+        return 2.0
 
     def draw(self, axes: "Axes") -> None:
         widths = np.diff(self.edges)
@@ -122,7 +122,8 @@ class Bins(Panel):
 
     names: Sequence[str]
     counts: Numbers
-    rates: Sequence[float | None] = ()
+    rates: Sequence[float | None]
+    has_gaps: bool  # the last bin holds them, and the line stops short of it
 
     def draw(self, axes: "Axes") -> None:
         axes.bar(range(len(self.counts)), self.counts, color="#9cc3de" if self.rates else BLUE)
@@ -130,7 +131,9 @@ class Bins(Panel):
         axes.grid(False, axis="x")
         if self.rates:
             right: Axes = axes.twinx()
-            right.plot(np.array(self.rates, float), "o-", color=RED, markersize=4)
+            rates = np.array(self.rates, float)
+            right.plot(rates[: len(rates) - self.has_gaps], color=RED)
+            right.plot(rates, "o", color=RED, markersize=4, clip_on=False)
             right.set_ylabel("event rate", color=RED)
             right.set_ylim(bottom=0)
             right.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
@@ -155,7 +158,7 @@ class Boxes(Panel):
 
     @property
     def height(self) -> float:
-        return 1.0 + 0.46 * len(self.boxes)
+        return 0.8 + 0.42 * len(self.boxes)
 
     def draw(self, axes: "Axes") -> None:
         for row, box in enumerate(self.boxes):
@@ -168,12 +171,13 @@ class Boxes(Panel):
                 [lower, upper, median], row - 0.18, row + 0.18, [GREY, GREY, BLUE], zorder=4
             )
             fences = f"fences {show(box.lower)} to {show(box.upper)}"
-            axes.text(0, row + 0.26, fences, va="top", fontsize="x-small", color="#555555")
+            axes.text(0, row + 0.26, fences, va="top", fontsize=7.5, color="#555555")
             colour = RED if box.outliers else GREY
             axes.text(1.03, row, f"{box.outliers:,}", va="center", color=colour)
         _name_rows(axes, [box.name for box in self.boxes])
         axes.set_xlim(-0.02, 1.15)
-        axes.set_xticks([0, 1, 1.1], ["least", "greatest      ", "      outliers"])
+        axes.set_xticks([0, 1], ["least", "greatest"])
+        axes.text(1.15, -0.5, "outliers", ha="right", fontsize="small", color=RED)
         axes.grid(False)
 
 
@@ -186,7 +190,7 @@ class Matrix(Panel):
 
     @property
     def height(self) -> float:
-        return min(2.8 + 0.2 * len(self.names), 5.0)
+        return 2.8 + 0.12 * len(self.names)
 
     def draw(self, axes: "Axes") -> None:
         counts = np.array(self.counts, float)
@@ -241,7 +245,7 @@ class Blades(Panel):
         axes.grid(False, axis="y")
 
 
-def label(value: Any, cells: int = 24) -> str:
+def label(value: Any, cells: int = 22) -> str:
     """A name, short enough for an axis. A Chinese character takes two cells."""
     text = show(value)
     ends = accumulate(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
@@ -260,7 +264,7 @@ def _name_positions(axes: "Axes", names: Sequence[Any]) -> None:
     shown = range(0, len(names), (len(names) - 1) // 20 + 1)
     labels = [label(names[at], 20) for at in shown]
     axes.set_xticks(shown, labels)
-    if (max(map(len, labels)) + 1) * len(labels) > 44:
+    if (max(map(len, labels)) + 1) * len(labels) > 40:
         for text in axes.get_xticklabels():
             text.set(rotation=45, ha="right", rotation_mode="anchor")
 

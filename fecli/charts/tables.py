@@ -28,7 +28,10 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it is aligned as numbers."""
-        return [any(is_number(row[at]) for row in self.rows) for at in range(len(self.names))]
+        return [
+            all(is_number(row[at]) or row[at] is None for row in self.rows)
+            for at in range(len(self.names))
+        ]
 
 
 def tabulate(title: str, value: Any) -> Iterator[Table]:

@@ -30,6 +30,8 @@ def run(arguments: list[str]) -> int:
         click.echo(bare.format_message(), err=True)
         return UsageError.exit_code
     except click.UsageError as error:
+        if isinstance(error, click.NoSuchOption) and error.possibilities:
+            del error.possibilities[1:]  # the nearest is the first
         path = error.ctx.command_path if error.ctx else "fecli"
         return _fail(f"{error.format_message()} See {path} --help.", UsageError.exit_code)
     except FecliError as error:

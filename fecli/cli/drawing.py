@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from fecli.charts import digest
-from fecli.charts.headline import headline, remarks
+from fecli.charts.headline import headline, key_figures, remarks
 from fecli.charts.tables import Table
 from fecli.charts.wording import show
 from fecli.pipeline.report import Report
@@ -30,7 +30,10 @@ def draw_summary(report: Report, is_listed: bool) -> None:
     """`is_listed` tells that the result itself is on the screen already."""
     console = Console(stderr=True)
     console.print(Text(headline(report), "bold"))
-    console.print(Text("\n".join(remarks(report)) + "\n", "dim"))
+    console.print(Text("\n".join(remarks(report)), "dim"))
+    if figures := key_figures(report):
+        console.print(Text(", ".join(f"{each.name} {show(each.value)}" for each in figures)))
+    console.print()
     steps = report.get("steps", [])
     tables = [] if is_listed else list(digest.results(report))
     if "confusion" in report:
@@ -54,30 +57,32 @@ def _draw(console: Console, table: Table, most_rows: int | None = None) -> None:
     numeric = table.numeric
     if table.title:
         console.print(Text(show(table.title), "bold"))
-    for part in _parts(widths, console.width):
+    # The leading columns that tell the rows apart are repeated in each part of a wide table.
+    lead = 1 if len({row[0] for row in cells}) == len(cells) else min(2, len(names))
+    for part in _parts(widths, lead, console.width):
         drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
         for at in part:
             drawn.add_column(
                 Text(names[at]),
                 justify="right" if numeric[at] else "left",
-                style="" if at else "cyan",
+                style="cyan" if at < lead else "",
                 no_wrap=widths[at] < _WIDEST,
                 overflow="fold",
             )
         for row in cells:
-            if len(part) == len(names) or any(row[at] for at in part[1:]):
+            if len(part) == len(names) or any(row[at] for at in part[lead:]):
                 drawn.add_row(*(Text(row[at]) for at in part))
         console.print(drawn, "")
     if rest := len(table.rows) - len(cells):
         console.print(Text(f"The report has {rest:,} more.\n", "dim"))
 
 
-def _parts(widths: list[int], screen: int) -> Iterator[list[int]]:
-    """A table too wide for the screen is cut into several, each led by the first column."""
-    part = [0]
-    for at in range(1, len(widths)):
-        if len(part) > 1 and sum(widths[each] + _GAP for each in [*part, at]) > screen:
+def _parts(widths: list[int], lead: int, screen: int) -> Iterator[list[int]]:
+    """The positions of the columns, in as many parts as it takes to fit the screen."""
+    part = list(range(lead))
+    for at in range(lead, len(widths)):
+        if len(part) > lead and sum(widths[each] + _GAP for each in [*part, at]) > screen:
             yield part
-            part = [0]
+            part = part[:lead]
         part.append(at)
     yield part

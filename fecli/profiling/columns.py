@@ -14,7 +14,7 @@ from fecli.table.cells import Kind
 from fecli.table.levels import Levels
 
 _BARS = 20
-_TOP_LEVELS = 10
+_TOP_LEVELS = 7
 
 
 @dataclass
@@ -49,6 +49,8 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
         return ColumnProfile(name, kind, rows, rows)
     distribution = Distribution.of(ordered)
     figures = _of_numbers(ordered) | {"skew": skewness(distribution.values, distribution.counts)}
+    if len(distribution) <= _TOP_LEVELS:
+        figures |= _of_levels(batch.levels(name))
     if sentinels := find_sentinels(distribution):
         figures["sentinels"] = sentinels
     return ColumnProfile(name, kind, rows, rows - len(ordered), len(distribution), figures)
@@ -61,7 +63,7 @@ def _of_levels(levels: Levels) -> dict[str, Any]:
     if not top:
         return {}
     level, count = next(iter(top.items()))
-    return {"top": level, "top_share": count / int(levels.counts.sum()), "levels": top}
+    return {"top": level, "top_share": count / int(levels.counts.sum()), "commonest": top}
 
 
 def _of_numbers(ordered: Floats) -> dict[str, Any]:
