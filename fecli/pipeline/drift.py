@@ -1,16 +1,18 @@
 """How far new rows have moved from the training rows, column by column."""
 
+import operator
 import threading
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Ints
+from fecli.arrays import Floats, Ints
 from fecli.numerics.counts import frequency_edges
 from fecli.numerics.moments import sorted_present
 from fecli.parallel import map_columns
@@ -23,7 +25,7 @@ _LEAST_ROWS = 5  # a bin of fewer training rows is noise
 Hashes: TypeAlias = NDArray[np.uint32]
 
 
-class NumberBins(msgspec.Struct, frozen=True, tag="number"):
+class NumberBins(msgspec.Struct, frozen=True, dict=True, tag="number"):
     low: float
     high: float
     edges: list[float]
@@ -41,13 +43,17 @@ class NumberBins(msgspec.Struct, frozen=True, tag="number"):
         edges = [*common, *np.nextafter(common, np.inf), *frequency_edges(rest, max(bins, 2))]
         return cls(float(ordered[0]), float(ordered[-1]), np.unique(edges).tolist())
 
-    def count(self, batch: Batch, name: str) -> Ints:
+    @cached_property
+    def _marks(self) -> Floats:
+        return np.array([self.low, np.nextafter(self.high, np.inf), -np.inf, *self.edges, np.nan])
+
+    def count(self, batch: Batch, name: str) -> list[int]:
         # One vectorised sort is quicker than finding each value's bin. Gaps sort last.
         ordered = np.sort(batch.numbers(name))
-        marks = [self.low, np.nextafter(self.high, np.inf), -np.inf, *self.edges, np.nan]
-        below, up_to_high, *_, present = ranks = ordered.searchsorted(marks)
-        outside = below + present - up_to_high
-        return np.concatenate([np.diff(ranks[2:]), [len(ordered) - present, 0, outside]])
+        below, up_to_high, *ranks = ordered.searchsorted(self._marks).tolist()
+        present = ranks[-1]
+        filled = map(operator.sub, ranks[1:], ranks)
+        return [*filled, len(ordered) - present, 0, below + present - up_to_high]
 
 
 class LevelBins(msgspec.Struct, frozen=True, tag="text"):
@@ -65,7 +71,7 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * _LEAST_ROWS)
         return cls(np.sort(hashes), hashes[is_common].tolist(), max(int(pools), 1))
 
-    def count(self, batch: Batch, name: str) -> Ints:
+    def count(self, batch: Batch, name: str) -> list[int]:
         levels = batch.levels(name)
         hashes, counts = _hashes(levels.names), levels.counts
         bins = hashes % self.pools
@@ -73,7 +79,7 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
             bins[hashes == level] = position
         filled = np.bincount(bins, counts, self.pools + len(self.common)).astype(np.int64)
         unseen = counts[self.seen.take(self.seen.searchsorted(hashes), mode="clip") != hashes]
-        return np.concatenate([filled, [len(levels) - counts.sum(), unseen.sum(), 0]])
+        return [*filled.tolist(), len(levels) - int(counts.sum()), int(unseen.sum()), 0]
 
 
 def _hashes(names: Sequence[str]) -> Hashes:
@@ -92,7 +98,7 @@ def learn_baselines(batch: Batch, names: Iterable[str]) -> dict[str, Baseline]:
 
     def learn(name: str) -> Baseline:
         bins = (LevelBins if batch.kind(name) == "text" else NumberBins).fit(batch, name)
-        return Baseline(bins, bins.count(batch, name).tolist())
+        return Baseline(bins, bins.count(batch, name))
 
     batch.load(usable := [name for name in names if batch.kind(name) in ("number", "text")])
     usable = [name for name in usable if not batch.missing(name).all()]

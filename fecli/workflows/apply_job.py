@@ -19,6 +19,9 @@ from fecli.table.table import Table
 from fecli.table.writing import CsvWriter, Encoded
 from fecli.workflows.delivery import write_parts
 
+# Chunks of more columns are large, and their work is mostly Python's: threads only add memory.
+_WIDE = 1000
+
 
 @dataclass(frozen=True)
 class Applied:
@@ -71,7 +74,8 @@ class Job:
         if application.needs_all_rows():
             write_parts(table, [(writer, application.apply(read(table)))])
         else:
-            _write(ordered_map(encode, table.stream()), writer)
+            each = map if len(table.names) > _WIDE else ordered_map
+            _write(each(encode, table.stream()), writer)
         return Applied(
             table.describe(),
             writer.describe(),

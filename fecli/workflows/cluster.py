@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -62,6 +63,7 @@ def portable(request: Request) -> Request:
 
 def _connect(address: str, stack: ExitStack) -> Any:
     try:
+        import dask
         import distributed
     except ImportError:
         raise UsageError(
@@ -72,6 +74,8 @@ def _connect(address: str, stack: ExitStack) -> Any:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     target = address
     if address == "local":
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        stack.enter_context(dask.config.set(temporary_directory=scratch))
         cluster = distributed.LocalCluster(
             n_workers=THREADS,
             threads_per_worker=1,
@@ -80,7 +84,6 @@ def _connect(address: str, stack: ExitStack) -> Any:
             dashboard_address=None,
             # Even without a dashboard, the scheduler would serve HTTP on port 8787.
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-            local_directory=stack.enter_context(tempfile.TemporaryDirectory()),
             silence_logs=logging.CRITICAL,
         )
         target = stack.enter_context(cluster)
@@ -104,7 +107,8 @@ def _spread(client: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator
     from distributed import KilledWorker
 
     # As a task's result the work travels once to each worker, and outlives the death of any.
-    shared = client.submit(lambda: work, pure=False)
+    with warnings.catch_warnings(action="ignore"):  # of the size of a large recipe
+        shared = client.submit(lambda: work, pure=False)
     futures = [client.submit(partial(_call, item), shared, pure=False) for item in items]
     try:
         for future in futures:
