@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats, Ints
-from fecli.errors import UsageError, quote
+from fecli.errors import DataError, UsageError, quote
 from fecli.sampling.folds import Fold, inner_folds
 from fecli.stages.method import Method
 from fecli.table.batch import Batch
@@ -25,6 +25,8 @@ def feature_target(
     """The target that the method recodes the columns by."""
     target = context.need_target(f"{method.stage()} {method.tag()}", task, binary)
     refuse_target("--columns", columns, context)
+    if target.task == "classification" and not target.classes:
+        raise DataError(f"the target {quote(target.name)} is empty. Name a column of labels.")
     return target
 
 

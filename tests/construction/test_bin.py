@@ -171,6 +171,7 @@ class TestSupervised:
     def test_it_needs_a_target_other_than_the_column(self, fecli, method):
         assert "--target" in cut(fecli, f"-m {method}", [1, 2], code=2).err
         assert "leak" in cut(fecli, f"-m {method} -c y", [1, 2], [0, 1], code=2).err
+        assert "'y'" in cut(fecli, f"-m {method}", [1, 2], [None, None], code=1).err
 
 
 def test_entropy_makes_no_cut_that_gains_nothing(fecli):

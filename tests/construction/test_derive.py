@@ -46,8 +46,8 @@ def test_date_joins_the_two_time_columns(fecli):
 def test_date_takes_numbers_only_if_they_can_be_unix_seconds(fecli):
     line = "derive -m date -c d --parts year"
     assert fecli(line, {"d": [1700000000]}).cells["d_year"] == ["2023"]
-    assert "--date-format" in fecli(line, {"d": [20240131]}, code=1).err
-    assert fecli(f"{line} --date-format %Y%m%d", {"d": [20240131]}).cells["d_year"] == ["2024"]
+    assert "--date-format" in fecli(line, {"d": [202401]}, code=1).err
+    assert fecli(f"{line} --date-format %Y%m", {"d": [202401]}).cells["d_year"] == ["2024"]
 
 
 def test_text_measures_match_plain_python(fecli):

@@ -26,7 +26,7 @@ _LIKE_A_DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/])\d\d?\3(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d.*)?"
 )
-_UNIX_SECONDS = 1e8, 1e11  # from 1973 on; numbers outside are likelier 20240131, or milliseconds
+_UNIX_SECONDS = 1e8, 1e11  # from 1973 on; numbers outside are likelier 202401, or milliseconds
 
 
 def _count(moments: NDArray[Any], unit: str, since: str | None = None) -> Ints:
@@ -52,6 +52,8 @@ class Calendar(Rule, frozen=True):
     outputs: dict[Part, str]
 
     def apply(self, batch: Batch, name: str) -> Change:
+        if self.clock.format == NUMBER:
+            _require_unix_seconds(batch, name)
         # Calendar arithmetic is slow, so it is done once for each hour or minute that occurs.
         tick = 60 if "minute" in self.outputs else 3600
         ticks, codes = distinct_codes(np.floor(self.clock.seconds(batch) / tick))
@@ -72,7 +74,7 @@ class Date(ColumnMethod, frozen=True, tag="date"):
     """NAME_year, NAME_month and other parts of each date. Monday is weekday 0.
 
     Without -c it takes the --time column and every column of dates. A time with an offset is
-    converted to UTC. A column of numbers is read as Unix seconds, or by --date-format.
+    converted to UTC. A column of numbers is read as days like 20240131, or Unix seconds.
     """
 
     kinds = TEXT
@@ -107,8 +109,6 @@ class Date(ColumnMethod, frozen=True, tag="date"):
         for name in columns:
             time = context.time
             clock = time if time and time.columns[0] == name else Clock.find(batch, [name])
-            if clock.format == NUMBER:
-                _require_unix_seconds(batch, name)
             outputs = {part: claim(f"{name}_{part}") for part in dict.fromkeys(self.parts)}
             rules[name] = Calendar(clock, outputs)
         formats = {name: {"format": rule.clock.format} for name, rule in rules.items()}
@@ -126,5 +126,5 @@ def _require_unix_seconds(batch: Batch, name: str) -> None:
         row = int(odd.argmax())
         raise DataError(
             f"{batch.place(row, name)}: {numbers[row]:.15g} does not look like Unix seconds. "
-            "Give the format with --date-format, such as %Y%m%d."
+            "Give the format with --date-format, such as %Y%m; divide milliseconds by 1000."
         )

@@ -35,7 +35,8 @@ class Scaler(ColumnMethod, frozen=True):
                 raise UsageError(f"--reverse: {quote(name)} is not scaled. Add it to --columns.")
 
         def fit_column(name: str) -> ColumnFit[Scale] | Skip:
-            fit = self.measure(batch, name)
+            with np.errstate(over="ignore"):
+                fit = self.measure(batch, name)
             if isinstance(fit, Skip):
                 return fit
             if not math.isfinite(fit.rule.spread):
