@@ -63,6 +63,13 @@ class Estimator:
             estimator.n_jobs = 1
         return cls(estimator, classes, expand)
 
+    @property
+    def ran_out(self) -> bool:
+        """Whether a linear model's solver stopped at its limit of iterations."""
+        limit = getattr(self.estimator, "max_iter", None)
+        is_limited = limit is not None and hasattr(self.estimator, "coef_")
+        return is_limited and bool(np.any(getattr(self.estimator, "n_iter_", None) == limit))
+
     def outputs(self, x: Floats) -> Floats:
         estimator, x = self.estimator, self.expand(x)
         if not self.classes:

@@ -69,19 +69,22 @@ class Learner:
     name: str
     params: Mapping[str, Any]  # as the user gave them, with their types
     path: str | None  # the estimator in scikit-learn, or None for fecli's own solver
-    classes: int  # 0 for amounts and clusters
+    labels: list[str]  # of the classes; none for amounts and clusters
     seed: int
 
     @classmethod
     def of(cls, name: str, context: Context, params: Mapping[str, str] | None = None) -> "Learner":
         kind, user = KINDS[name], f"--model {name}"
-        classes = 0
+        labels = []
         if name != "kmeans":
             target = context.need_target(user, None if kind.regressors else "classification")
-            classes = len(target.classes)
-        paths = kind.classifiers if classes else kind.regressors
-        path, typed = _resolve(name, paths, params or {})
-        return cls(name, typed, path, classes, context.seed)
+            labels = target.classes
+        path, values = _resolve(name, kind.classifiers if labels else kind.regressors, params or {})
+        return cls(name, values, path, labels, context.seed)
+
+    @property
+    def classes(self) -> int:
+        return len(self.labels)
 
     @property
     def needs_scale(self) -> bool:
@@ -90,6 +93,10 @@ class Learner:
     @property
     def gives_probabilities(self) -> bool:
         return bool(self.classes) and self.name != "ridge"
+
+    @property
+    def makes_clusters(self) -> bool:
+        return self.name == "kmeans"
 
     @property
     def takes_weights(self) -> bool:
@@ -121,10 +128,14 @@ class Learner:
                 "Check --param, or give it more rows."
             ) from None
 
+    def aims(self, y: Floats) -> Floats:
+        """What ridge regresses on: the amounts, or for each class 1 in it and -1 outside."""
+        if not self.classes:
+            return y[:, None]
+        return np.where(y[:, None] == np.arange(self.classes), 1.0, -1.0)
+
     def gram(self, x: Floats, y: Floats, weights: Floats | None) -> Gram:
-        """For ridge, which tells classes apart by regressing on 1 for a class and -1 for others."""
-        aims = np.where(y[:, None] == np.arange(self.classes), 1.0, -1.0) if self.classes else y
-        return Gram.of(x, aims, weights)
+        return Gram.of(x, self.aims(y), weights)
 
     def _prior(self, x: Floats, y: Floats, weights: Floats | None) -> Formula:
         if not self.classes:

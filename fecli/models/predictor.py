@@ -1,13 +1,14 @@
 """A fitted model as plain values, which a recipe can hold."""
 
 import msgspec
+import numpy as np
 
 from fecli.arrays import Floats
 from fecli.models.design import Design
 from fecli.models.fitted import Forest, Formula
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
-from fecli.table.levels import Levels
+from fecli.table.levels import MISSING, Levels
 
 
 class Predictor(msgspec.Struct, frozen=True):
@@ -25,9 +26,10 @@ class Predictor(msgspec.Struct, frozen=True):
 
 def prediction_columns(batch: Batch, outputs: Floats, classes: list[str]) -> Change:
     """Adds `prediction`, then a score for each class, under names that are free in the batch."""
-    columns: dict[str, Values] = {
-        "prediction": Levels.of(outputs.argmax(axis=1), classes) if classes else outputs[:, 0]
-    }
+    columns: dict[str, Values] = {"prediction": outputs[:, 0]}
+    if classes:
+        codes = np.where(np.isnan(outputs[:, 0]), MISSING, outputs.argmax(axis=1))
+        columns["prediction"] = Levels.of(codes, classes)
     columns |= {f"score_{name}": outputs[:, index] for index, name in enumerate(classes)}
     names = batch.name_set()
     return Change(added={names.claim(name): values for name, values in columns.items()})

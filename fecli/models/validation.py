@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.metrics.scoring import Metric, Prediction, Trial
+from fecli.models.fitted import Fitted
 from fecli.models.learners import Learner
 from fecli.models.problem import Problem, row_weights
 from fecli.models.threads import map_fits
@@ -52,10 +53,13 @@ class Validation:
 
     def loss(self, fold: int, subset: Collection[str], metric: Metric[Trial]) -> float:
         """On a fold's held-out rows: lower is better, and infinite where it is undefined."""
+        return self.loss_of(fold, self.folds[fold][0].fit(subset), metric)
+
+    def loss_of(self, fold: int, fitted: Fitted, metric: Metric[Trial]) -> float:
         problem, test = self.folds[fold]
         if test.weights is not None and not test.weights.any():
             return np.inf
-        prediction = as_prediction(problem.fit(subset).outputs(test.x), problem.learner)
+        prediction = as_prediction(fitted.outputs(test.x), problem.learner)
         return metric.loss(Trial(self._target, test.y, prediction, test.weights))
 
     def losses(self, subset: Collection[str], metric: Metric[Trial]) -> Floats:

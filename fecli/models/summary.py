@@ -1,0 +1,86 @@
+"""What the folds' metrics add up to: means, intervals, the .632 estimate and a verdict."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fecli.metrics.metric import Metric
+
+Metrics = dict[str, float | None]
+Catalogue = Mapping[str, Metric[Any]]
+
+LITTLE_GAIN = 0.15  # of the way from the baseline to a perfect score
+MUCH_LOST = 0.25  # of the training rows' gain
+# The first of these that is defined decides the verdict; beside each is its perfect score.
+_YARDSTICKS = {"auc": 1.0, "error_rate": 0.0, "rmse": 0.0, "silhouette": 1.0}
+
+
+def over_folds(folds: Sequence[Metrics], catalogue: Catalogue) -> Metrics:
+    """Counts are summed, and other metrics averaged over the folds in which they are defined."""
+    combined: Metrics = {}
+    for name in folds[0]:
+        known = _known(folds, name)
+        total = sum(known) if catalogue[name].is_count else math.fsum(known) / max(len(known), 1)
+        combined[name] = total if known else None
+    return combined
+
+
+def corrected_intervals(
+    folds: Sequence[Metrics], catalogue: Catalogue, test_over_train: float
+) -> dict[str, tuple[float, float]]:
+    """Nadeau and Bengio's, which allow for the training rows that folds have in common."""
+    intervals = {}
+    for name in folds[0]:
+        if len(known := _known(folds, name)) > 1 and not catalogue[name].is_count:
+            mean = math.fsum(known) / len(known)
+            spread = math.hypot(*(value - mean for value in known)) / math.sqrt(len(known) - 1)
+            reach = student_t(len(known) - 1) * spread * math.sqrt(1 / len(known) + test_over_train)
+            intervals[name] = (mean - reach, mean + reach)
+    return intervals
+
+
+def student_t(freedom: int) -> float:
+    """The two-sided 95% point. With t = sqrt(v) tan a, the density is a power of cos a."""
+    angles = np.linspace(0, min(math.pi / 2, 9 / math.sqrt(freedom)), 8001)
+    areas = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95, areas / areas[-1], angles[1:]))
+
+
+def estimate_632(train: Metrics, test: Metrics, catalogue: Catalogue) -> Metrics:
+    """Efron's blend: a bootstrap sample has only 63.2% of the rows, so its test is too harsh."""
+    return {
+        name: None if held is None or (seen := train[name]) is None else 0.368 * seen + 0.632 * held
+        for name, held in test.items()
+        if not catalogue[name].is_count
+    }
+
+
+def diagnose(
+    train: Metrics, test: Metrics, train_baseline: Metrics, test_baseline: Metrics
+) -> dict[str, Any]:
+    """A gain is the share of the way from the baseline to a perfect score."""
+    for name, perfect in _YARDSTICKS.items():
+        values = [each.get(name) for each in (train, test, train_baseline, test_baseline)]
+        if len(known := [value for value in values if value is not None]) == len(values):
+            seen, held, seen_base, held_base = known
+            gain = (seen - seen_base) / (perfect - seen_base) if seen_base != perfect else 0.0
+            kept = (held - held_base) / (perfect - held_base) if held_base != perfect else 0.0
+            lost = 1 - kept / gain if gain > 0 else None
+            verdict = "overfit" if lost is not None and lost > MUCH_LOST else "good"
+            return {
+                "verdict": "underfit" if gain < LITTLE_GAIN else verdict,
+                "metric": name,
+                "train": seen,
+                "test": held,
+                "baseline": held_base,
+                "train_gain": gain,
+                "test_gain": kept,
+                "gain_lost": lost,
+            }
+    return {"verdict": None, "reason": "no metric is defined on both training and held-out rows"}
+
+
+def _known(folds: Sequence[Metrics], name: str) -> list[float]:
+    return [value for fold in folds if (value := fold[name]) is not None]
