@@ -48,4 +48,9 @@ def _zero_one(votes: Floats, truth: Floats) -> dict[str, Floats]:
     """Domingos (2000): variance adds to the loss where the main vote is right, and else helps."""
     loss = 1 - votes[np.arange(len(votes)), truth.astype(np.intp)]
     bias = (votes.argmax(axis=1) != truth) * 1.0
-    return {"loss": loss, "bias": bias, "variance": 1 - votes.max(axis=1), "net_variance": loss - bias}
+    return {
+        "loss": loss,
+        "bias": bias,
+        "variance": 1 - votes.max(axis=1),
+        "net_variance": loss - bias,
+    }

@@ -32,7 +32,7 @@ class CrossValidation:
         self.chosen = self.learner  # the one to keep, which a sweep may replace
         pairs = list(zip(models, by_learner, strict=False))
         self._trials = [self._pooled(*pair) for pair in pairs if not pair[0].makes_clusters]
-        trials = self._trials or [None]
+        trials: Sequence[Trial | None] = self._trials if self._trials else (None,)
         self.assessments = [self._assess(*p, t) for p, t in zip(pairs, trials, strict=True)]
         self._findings = self._investigate(swept, by_learner[len(models) :])
 
@@ -98,7 +98,9 @@ class CrossValidation:
         outputs = np.concatenate([result.outputs for result in results])
         return trial_of(rows, outputs, learner, self._study.context, self._options)
 
-    def _assess(self, learner: Learner, results: Sequence[Result], trial: Trial | None) -> Assessment:
+    def _assess(
+        self, learner: Learner, results: Sequence[Result], trial: Trial | None
+    ) -> Assessment:
         study, catalogue = self._study, catalogue_of(learner)
         scores = [result.scores["test"] for result in results]
         by_fold = [each.metrics for each in scores]
@@ -118,7 +120,9 @@ class CrossValidation:
         found: Report = {}
         points = [errors(*pair) for pair in zip(swept, results, strict=True)]
         if self._asked.bias_variance:
-            own, *others = self._study.bias_variance([self.learner, *swept], [self.results, *results])
+            own, *others = self._study.bias_variance(
+                [self.learner, *swept], [self.results, *results]
+            )
             found["bias_variance"] = own
             points = [point | other for point, other in zip(points, others, strict=True)]
         if swept:

@@ -66,7 +66,9 @@ def assess(model: Model, rows: Batch, outputs: Floats, options: MetricOptions) -
     if (target := context.target) is not None:
         source = rows.original()
         is_labels = bool(target.classes)
-        classes = class_codes(target.values(rows)) if is_labels else source.levels(target.name).codes
+        classes = (
+            class_codes(target.values(rows)) if is_labels else source.levels(target.name).codes
+        )
     points = model.problem.design.matrix(rows)
     points[context.random("evaluate", "sample").permutation(len(rows))[MOST_POINTS:]] = np.nan
     found = clustering.Clustering(Levels.of_numbers(outputs[:, 0]), classes, points)

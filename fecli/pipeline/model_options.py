@@ -12,11 +12,14 @@ class ModelOptions(Options, frozen=True):
     """Cross-validating a model"""
 
     model: Annotated[
-        list[ModelName], option("A learner to cross-validate. Repeat it to compare.", metavar="NAME")
+        list[ModelName],
+        option("A learner to cross-validate. Repeat it to compare.", metavar="NAME"),
     ] = []
     param: Annotated[
         dict[str, str],
-        option("A parameter, by scikit-learn's name, for the models that have it.", metavar="KEY=VALUE"),
+        option(
+            "A parameter, by scikit-learn's name, for the models that have it.", metavar="KEY=VALUE"
+        ),
     ] = {}
     columns: Annotated[
         list[str], column_list("The features, as the steps leave them. By default, all.", "-c")
@@ -55,7 +58,9 @@ class ModelOptions(Options, frozen=True):
                 params[name][key] = value
         first, swept = self.model[0], []
         for key, values in self.sweep.items():
-            fixed = {other: each for other, each in params[first].items() if fold(other) != fold(key)}
+            fixed = {
+                other: each for other, each in params[first].items() if fold(other) != fold(key)
+            }
             swept += [(first, fixed | {key: value}) for value in values]
         return [*params.items(), *swept]
 

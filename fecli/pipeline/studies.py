@@ -35,13 +35,13 @@ class Study:
     runner: Runner
 
     def units(self) -> Ints:
-        """For each held-out row of each fold, what is resampled with it: its group or its copies."""
+        """For each held-out row of each fold, its unit of resampling: its group, or itself."""
         groups = self.context.groups(self.batch)
         units = self.batch.row_ids if groups is None else groups
         return distinct_codes(np.concatenate([units[fold.test] for fold in self.folds]) * 1.0)[1]
 
     def bootstraps(self) -> list[Fold]:
-        """Samples of each fold's training rows, so that groups and time are honoured as they are."""
+        """Samples of each fold's training rows, which keep groups and times on their side."""
         sampler = Bootstrap(rounds=max(math.ceil(REFITS / len(self.folds)), LEAST_REFITS))
         return [
             Fold(fold.train[sample.train], fold.test)
@@ -70,7 +70,11 @@ class Study:
         """A share too small to learn from in some fold is left out."""
         orders = [fold.train[self._dealt(fold.train)] for fold in self.folds]
         tasks = [
-            Task(Fold(np.sort(order[: math.ceil(share * len(order))]), fold.test), [learner], may_fail=True)
+            Task(
+                Fold(np.sort(order[: math.ceil(share * len(order))]), fold.test),
+                [learner],
+                may_fail=True,
+            )
             for share in CURVE_SHARES
             for fold, order in zip(self.folds, orders, strict=True)
         ]
@@ -93,13 +97,17 @@ class Study:
             return order
         classes = target.values(self.batch)[rows[order]].astype(np.intp)
         counts = np.bincount(classes)
-        ranks = np.argsort(np.argsort(classes, kind="stable")) - (np.cumsum(counts) - counts)[classes]
+        ranks = (
+            np.argsort(np.argsort(classes, kind="stable")) - (np.cumsum(counts) - counts)[classes]
+        )
         return order[np.argsort(ranks / counts[classes], kind="stable")]
 
 
 def error_name(learner: Learner) -> str:
     """What sweeps and learning curves mean by error."""
-    return "1 - silhouette" if learner.makes_clusters else "error_rate" if learner.classes else "mse"
+    return (
+        "1 - silhouette" if learner.makes_clusters else "error_rate" if learner.classes else "mse"
+    )
 
 
 def errors(learner: Learner, results: Sequence[Result]) -> dict[str, float | None]:

@@ -23,7 +23,8 @@ def evaluate_model(request: Request) -> Outcome:
         writer = None if plan.predictions is None else delivery.writer(plan.predictions)
         data = Input.open(request)
         validated = plan.validate(data.batch, data.context)
-        found, body = validated.found, {"input": data.describe()} | validated.report
+        found = validated.found
+        body = {"input": data.describe()} | validated.task | validated.report
         described, final, recipe = found.results[0].description, None, None
         if delivery.wants_recipe or found.chosen.name in _QUICK:
             final = plan.fit(validated, Training(methods, data.batch, data.context))

@@ -49,6 +49,7 @@ class Validated:
     found: CrossValidation
     batch: Batch  # all the rows that it was given
     rows: Batch  # those of them that count
+    task: Report  # the report's `task`, `positive` and the like
     report: Report
     warnings: list[str]
 
@@ -57,11 +58,11 @@ class Validated:
         learner = self.found.learner
         if learner.makes_clusters:
             assert final is not None
-            outputs = final.outputs(final.prepared.replay.apply(self.batch)).astype(np.intp)
+            outputs = final.outputs(final.prepared.replay.apply(self.batch))
             return self.batch.patch(prediction_columns(self.batch, outputs, []))
         outputs, folds = self.found.out_of_fold()
         whole = np.full((len(self.batch), outputs.shape[1] + 1), np.nan)
-        whole[np.searchsorted(self.batch.row_ids, self.rows.row_ids)] = np.c_[outputs, folds]
+        whole[np.isin(self.batch.row_ids, self.rows.row_ids)] = np.c_[outputs, folds]
         change = prediction_columns(self.batch, whole[:, :-1], learner.labels)
         if (np.isnan(folds) == np.isnan(outputs[:, 0])).all():
             change.added[self.batch.name_set().claim("fold")] = whole[:, -1]
@@ -75,7 +76,9 @@ class ModelPlan:
         roles = request.get(RoleOptions)
         self.asked, self.options = request.get(ModelOptions), request.get(MetricOptions)
         if roles.target is None and self.asked.model != ["kmeans"]:
-            raise UsageError(f"--model {self.asked.model[0]} needs a target. Name it with --target.")
+            raise UsageError(
+                f"--model {self.asked.model[0]} needs a target. Name it with --target."
+            )
         self.asked.check()
         self.predictions = request.get(PredictionsOption).predictions
         self._splitter = build_splitter(RESAMPLING, request.settings, bool(roles.time))
@@ -84,7 +87,7 @@ class ModelPlan:
         self._request = portable(request) if self._cluster.scheduler else request
 
     def validate(self, batch: Batch, context: Context) -> Validated:
-        head = self._describe_task(context)
+        task = self._describe_task(context)
         rows = usable_rows(batch, context)
         if context.target is not None:
             _need_variety(rows, context, self.asked.model[0])
@@ -94,13 +97,13 @@ class ModelPlan:
             is_bootstrap = isinstance(self._splitter, Bootstrap)
             study = Study(rows, context, division.folds, is_bootstrap, runner)
             found = CrossValidation(study, self.asked, self.options)
-        report = head | {
+        report = {
             "rows": len(rows),
             "left_out": len(batch) - len(rows),
             "resampling": {"method": self._splitter.tag(), "options": self._splitter.as_dict()},
         }
         warnings = division.warnings + order_leaks(self._experiment.methods, self._splitter)
-        return Validated(found, batch, rows, report | found.describe(), warnings)
+        return Validated(found, batch, rows, task, report | found.describe(), warnings)
 
     def fit(self, validated: Validated, training: Training) -> Model:
         """The model to keep: the first, at the best value of any sweep."""

@@ -1,37 +1,156 @@
 """`fecli run`: a YAML pipeline in one process, which reads once and writes once."""
 
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fecli.arrays import Ints
+from fecli.models.predictor import Predictor
+from fecli.pipeline.judging import assess, score
+from fecli.pipeline.leaks import order_leaks
+from fecli.pipeline.modelling import usable_rows
+from fecli.pipeline.replay import Replay
+from fecli.pipeline.report import Report
 from fecli.pipeline.training import Training
+from fecli.sampling.description import describe_split
+from fecli.sampling.splitter import Fold
+from fecli.table.batch import Batch, interleave
+from fecli.table.change import Change
 from fecli.table.context import RoleOptions
+from fecli.table.levels import MISSING, Levels
 from fecli.table.options import ReadOptions, WriteOptions
+from fecli.table.writing import CsvWriter
+from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Command, Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, SaveOption, write_parts
 from fecli.workflows.inputs import Input, columns_used
+from fecli.workflows.model_plan import ModelPlan
+from fecli.workflows.run_plan import RunPlan
+
+_NO_PART = ""  # of the rows that a split by time leaves out
+_OF_THE_STEP = ("stage", "method", "options", "added", "removed")  # the same for all parts
 
 
 def run_pipeline(request: Request) -> Outcome:
-    assert request.document is not None
-    methods = request.document.methods()
-    with Delivery(request) as delivery:
+    plan = RunPlan.of(request)
+    with Delivery(plan.request) as delivery:
         if delivery.folder is not None:
             delivery.also_save(str(delivery.folder / "recipe.json"))
-        output = delivery.output or delivery.writer(f"{delivery.folder}/data.csv")
-        data = Input.open(request, columns_used(methods))
-        training = Training(methods, data.batch, data.context)
-        write_parts(data.table, [(output, training.unfinished())], training.finish)
-        body = {
-            "input": data.describe(),
-            "output": output.describe(),
-            "steps": [step.describe() for step in training.steps],
-        }
+        run = _Run(plan, delivery, Input.open(request, None if plan.model else columns_used(plan.methods)))
+        return run.finish()
+
+
+@dataclass
+class _Run:
+    plan: RunPlan
+    delivery: Delivery
+    data: Input
+    body: Report = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    tables: list[tuple[CsvWriter, Batch]] = field(default_factory=list)
+
+    def finish(self) -> Outcome:
+        plan, data = self.plan, self.data
+        parts = self._split()
+        training = Training(plan.methods, parts.pop("train"), data.context)
+        replays = {name: _replay(training) for name in parts}
+        held = {name: replays[name].apply(rows) for name, rows in parts.items()}
+        model = None if plan.model is None else self._evaluate(plan.model, training, held)
+        outputs = self._add_tables(training, held)
+        write_parts(data.table, self.tables, training.finish)
+        steps = [step.describe() for step in training.steps]
+        for step, counts in zip(steps, replays["test"].describe() if held else [], strict=False):
+            step["test"] = {key: each for key, each in counts.items() if key not in _OF_THE_STEP}
+        head = {"input": data.describe(), "output": outputs[0].describe()}
+        if self.delivery.folder is not None:
+            head["files"] = [each.describe() for each in outputs]
         warnings = data.warnings() + data.leak_warnings() + training.warnings()
-        return delivery.finish(body, warnings, training.recipe() if delivery.wants_recipe else None)
+        warnings += order_leaks(plan.methods, plan.splitter) + self.warnings
+        recipe = training.recipe(model) if self.delivery.wants_recipe else None
+        return self.delivery.finish(head | {"steps": steps} | self.body, warnings, recipe)
+
+    def _split(self) -> dict[str, Batch]:
+        splitter, batch, context = self.plan.splitter, self.data.batch, self.data.context
+        if splitter is None:
+            return {"train": batch}
+        division = splitter.divide(batch, context)
+        self.body["split"], warnings = describe_split(splitter, division, batch, context)
+        self.warnings += warnings
+        [fold] = division.folds
+        parts = fold.parts() | {_NO_PART: _left_out(fold, len(batch))}
+        return {name: batch.take(rows) for name, rows in parts.items() if len(rows)}
+
+    def _evaluate(
+        self, plan: ModelPlan, training: Training, held: dict[str, Batch]
+    ) -> Predictor | None:
+        """Cross-validate inside the training rows, fit on them all, and score on the others."""
+        validated = plan.validate(training.input, training.context)
+        model = plan.fit(validated, training)
+        self.body |= validated.task
+        if not held:
+            self.body |= validated.found.assessments[0].describe()
+        for name, rows in held.items():
+            usable = usable_rows(rows, training.context)
+            if name == "test":
+                assessment = assess(model, usable, model.outputs(usable), plan.options)
+                self.body |= {"rows": len(usable), "left_out": len(rows) - len(usable)}
+                self.body |= assessment.describe()
+            elif name == "valid":
+                self.body["valid_metrics"] = score(model, usable, model.outputs(usable), plan.options).metrics
+        self.body |= {"model": model.describe(), "cross_validation": validated.report}
+        self.warnings += validated.warnings + model.warnings()
+        if "save" in self.plan.request.settings:
+            self.warnings += plan.unsaved()
+        if plan.predictions is not None:
+            self.tables.append((self.delivery.writer(plan.predictions), validated.predictions(model)))
+        return model.predictor()
+
+    def _add_tables(self, training: Training, held: dict[str, Batch]) -> list[CsvWriter]:
+        """With no split and no model, the last step is left for the writer to do chunk by chunk."""
+        delivery, tables = self.delivery, []
+        is_once = delivery.output is None or delivery.folder is None
+        rows = training.unfinished() if is_once else training.output()
+        parts = {"train": rows} | held if held else {"data": rows}
+        if delivery.output is not None:
+            tables.append((delivery.output, _marked(parts) if held else rows))
+        if delivery.folder is not None:
+            named = {name: part for name, part in parts.items() if name != _NO_PART}
+            tables += [(delivery.writer(f"{delivery.folder}/{n}.csv"), p) for n, p in named.items()]
+        self.tables += tables
+        return [writer for writer, _ in tables]
+
+
+def _replay(training: Training) -> Replay:
+    training.output()  # a step's outputs are known once it has run
+    return Replay([step.saved() for step in training.steps])
+
+
+def _left_out(fold: Fold, rows: int) -> Ints:
+    return np.flatnonzero(np.bincount(np.concatenate([*fold.parts().values()]), minlength=rows) == 0)
+
+
+def _marked(parts: dict[str, Batch]) -> Batch:
+    """The parts as one table in the input's order, with a column that tells them apart."""
+    column = parts["train"].name_set().claim("split")
+    marked = []
+    for name, part in parts.items():
+        codes = np.full(len(part), 0 if name != _NO_PART else MISSING, np.int32)
+        marked.append(part.patch(Change(added={column: Levels.of(codes, [name])})))
+    return interleave(marked)
 
 
 COMMAND = Command(
     "run",
     run_pipeline,
-    (RoleOptions, OutputOptions, IntoOption, SaveOption, WriteOptions, ReadOptions),
+    (RoleOptions, OutputOptions, IntoOption, SaveOption, WriteOptions, ReadOptions, ClusterOptions),
     example="fecli run pipeline.yaml --into build/",
+    details=(
+        "With split, the steps learn from the training rows alone, and test rows are never "
+        "dropped. With evaluate, cross-validation runs inside the training rows, and the report's "
+        "metrics are the score on the test rows. -o writes one CSV, with a 'split' column if there "
+        "was a split. --into writes train.csv and test.csv (or data.csv), recipe.json, report.json "
+        "and report.html."
+    ),
     arguments="CONFIG [INPUT]...",
     takes_pipeline=True,
 )

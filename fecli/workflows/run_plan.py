@@ -1,0 +1,81 @@
+"""A pipeline file's `split`, `steps` and `evaluate`, all checked before any data is read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from fecli.errors import UsageError
+from fecli.metrics.scoring import MetricOptions
+from fecli.options import Setting, Settings, fields, refuse_unknown
+from fecli.sampling import METHODS, RESAMPLING, build_splitter
+from fecli.sampling.splitter import Splitter
+from fecli.stages.method import Method
+from fecli.table.context import RoleOptions
+from fecli.workflows.command import SHARED, Request
+from fecli.workflows.document import Document
+from fecli.workflows.evaluate_model import GROUPS
+from fecli.workflows.model_plan import ModelPlan
+
+_CHECKS = ["require", "warn"]
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    request: Request  # with any checks under `evaluate` joined to its own
+    splitter: Splitter | None
+    methods: list[Method]
+    model: ModelPlan | None
+
+    @classmethod
+    def of(cls, request: Request) -> "RunPlan":
+        document = request.document
+        assert document is not None
+        methods, splitter, model = document.methods(), None, None
+        if document.has("split"):
+            with _section(document, "split", METHODS.keys()) as settings:
+                splitter = _one_split(settings, bool(request.get(RoleOptions).time))
+        if document.has("evaluate"):
+            if "model" not in document.part("evaluate"):
+                raise UsageError(
+                    f"{document.path}: evaluate needs a model here, as in model: logistic. To "
+                    f"score columns instead, use fecli evaluate --config {document.path}."
+                )
+            known = [*RESAMPLING.keys(), *fields(*GROUPS, MetricOptions), *_CHECKS]
+            with _section(document, "evaluate", known) as settings:
+                model = ModelPlan(replace(request, settings={**settings, **request.settings}), methods)
+            request = _with_checks(request, settings)
+        elif "scheduler" in request.settings:
+            raise UsageError("--scheduler spreads the folds of an evaluate section. Add one.")
+        return cls(request, splitter, methods, model)
+
+
+@contextmanager
+def _section(document: Document, name: str, known: list[str]) -> Iterator[Settings]:
+    settings = document.part(name)
+    for key in fields(*SHARED):
+        if key in settings and key not in known:
+            raise UsageError(f"{settings[key].spell(key)} holds for all steps. Move it to the top.")
+    refuse_unknown(settings, known)
+    try:
+        yield settings
+    except UsageError as error:
+        line = next(part.line for part in document.parts if part.command == name)
+        is_placed = str(error).startswith(str(document.path))
+        raise error if is_placed else UsageError(f"{document.path} line {line}: {error}") from None
+
+
+def _one_split(settings: Settings, has_time: bool) -> Splitter:
+    splitter = build_splitter(METHODS, settings, has_time)
+    options = splitter.as_dict()
+    if options.get("folds") or options.get("rounds", 1) > 1:
+        raise UsageError("run learns from one training part. Put folds and rounds under evaluate.")
+    return splitter
+
+
+def _with_checks(request: Request, section: Settings) -> Request:
+    settings = dict(request.settings)
+    for key in section.keys() & _CHECKS:
+        given = [each[key].value for each in (section, settings) if key in each]
+        texts = [text for value in given for text in ([value] if isinstance(value, str) else value)]
+        settings[key] = Setting(texts)
+    return replace(request, settings=settings)
