@@ -36,7 +36,9 @@ def run_pipeline(request: Request) -> Outcome:
     with Delivery(plan.request) as delivery:
         if delivery.folder is not None:
             delivery.also_save(str(delivery.folder / "recipe.json"))
-        run = _Run(plan, delivery, Input.open(request, None if plan.model else columns_used(plan.methods)))
+        run = _Run(
+            plan, delivery, Input.open(request, None if plan.model else columns_used(plan.methods))
+        )
         return run.finish()
 
 
@@ -61,7 +63,7 @@ class _Run:
         steps = [step.describe() for step in training.steps]
         for step, counts in zip(steps, replays["test"].describe() if held else [], strict=False):
             step["test"] = {key: each for key, each in counts.items() if key not in _OF_THE_STEP}
-        head = {"input": data.describe(), "output": outputs[0].describe()}
+        head: Report = {"input": data.describe(), "output": outputs[0].describe()}
         if self.delivery.folder is not None:
             head["files"] = [each.describe() for each in outputs]
         warnings = data.warnings() + data.leak_warnings() + training.warnings()
@@ -96,13 +98,17 @@ class _Run:
                 self.body |= {"rows": len(usable), "left_out": len(rows) - len(usable)}
                 self.body |= assessment.describe()
             elif name == "valid":
-                self.body["valid_metrics"] = score(model, usable, model.outputs(usable), plan.options).metrics
+                self.body["valid_metrics"] = score(
+                    model, usable, model.outputs(usable), plan.options
+                ).metrics
         self.body |= {"model": model.describe(), "cross_validation": validated.report}
         self.warnings += validated.warnings + model.warnings()
         if "save" in self.plan.request.settings:
             self.warnings += plan.unsaved()
         if plan.predictions is not None:
-            self.tables.append((self.delivery.writer(plan.predictions), validated.predictions(model)))
+            self.tables.append(
+                (self.delivery.writer(plan.predictions), validated.predictions(model))
+            )
         return model.predictor()
 
     def _add_tables(self, training: Training, held: dict[str, Batch]) -> list[CsvWriter]:
@@ -126,7 +132,9 @@ def _replay(training: Training) -> Replay:
 
 
 def _left_out(fold: Fold, rows: int) -> Ints:
-    return np.flatnonzero(np.bincount(np.concatenate([*fold.parts().values()]), minlength=rows) == 0)
+    return np.flatnonzero(
+        np.bincount(np.concatenate([*fold.parts().values()]), minlength=rows) == 0
+    )
 
 
 def _marked(parts: dict[str, Batch]) -> Batch:

@@ -42,7 +42,9 @@ class RunPlan:
                 )
             known = [*RESAMPLING.keys(), *fields(*GROUPS, MetricOptions), *_CHECKS]
             with _section(document, "evaluate", known) as settings:
-                model = ModelPlan(replace(request, settings={**settings, **request.settings}), methods)
+                model = ModelPlan(
+                    replace(request, settings={**settings, **request.settings}), methods
+                )
             request = _with_checks(request, settings)
         elif "scheduler" in request.settings:
             raise UsageError("--scheduler spreads the folds of an evaluate section. Add one.")
