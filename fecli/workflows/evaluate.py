@@ -12,8 +12,9 @@ from fecli.sampling import RESAMPLING
 from fecli.table.context import RoleOptions
 from fecli.table.options import ReadOptions, WriteOptions
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
-from fecli.workflows.delivery import OutputOptions
+from fecli.workflows.delivery import OutputOptions, SaveOption
 from fecli.workflows.evaluate_clusters import ClusterOptions, evaluate_clusters
+from fecli.workflows.evaluate_model import GROUPS, evaluate_model
 from fecli.workflows.evaluate_predictions import PredictionOptions, evaluate_predictions
 from fecli.workflows.evaluation import deliver
 
@@ -37,7 +38,10 @@ CLUSTERS = Mode(
     [*fields(ClusterOptions, Distance), "beta", "intervals"],
     partial(deliver, evaluate_clusters),
 )
-MODES = (PREDICTIONS, CLUSTERS)
+MODEL = Mode(
+    ["model"], [*fields(*GROUPS, MetricOptions, SaveOption), *RESAMPLING.keys()], evaluate_model
+)
+MODES = (PREDICTIONS, CLUSTERS, MODEL)
 
 
 def run_evaluate(request: Request) -> Outcome:
@@ -71,9 +75,11 @@ COMMAND = Command(
         PredictionOptions,
         ClusterOptions,
         Distance,
+        *GROUPS,
         MetricOptions,
         RoleOptions,
         OutputOptions,
+        SaveOption,
         WriteOptions,
         ReadOptions,
         ConfigOption,
