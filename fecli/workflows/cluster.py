@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeVar
 
-from fecli.errors import DataError, UsageError
+from fecli.errors import DataError, UsageError, quote
 from fecli.options import Options, option
 from fecli.parallel import THREADS
 from fecli.workflows.command import Request
@@ -85,14 +85,18 @@ def _connect(address: str, stack: ExitStack) -> Any:
             # Even without a dashboard, the scheduler would serve HTTP on port 8787.
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
             silence_logs=logging.CRITICAL,
+            # Ctrl-C reaches the workers too, and each would print a traceback.
+            preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
         )
         target = stack.enter_context(cluster)
     try:
         client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
         stack.callback(client.close)
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"--scheduler: {error}. Write it like tcp://HOST:8786.") from None
+    except (ValueError, TypeError):
+        raise UsageError(
+            f"--scheduler: {quote(address)} is not an address. Give tcp://HOST:8786, or local."
+        ) from None
     except OSError:
         raise DataError(
             f"--scheduler: no Dask scheduler with a worker answers at {address}. "
