@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fecli.arrays import Floats, Ints
 from fecli.parallel import ordered_map
@@ -51,22 +50,18 @@ class AllPairs:
         cuts = (range(a, b, _STRIP_ROWS) for a, b in pairwise(self._starts.tolist()))
         strips = [slice(a, b) for a, b in pairwise([*(at for cut in cuts for at in cut), count])]
         pairs = sum(map(self._pairs, strips))
-        # The strips fill the cores, and BLAS's own threads would only contend with them.
-        with threadpool_limits(1):
-            found = ordered_map(self._measure_strip, strips)
-            tracked = track(strips, "Measuring distances", pairs, self._pairs)
-            for rows, strip in zip(tracked, found, strict=True):
-                cluster = self._clusters[rows.start]
-                own[rows] = pending[rows] + strip.own
-                nearest[rows] = np.minimum(nearest[rows], strip.nearest)
-                diameters[cluster] = max(diameters[cluster], strip.diameter)
-                least_gap = min(least_gap, strip.gap)
-                pending[later := slice(rows.stop, None)] += strip.sums
-                if rows.stop == self._starts[cluster + 1]:
-                    nearest[later] = np.minimum(
-                        nearest[later], pending[later] / self._sizes[cluster]
-                    )
-                    pending[later] = 0
+        found = ordered_map(self._measure_strip, strips)
+        tracked = track(strips, "Measuring distances", pairs, self._pairs)
+        for rows, strip in zip(tracked, found, strict=True):
+            cluster = self._clusters[rows.start]
+            own[rows] = pending[rows] + strip.own
+            nearest[rows] = np.minimum(nearest[rows], strip.nearest)
+            diameters[cluster] = max(diameters[cluster], strip.diameter)
+            least_gap = min(least_gap, strip.gap)
+            pending[later := slice(rows.stop, None)] += strip.sums
+            if rows.stop == self._starts[cluster + 1]:
+                nearest[later] = np.minimum(nearest[later], pending[later] / self._sizes[cluster])
+                pending[later] = 0
         return Distances(own, nearest, diameters, least_gap)
 
     def _pairs(self, rows: slice) -> float:

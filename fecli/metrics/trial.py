@@ -103,7 +103,8 @@ class Trial:
         """The score from which a row is called positive, if that is how classes are decided."""
         if self.prediction.scores is None or not self.target.is_binary:
             return None
-        if self.options.threshold is not None or self.prediction.values is not None:
+        is_decided = self.prediction.values is not None or self.prediction.scores.ndim == 2
+        if is_decided or self.options.threshold is not None:
             return self.options.threshold
         return 0.5 if self.has_probabilities else 0.0
 
@@ -112,8 +113,14 @@ class Trial:
         """Each row's predicted amount or class."""
         if self.threshold is not None:
             return (self.scores >= self.threshold).view(np.int8)
-        values = self.prediction.values
-        return self.scores.argmax(axis=1) if values is None else values
+        if self.prediction.values is not None:
+            return self.prediction.values
+        scores = self.prediction.scores
+        assert scores is not None
+        # Of two classes a tie is positive, as it is at a threshold.
+        return (
+            1 - scores[:, ::-1].argmax(axis=1) if self.target.is_binary else scores.argmax(axis=1)
+        )
 
     @cached_property
     def errors(self) -> Floats:

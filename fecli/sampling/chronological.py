@@ -46,7 +46,7 @@ class Time(Splitter, frozen=True, tag="time"):
     ] = 0.0
 
     def __post_init__(self) -> None:
-        check_sizes(self.test_size or _TEST_SIZE, self.valid_size)
+        check_sizes(self.test_size or _TEST_SIZE, self.valid_size, self.gap)
         if self.folds and self.valid_size:
             raise UsageError("--valid-size does not go with --folds. Keep one of the two.")
 

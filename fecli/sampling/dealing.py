@@ -59,20 +59,26 @@ class Deck:
         return self._place_units(self.units, sizes.astype(np.float64), pinned, random)
 
     def draws(self, random: "np.random.Generator") -> Ints:
-        """How often each row is drawn, when each stratum is drawn from with replacement."""
+        """How often each row is drawn with replacement, within its stratum. Some row is not."""
         strata = self.strata if self.units is None else self._unit_strata(self.units)
+        # A unit that is alone in its stratum is never left over, which only a class is worth.
+        if np.bincount(strata).max() == 1 or (self.units is not None and not self.classes):
+            strata = np.zeros_like(strata)
         counts, order = np.bincount(strata), np.argsort(strata, kind="stable")
-        starts = np.repeat(np.cumsum(counts) - counts, counts)
-        drawn = np.bincount(
-            order[starts + random.integers(np.repeat(counts, counts))], None, len(order)
-        )
+        starts, sizes = np.repeat(np.cumsum(counts) - counts, counts), np.repeat(counts, counts)
+        drawn = np.ones(1, np.intp)
+        while drawn.all():
+            drawn = np.bincount(order[starts + random.integers(sizes)], minlength=len(order))
         return drawn if self.units is None else drawn[self.units]
 
     def _unit_strata(self, units: Ints) -> Ints:
-        """A unit counts as of its rarest class, or of its first row's quantile."""
-        rarity = np.bincount(self.strata)[self.strata] if self.classes else np.zeros_like(units)
-        order = np.lexsort((rarity, units))
-        return self.strata[order[np.flatnonzero(np.diff(units[order], prepend=-1))]]
+        """A unit counts as of its rarest class, or of its mean quantile."""
+        if not self.classes:
+            return (np.bincount(units, self.strata) / np.bincount(units)).astype(np.int16)
+        by_rarity = np.argsort(np.bincount(self.strata), kind="stable")
+        rarest = np.full(self.unit_count, len(by_rarity))
+        np.minimum.at(rarest, units, np.argsort(by_rarity)[self.strata])
+        return by_rarity.take(rarest)
 
     def _place_units(
         self, units: Ints, wanted: Floats, pinned: Mask, random: "np.random.Generator"

@@ -23,7 +23,6 @@ from fecli.sampling.splitter import (
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
-_ATTEMPTS = 100
 _SIZE_SLACK = 0.25  # whole groups may miss a part's size by this much without a warning
 _ROUNDS = option("How many samples to draw.", ge=1)
 
@@ -123,10 +122,8 @@ def cut(deck: Deck, count: int, random: "np.random.Generator") -> list[Fold]:
 
 
 def _sample(deck: Deck, random: "np.random.Generator") -> Fold:
-    for _ in range(_ATTEMPTS):
-        if not (draws := deck.draws(random)).all():
-            return Fold(np.repeat(np.arange(len(draws)), draws), np.flatnonzero(draws == 0))
-    raise DataError("no class has two rows or groups, so every row is drawn. Leave out --target.")
+    draws = deck.draws(random)
+    return Fold(np.repeat(np.arange(len(draws)), draws), np.flatnonzero(draws == 0))
 
 
 def _hashed(batch: Batch, context: Context, key: str) -> Floats:

@@ -41,8 +41,8 @@ class Splitter(Choice, frozen=True):
         raise NotImplementedError
 
 
-def check_sizes(test_size: float, valid_size: float) -> None:
-    for key, size in {"test_size": test_size, "valid_size": valid_size}.items():
+def check_sizes(test_size: float, valid_size: float, gap: float = 0) -> None:
+    for key, size in {"test_size": test_size, "valid_size": valid_size, "gap": gap}.items():
         if size > 1 and size % 1:
             raise UsageError(f"{flag(key)}: {size:g} is neither a share under 1 nor a count.")
     if max(test_size, valid_size) < 1 <= test_size + valid_size:

@@ -131,6 +131,11 @@ class PredictedColumns:
                 f"--class-scores: there is no column {quote(prefix + lacking[0])}. "
                 "Each class needs one, named by the prefix and the class."
             )
+        if unknown := [name for label, name in columns.items() if label not in self._labels]:
+            self.warnings.append(
+                f"--class-scores: {listing(unknown)} are read as scores of classes that the "
+                "target lacks. If they are not, add them to --exclude."
+            )
         scores = np.zeros((len(self.batch), len(self.target.classes)), order="F")
         for name, position in zip(columns.values(), positions, strict=True):
             if not np.isnan(position):

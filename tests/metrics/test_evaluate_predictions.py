@@ -150,3 +150,13 @@ def test_mistakes_are_named_and_leave_nothing(fecli, flags, code, words):
     table = "y,p,gap,word\n1,0.9,1,u\n0,0.2,,v\n1,0.4,2,v\n"
     assert words in fecli(f"evaluate {flags} -o out.csv", table, code).err
     assert not list(Path().iterdir())
+
+
+def test_of_two_class_scores_the_higher_wins_on_any_scale(evaluate):
+    report = evaluate("-t y --class-scores s_", "y,s_0,s_1\n0,5,3\n1,-4,-2\n1,2,2\n")
+    assert report["metrics"]["accuracy"] == 1
+
+
+def test_a_stray_column_under_the_prefix_warns(evaluate):
+    report = evaluate("-t y --class-scores p_", "y,p_0,p_1,p_old\n0,0.8,0.2,0\n1,0.3,0.7,0\n")
+    assert "'p_old'" in report["warnings"][0]

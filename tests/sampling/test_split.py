@@ -235,3 +235,15 @@ def test_few_rows_give_fewer_inner_folds(write, roles, counts):
     assert [
         len(inner_folds(data.batch.take(slice(n)), data.context, 5)) for n in range(4)
     ] == counts
+
+
+@pytest.mark.parametrize("target", [np.arange(120) * 1.5, list("a" * 40 + "b" * 40 + "c" * 40)])
+def test_bootstrap_of_groups_that_each_fill_a_stratum(fecli, target):
+    rows = table(120, g=np.arange(120) // 40, y=target)
+    frame = fecli("split -m bootstrap --rounds 20 -t y --group g", rows).frame
+    assert set(frame.g[frame.split == "test"]) == {0, 1, 2}
+
+
+def test_a_pipeline_file_gives_its_split(fecli, write):
+    write("p.yaml", "target: y\nsplit: {test_size: 10}\nsteps: [scale]\n")
+    assert sizes(fecli("split --config p.yaml", table(40, y=[0, 1] * 20)).frame)["test"] == 10
