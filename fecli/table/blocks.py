@@ -21,6 +21,22 @@ class Block:
     is_last: bool = False
     blank_tail: int = 0  # the blank lines and bare separators that end the file after it
 
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    def blank_lines(self, rows: int) -> int:
+        """The empty lines between its rows. The other surplus lines lie in quoted cells."""
+        if rows == self.lines or b'"' not in self.data:
+            return self.lines - rows
+        codes = np.frombuffer(self.data, np.uint8)
+        ends = np.flatnonzero(codes <= 13)
+        here, before = codes[ends], codes[ends - 1]
+        is_blank = np.isin(here, (10, 13)) & ((before == 10) | (before == 13) & (here == 13))
+        if (blanks := ends[is_blank]).size in (0, self.lines - rows):
+            return blanks.size
+        return int(np.count_nonzero(np.searchsorted(np.flatnonzero(codes == 34), blanks) % 2 == 0))
+
 
 def count_lines(data: bytes | bytearray) -> int:
     """The line ends in the data, be they LF, CRLF or CR."""

@@ -15,7 +15,7 @@ from fecli.table.evidence import Evidence
 from fecli.table.levels import Levels
 from fecli.table.markers import Markers
 from fecli.table.names import NameSet
-from fecli.table.numbers import Parsed, parse_numbers
+from fecli.table.numbers import Parsed, parse_columns
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import ColumnFormat, Kind
 from fecli.table.words import na_columns, read_levels, warn_of_twins
@@ -165,8 +165,8 @@ class Cells:
             return
 
         def parse(chunk: Chunk) -> tuple[list[Parsed], Chunk]:
-            markers = self.markers.among_numbers
-            return [parse_numbers(chunk.cells[name], markers) for name in new], chunk
+            columns = [chunk.cells[name] for name in new]
+            return parse_columns(columns, self.markers.among_numbers), chunk
 
         found = {name: Evidence(keep_values) for name in new}
         for pieces, chunk in ordered_map(parse, self.text.chunks(new)):

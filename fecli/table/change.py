@@ -40,7 +40,8 @@ class Change:
             merged.rewritten |= change.rewritten
             merged.added |= change.added
             merged.removed += change.removed
-            merged.totals.update(change.totals)
+            if change.totals:
+                merged.totals.update(change.totals)
             for name, made in change.made_from.items():
                 merged.made_from.setdefault(name, {}).update(made)
             for name, counts in change.counts.items():

@@ -26,7 +26,7 @@ from fecli.table.streams import READ_BYTES, Stream, encoding_error
 
 def block_bytes(columns: int) -> int:
     """Every column of a chunk costs some calls, so wide files get larger chunks."""
-    return max(READ_BYTES // 2, min(4096 * columns, 12 << 20))
+    return max(READ_BYTES // 2, min(4096 * columns, 10 << 20))
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,10 @@ class CsvFile:
         self.warnings = layout.warnings
         self.may_have_decimal_commas = layout.dialect.sep != ","
         self._left_out: Counter[str] = Counter()
-        self._sep = re.escape(layout.dialect.sep.encode())
         # Files that were joined end to end repeat their header.
         names = layout.header.filled if layout.header and layout.has_numbers else []
         self._header = names if len(names) > 1 else []
-        between = b'[ "%s]+' % self._sep
+        between = b'[ "%s]+' % re.escape(layout.dialect.sep.encode())
         self._header_text = re.compile(between.join(re.escape(n.encode()) for n in names[:3]))
         empty = self._empty([name for name in layout.unnamed if name not in precedent.formats])
         self.names = [name for name in layout.names if name not in empty]
@@ -137,11 +136,8 @@ class CsvFile:
         if table is None:
             sifted = self._sift(block)
             table, left_out = self._read(names, sifted.data), sifted.left_out
-        elif table.num_rows == block.lines:
-            left_out = Counter()
         else:
-            bare = re.sub(rb'(?<![^\r\n%s])"(?:[^"]++|"")*+"' % self._sep, b"x", block.data)
-            left_out = Counter(blank_rows=count_lines(bare) - table.num_rows)
+            left_out = Counter(blank_rows=block.blank_lines(table.num_rows))
         assert table is not None
         one_line_each = table.num_rows == block.lines
         locate = partial(self._locate, block.first_line, None if one_line_each else block)

@@ -108,9 +108,10 @@ def _iso(texts: Texts) -> Floats | None:
     for zone in (None, "UTC"):
         try:
             texts.slice(0, 16).cast(pa.timestamp("us", zone))  # a cast that fails is slow
-            return arrow.to_numpy(texts.cast(pa.timestamp("us", zone)), np.int64) / 1e6
+            moments = texts.cast(pa.timestamp("us", zone))
         except pa.ArrowInvalid:
             continue
+        return np.asarray(arrow.to_numpy(moments, np.int64) / 1e6)
     return None
 
 

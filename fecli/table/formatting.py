@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 import orjson
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
+
+_SLAB_CELLS = 1 << 16  # few enough for the temporaries to stay in the cache
 
 
 def format_numbers(values: NDArray[Any], precision: int | None = None) -> Texts:
@@ -31,16 +34,26 @@ def format_rows(
 ) -> Texts:
     """One text a row, its numbers between separators. The columns are all floats, or none is."""
     grid = np.array(columns, np.result_type(np.int8, *{column.dtype for column in columns})).T
-    if grid.dtype.kind == "f":
-        text = _dump_floats(rounded(grid, precision))
-    elif grid.min() >= 0 and grid.max() <= 9:
+    if grid.dtype.kind == "i" and grid.min() >= 0 and grid.max() <= 9:
         return _single_digits(grid, sep)
-    else:
-        text = _dump(grid)
-    # The text is [[a,b],[c,d]].
+    step = max(_SLAB_CELLS // len(columns), 1)
+    slabs = [
+        _format_slab(rounded(grid[start : start + step], precision), sep)
+        for start in range(0, len(grid), step)
+    ]
+    return slabs[0] if len(slabs) == 1 else pa.concat_arrays(slabs)
+
+
+def _format_slab(grid: NDArray[Any], sep: str) -> Texts:
+    text = _dump_floats(grid) if grid.dtype.kind == "f" else _dump(grid)  # [[a,null],[c,d]]
     dumped = np.frombuffer(text if sep == "," else text.replace(b",", sep.encode()), np.uint8)
-    ends = np.flatnonzero(dumped == ord("]"))[:-1]
-    return _stretches(dumped, np.append(2, ends[:-1] + 3), ends)
+    marks = np.flatnonzero(dumped >= ord("]"))[:-1]
+    codes = dumped.take(marks)
+    is_cut = (codes == ord("]")) | (codes == ord("n"))
+    ends, is_row_end = marks[is_cut], codes[is_cut] == ord("]")
+    starts = np.append(2, (ends + np.where(is_row_end, len("],["), len("null")))[:-1])
+    data, offsets = arrow.to_bytes(_stretches(dumped, starts, ends))
+    return arrow.from_bytes(data, offsets[np.append(True, is_row_end)])
 
 
 def rounded(values: NDArray[Any], precision: int | None) -> NDArray[Any]:
@@ -65,13 +78,12 @@ def _dump(values: NDArray[Any]) -> bytes:
 
 
 def _dump_floats(grid: NDArray[Any]) -> bytes:
-    is_finite, is_whole = np.isfinite(grid).all(), np.rint(grid) == grid
-    if is_finite and is_whole.all() and np.abs(grid).max() < 2.0**53:
+    grid = np.add(grid, 0.0, order="C")  # -0.0 becomes 0.0
+    is_whole = np.rint(grid) == grid
+    if is_whole.all() and np.abs(grid).max() < 2.0**53:
         return _dump(grid.astype(np.int64))
-    text = _dump(np.add(grid, 0.0, order="C"))  # -0.0 becomes 0.0
-    if is_whole.any():
-        text = text.replace(b".0,", b",").replace(b".0]", b"]")
-    return text if is_finite else text.replace(b"null", b"")
+    text = _dump(grid)
+    return text.replace(b".0,", b",").replace(b".0]", b"]") if is_whole.any() else text
 
 
 def _stretches(

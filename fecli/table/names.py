@@ -8,10 +8,13 @@ from functools import cached_property
 from fecli.errors import UsageError, quote, suggestion
 
 
+def readable(typed: str) -> str:
+    """Under an ASCII locale, what the user typed comes as escaped bytes of UTF-8."""
+    return typed.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def _fold(name: str) -> str:
-    # Under an ASCII locale, what the user typed comes as escaped bytes.
-    name = name.encode(errors="surrogateescape").decode(errors="replace")
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    return unicodedata.normalize("NFC", readable(name)).strip().casefold()
 
 
 class NameSet:

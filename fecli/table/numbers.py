@@ -1,7 +1,8 @@
 """From text to numbers. Clean cells take one cast; only the others meet the tolerant parser."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +29,12 @@ def number_pattern(decimal: str, thousands: str) -> str:
 _WITH_POINT, _WITH_COMMA = number_pattern(".", ", '’"), number_pattern(",", ". ")
 _NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，'’eE%％\p{Sc}\p{Zs}]+$"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
+_CELLS_AT_ONCE = 1 << 15
 _FLOAT = pa.float64()
 _LETTERS = np.array([bytes([code]).isalpha() and code not in b"iI" for code in range(256)])
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     """A run of cells as numbers, with the evidence on whether their column is one of numbers."""
 
     values: Floats | None  # NaN where a cell is missing or a word; None if no cell is a number
@@ -43,6 +44,23 @@ class Parsed:
     infinite: int = 0
     has_code: bool = False  # a cell like 007, or a whole number too long for a float
     commas: int = 0  # the words that would be numbers with a decimal comma
+
+
+def parse_columns(columns: Sequence[Texts], markers: Texts) -> list[Parsed]:
+    """Short columns are tried many at once, as the calls for each would cost more than the work."""
+    rows = len(columns[0]) if columns else 0
+    step = _CELLS_AT_ONCE // rows if 0 < rows < 2048 and len(columns) > 100 else 1
+    found = []
+    for start in range(0, len(columns), step):
+        group = columns[start : start + step]
+        whole = parse_numbers(pa.concat_arrays(group), markers) if step > 1 else Parsed(None)
+        if whole.values is None or whole.words or whole.infinite or whole.has_code:
+            found += [parse_numbers(cells, markers) for cells in group]
+            continue
+        grid = whole.values.reshape(len(group), rows)
+        counts = (rows - np.isnan(grid).sum(axis=1)).tolist()
+        found += [Parsed(row if n else None, n) for row, n in zip(grid, counts, strict=True)]
+    return found
 
 
 def parse_numbers(cells: Texts, markers: Texts) -> Parsed:
@@ -132,7 +150,7 @@ def _parse_distinct(cells: Texts, plain_words: Mask, markers: Texts) -> Parsed:
         trimmed = pc.utf8_trim_whitespace(cells)
         parsed = _summarise(trimmed, values.take(codes), arrow.first_bytes(trimmed))
     commas = int(np.count_nonzero(has_comma.take(codes))) if has_comma.any() else 0
-    return replace(parsed, words=count, first_word=first_word, commas=commas)
+    return parsed._replace(words=count, first_word=first_word, commas=commas)
 
 
 def _summarise(cells: Texts, values: Floats, first: NDArray[np.uint8]) -> Parsed:

@@ -15,7 +15,7 @@ from fecli.table import arrow
 from fecli.table.cells import formats_from_flags
 from fecli.table.chunk import Chunk
 from fecli.table.markers import UserMarkers, markers_by_column
-from fecli.table.names import NameSet
+from fecli.table.names import NameSet, readable
 from fecli.table.notation import Survey
 from fecli.table.options import ReadOptions
 from fecli.table.parts import File, Part, open_file
@@ -70,7 +70,7 @@ class Table:
         if any("," in part.notations.marks.values() for part in self._parts):
             read_as["decimal"] = ","
         shape = {"rows": self.rows, "columns": len(self.names)}
-        return {"paths": self.paths, **shape, "read_as": read_as}
+        return {"paths": list(map(readable, self.paths)), **shape, "read_as": read_as}
 
     def chunks(self, names: Sequence[str] | None = None) -> Iterator[Chunk]:
         """A pass over the rows, with at least the named columns."""

@@ -10,6 +10,7 @@ from fecli.errors import DataError
 from fecli.table.batch import Batch
 from fecli.table.chunk import Chunk
 from fecli.table.csv_output import CsvOutput
+from fecli.table.names import readable
 from fecli.table.options import WriteOptions
 from fecli.table.publishing import naming
 
@@ -53,7 +54,7 @@ class CsvWriter:
 
     def describe(self) -> dict[str, Any]:
         """The report's `output`."""
-        return {"path": self.path, "rows": self.rows, "columns": len(self.names or [])}
+        return {"path": readable(self.path), "rows": self.rows, "columns": len(self.names or [])}
 
     def encode(self, batch: Batch, chunk: Chunk) -> Encoded:
         """The batch's rows, all of which lie in the chunk."""
