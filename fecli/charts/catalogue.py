@@ -34,7 +34,9 @@ CHARTS = {
     ),
     "folds": Chart("Training against test", of_scores.folds, "evaluate --model"),
     "drift": Chart("Drift", of_columns.drift, "apply"),
-    "importance": Chart("Importance", of_columns.importance, "select, or profile with --target"),
+    "importance": Chart(
+        "Importance", of_columns.importance, "select, profile -t or evaluate --model"
+    ),
     "missing": Chart("Missing values", of_columns.missing, "profile, impute or apply"),
     "box": Chart("Fences and outliers", of_columns.box, "profile or outliers"),
     "bins": Chart("Bins", of_columns.bins, "bin"),

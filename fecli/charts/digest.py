@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fecli.charts.headline import step_name
-from fecli.charts.of_scores import pooled
+from fecli.charts.headline import MAIN_METRICS, step_name
+from fecli.charts.of_scores import pooled, validation
 from fecli.charts.tables import Table, tabulate
 from fecli.pipeline.report import Report
 
@@ -13,6 +13,7 @@ _SHOWN_OTHERWISE = {"format", "fecli", "command", "warnings", "steps", "columns"
 _SHOWN_OTHERWISE |= {"metrics", "intervals", "undefined", "train_metrics", "baseline_metrics"}
 _SHOWN_OTHERWISE |= {"confusion", "curves", "residuals", "quantiles", "histogram", "findings"}
 _SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentinels", "commonest"}
+_SHOWN_OTHERWISE |= {"cross_validation"}
 
 
 def results(report: Report) -> Iterator[Table]:
@@ -56,10 +57,18 @@ def columns(part: Report) -> Table:
 
 def details(part: Report) -> Iterator[Table]:
     """All else in a report or a step, so that the page leaves nothing out."""
-    rest = {key: value for key, value in part.items() if key not in _SHOWN_OTHERWISE}
+    whole = validation(part) | part
+    rest = {key: value for key, value in whole.items() if key not in _SHOWN_OTHERWISE}
     if clusters := rest.get("silhouette"):
         rest["silhouette"] = _pruned(clusters)
+    if folds := rest.get("folds"):
+        rest["folds"] = [_flat_fold(fold) for fold in folds]
     yield from tabulate("", rest)
+
+
+def _flat_fold(fold: dict[str, Any]) -> dict[str, Any]:
+    sizes = {key: value for key, value in fold.items() if key not in _SHOWN_OTHERWISE}
+    return sizes | {name: fold["metrics"].get(name) for name in MAIN_METRICS}
 
 
 def _pruned(records: dict[str, Any]) -> dict[str, Any]:
@@ -79,16 +88,16 @@ def _findings(report: Report) -> list[tuple[str, str]]:
 
 
 def _metrics(report: Report) -> Table:
-    folds = report.get("cross_validation", {})
+    folds, is_test = validation(report), "split" in report
     beside = {
-        "over folds": folds.get("metrics", {}),
-        "training": (folds or report).get("train_metrics", {}),
-        "baseline": (folds or report).get("baseline_metrics", {}),
+        "over folds": folds.get("metrics", {}) if is_test else {},
+        "training": folds.get("train_metrics", {}),
+        "baseline": folds.get("baseline_metrics", {}),
         "undefined": report.get("undefined", {}),
     }
     records = []
     for name, value in report["metrics"].items():
         low, high = report.get("intervals", {}).get(name, (None, None))
-        own = {"metric": name, "test" if folds else "value": value, "low": low, "high": high}
+        own = {"metric": name, "test" if is_test else "value": value, "low": low, "high": high}
         records.append(own | {title: each.get(name) for title, each in beside.items()})
     return Table.of_records("Metrics", records)

@@ -36,5 +36,7 @@ def fonts_for(text: str) -> tuple[list[str], str]:
 
 
 def _lacks(family: str, chars: set[str]) -> set[str]:
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties([family])))
+    font = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties(family=[family]))
+    )
     return {char for char in chars if not font.get_char_index(ord(char))}

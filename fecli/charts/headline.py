@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fecli.charts.of_columns import PSI_ALARM
+from fecli.charts.of_scores import validation
 from fecli.charts.wording import counted, is_number, show
 from fecli.pipeline.report import Report
 
@@ -29,10 +30,11 @@ class KeyFigure:
 def headline(report: Report) -> str:
     if "metrics" in report:
         scores = [f"{each.name} {show(each.value)}" for each in key_figures(report)[:2]]
-        where = " on the test rows" if "cross_validation" in report else ""
-        where = where or (" over the folds" if "train_metrics" in report else "")
-        model = f"{show(report['model'])}: " if isinstance(report.get("model"), str) else ""
-        return model + (" and ".join(scores) or "no score") + where
+        where = " over the folds" if "train_metrics" in validation(report) else ""
+        where = " on the test rows" if "split" in report else where
+        model = report.get("model")
+        name = model["name"] if isinstance(model, dict) else model
+        return (f"{show(name)}: " if name else "") + (" and ".join(scores) or "no score") + where
     if psi := _psi(report):
         drifted = sum(value > PSI_ALARM for value in psi.values())
         return f"Drift in {drifted or 'none'} of {counted(len(psi), 'column')}"
@@ -43,6 +45,8 @@ def headline(report: Report) -> str:
     steps = report.get("steps", [])
     done = step_name(steps[0]) if len(steps) == 1 else counted(len(steps), "step")
     result = _shape(report.get("output") or {}) or _shape(report["input"])
+    if parts := report.get("split", {}).get("parts"):
+        result = ", ".join(f"{name} {counted(part['rows'], 'row')}" for name, part in parts.items())
     return f"{done if steps else show(report['command'])} → {result}"
 
 
@@ -52,7 +56,7 @@ def remarks(report: Report) -> list[str]:
     lines = [f"From {paths}: {_shape(report['input'])}."]
     if report.get("positive") is not None:
         lines[0] += f" The positive class is {show(report['positive'])}."
-    verdict = report.get("cross_validation", report).get("diagnosis", {}).get("verdict")
+    verdict = validation(report).get("diagnosis", {}).get("verdict")
     return lines + ([_VERDICTS[verdict]] if verdict in _VERDICTS else [])
 
 

@@ -85,6 +85,9 @@ def bins(report: Report) -> Iterator[Panel]:
 
 
 def importance(report: Report) -> Iterator[Panel]:
+    if isinstance(model := report.get("model"), dict) and (sizes := model.get("importances")):
+        bars = [Bar(name, size or 0, show(size)) for name, size in sizes.items()]
+        yield _greatest(bars, f"importance in the {show(model['name'])} model")
     if links := _having(report.get("columns"), "link"):
         bars = [Bar(name, each["link"], f"{each['link']:.2f}") for name, each in links.items()]
         yield _greatest(bars, f"link to {show(report['target'])}")

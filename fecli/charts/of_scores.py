@@ -66,30 +66,30 @@ def residuals(report: Report) -> Iterator[Panel]:
 
 
 def folds(report: Report) -> Iterator[Panel]:
-    validation = _validation(report)
-    metric = validation.get("diagnosis", {}).get("metric")
-    if (records := validation.get("folds")) and metric:
+    found = validation(report)
+    metric = found.get("diagnosis", {}).get("metric")
+    if (records := found.get("folds")) and metric:
         at = range(len(records))
         lines = [
             Line(name, at, [fold[key][metric] for fold in records])
             for name, key in [("training", "train_metrics"), ("test", "metrics")]
         ]
-        baseline = Line("baseline", [0, at[-1]], [validation["diagnosis"]["baseline"]] * 2)
+        baseline = Line("baseline", [0, at[-1]], [found["diagnosis"]["baseline"]] * 2)
         yield Lines(lines, baseline, ticks=range(1, len(records) + 1), x="fold", y=metric)
 
 
 def complexity(report: Report) -> Iterator[Panel]:
-    if sweep := _validation(report).get("sweep"):
+    if sweep := validation(report).get("sweep"):
         points = sweep["points"]
         lines = _error_lines(points, range(len(points)))
         ticks = [point["value"] for point in points]
-        yield Lines(lines, ticks=ticks, x=sweep["parameter"], y=sweep["error"])
+        yield Lines(lines, ticks=ticks, x=sweep["parameter"], y=sweep["metric"])
 
 
 def learning_curve(report: Report) -> Iterator[Panel]:
-    if curve := _validation(report).get("learning_curve"):
+    if curve := validation(report).get("learning_curve"):
         lines = _error_lines(curve["points"], [point["rows"] for point in curve["points"]])
-        yield Lines(lines, x="training rows", y=curve["error"])
+        yield Lines(lines, x="training rows", y=curve["metric"])
 
 
 def silhouette(report: Report) -> Iterator[Panel]:
@@ -118,6 +118,6 @@ def _curves(report: Report, kind: str) -> dict[str, Any]:
     return dict(report.get("curves", {}).get(kind, {}))
 
 
-def _validation(report: Report) -> Report:
+def validation(report: Report) -> Report:
     """After a split, what the folds gave stands apart from the score on the test rows."""
     return dict(report.get("cross_validation", report))

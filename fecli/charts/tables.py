@@ -6,6 +6,8 @@ from typing import Any
 
 from fecli.charts.wording import is_number
 
+_MOST_COLUMNS = 20
+
 
 @dataclass(frozen=True)
 class Table:
@@ -25,6 +27,12 @@ class Table:
         """One row for each key, which stands first, under `head`."""
         return cls.of_records(title, [{head: key} | dict(each) for key, each in mapping.items()])
 
+    def turned(self) -> "Table":
+        """Its first rows as columns, for a table that is too wide to read."""
+        names, *rows = zip(self.names, *self.rows[:_MOST_COLUMNS], strict=True)
+        cut = f" (first {_MOST_COLUMNS} of {len(self.rows)})" * (len(self.rows) > _MOST_COLUMNS)
+        return Table(self.title + cut, names, rows)
+
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it is aligned as numbers."""
@@ -39,7 +47,8 @@ def tabulate(title: str, value: Any) -> Iterator[Table]:
     if _are_records(value):
         yield Table.of_records(title, value)
     elif title and _are_records(list(value.values())):
-        yield Table.of_mapping(title, "name", value)
+        table = Table.of_mapping(title, "name", value)
+        yield table if len(table.names) <= _MOST_COLUMNS else table.turned()
     else:
         nested = {key: item for key, item in value.items() if _is_nested(item)}
         rows = [[key, item] for key, item in value.items() if key not in nested and _says(item)]

@@ -1,0 +1,20 @@
+import numpy as np
+
+from benchmarks.case import case
+
+
+def same_statistics(ours, report, theirs):
+    ours, theirs = ours.set_index("column"), theirs.set_index("column")
+    return all(
+        np.allclose(ours.loc[theirs.index, name], theirs[name], equal_nan=True)
+        for name in ["missing", "distinct", "mean", "std", "min", "median", "max", "skew"]
+    )
+
+
+@case("profile -t target", floor=2, agree=same_statistics)
+def profile_columns(frame):
+    found = frame.describe(include="all").T.rename(columns={"50%": "median"})
+    found["missing"] = len(frame) - found["count"]
+    found["distinct"] = frame.nunique()
+    found["skew"] = frame.skew(numeric_only=True)
+    return found.reset_index(names="column")
