@@ -12,6 +12,7 @@ from fecli.arrays import Floats, Ints
 from fecli.metrics.metric import NOT_NEGATIVE, SIGNED_UNIT, Metric, Undefined, ratio
 from fecli.metrics.pairwise import AllPairs, Distances
 from fecli.numerics.copies import Copies
+from fecli.numerics.moments import unit_of
 
 _MOST_PAIRED = 30  # the largest clusters, whose separation is reported pair by pair
 _MOST_DESCRIBED = 500
@@ -26,13 +27,16 @@ class Geometry:
     clusters: Ints  # from 0, none skipped
     copies: Floats  # the rows that each point stands for
     power: float
+    unit: float  # the points were divided by it, so that their powers stay in range
 
     @classmethod
     def of(cls, points: Floats, clusters: Ints, copies: Floats | None, power: float) -> "Geometry":
         equal = Copies.find(np.column_stack([points, clusters]))
         order = np.argsort(clusters[equal.first], kind="stable")
         rows, counts = equal.first[order], np.bincount(equal.sets, copies)[order]
-        return cls(np.ascontiguousarray(points[rows]), clusters[rows], counts.astype(float), power)
+        unit = unit_of(points.min(), points.max())
+        scaled = np.divide(points[rows], unit, order="C")
+        return cls(scaled, clusters[rows], counts.astype(float), power, unit)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -126,7 +130,7 @@ def describe_clusters(geometry: Geometry, names: Sequence[str]) -> dict[str, Any
     """The report's `silhouette` by cluster and `separation` by pair, for the largest clusters."""
     by_size = np.argsort(-geometry.sizes, kind="stable").tolist()
     means = geometry.means(geometry.silhouettes)
-    compactness = geometry.means(geometry.radii(geometry.power))
+    compactness = geometry.means(geometry.radii(geometry.power)) * geometry.unit
 
     def describe(cluster: int) -> dict[str, Any]:
         rows = slice(*geometry.starts[cluster : cluster + 2])
@@ -136,13 +140,17 @@ def describe_clusters(geometry: Geometry, names: Sequence[str]) -> dict[str, Any
             "size": int(geometry.sizes[cluster]),
             "silhouette": float(means[cluster]),
             "compactness": float(compactness[cluster]),
-            "diameter": float(geometry.distances.diameters[cluster]),
+            "diameter": float(geometry.distances.diameters[cluster]) * geometry.unit,
             "quantiles": shape.tolist(),
         }
 
     def separate(first: int, second: int) -> dict[str, Any]:
         apart = _lengths(geometry.centers[first] - geometry.centers[second], geometry.power)
-        return {"first": names[first], "second": names[second], "separation": float(apart)}
+        return {
+            "first": names[first],
+            "second": names[second],
+            "separation": float(apart) * geometry.unit,
+        }
 
     return {
         "silhouette": {names[at]: describe(at) for at in sorted(by_size[:_MOST_DESCRIBED])},

@@ -118,9 +118,9 @@ class Trial:
         scores = self.prediction.scores
         assert scores is not None
         # Of two classes a tie is positive, as it is at a threshold.
-        return (
-            1 - scores[:, ::-1].argmax(axis=1) if self.target.is_binary else scores.argmax(axis=1)
-        )
+        if self.target.is_binary:
+            return (scores[:, 1] >= scores[:, 0]).view(np.int8)
+        return np.asarray(scores.argmax(axis=1))
 
     @cached_property
     def errors(self) -> Floats:

@@ -13,7 +13,7 @@ from fecli.table.context import RoleOptions
 from fecli.table.options import ReadOptions, WriteOptions
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
 from fecli.workflows.delivery import OutputOptions, SaveOption
-from fecli.workflows.evaluate_clusters import ClusterOptions, evaluate_clusters
+from fecli.workflows.evaluate_clusters import ClusteringOptions, evaluate_clusters
 from fecli.workflows.evaluate_model import GROUPS, evaluate_model
 from fecli.workflows.evaluate_predictions import PredictionOptions, evaluate_predictions
 from fecli.workflows.evaluation import deliver
@@ -35,7 +35,7 @@ PREDICTIONS = Mode(
 )
 CLUSTERS = Mode(
     ["cluster"],
-    [*fields(ClusterOptions, Distance), "beta", "intervals"],
+    [*fields(ClusteringOptions, Distance), "beta", "intervals"],
     partial(deliver, evaluate_clusters),
 )
 MODEL = Mode(
@@ -45,24 +45,25 @@ MODES = (PREDICTIONS, CLUSTERS, MODEL)
 
 
 def run_evaluate(request: Request) -> Outcome:
-    mode = _choose_mode(request)
+    mode, trigger = _choose_mode(request)
+    # Flags win: they may score a file with the roles of a pipeline that names a model.
+    overrides_file = request.settings[trigger].file is None
     for key, setting in request.settings.items():
         users = [other for other in MODES if key in other.keys]
-        if users and mode not in users:
-            wanted = " or ".join(flag(trigger) for user in users for trigger in user.triggers)
-            remedy = (
-                "Evaluate one thing at a time"
-                if key in users[0].triggers
-                else f"It goes with {wanted}"
-            )
-            raise UsageError(f"{setting.spell(key)} does not apply here. {remedy}.")
+        if users and mode not in users and not (setting.file and overrides_file and MODEL in users):
+            wanted = " or ".join(flag(each) for user in users for each in user.triggers)
+            remedy = "Keep one of the two" if key in users[0].triggers else f"It needs {wanted}"
+            raise UsageError(f"{setting.spell(key)} does not go with {flag(trigger)}. {remedy}.")
     return mode.run(request)
 
 
-def _choose_mode(request: Request) -> Mode:
-    for mode in MODES:
-        if request.settings.keys() & mode.triggers:
-            return mode
+def _choose_mode(request: Request) -> tuple[Mode, str]:
+    """The mode, and the option that chose it."""
+    asked = [(mode, key) for mode in MODES for key in mode.triggers if key in request.settings]
+    if asked:
+        return min(asked, key=lambda pair: request.settings[pair[1]].file is not None)
+    if request.document and request.document.methods():
+        raise UsageError("the steps of --config are judged by a model. Add --model logistic, say.")
     raise UsageError(
         "evaluate needs one of --prediction, --score, --class-scores, --cluster and --model."
     )
@@ -73,7 +74,7 @@ COMMAND = Command(
     run_evaluate,
     (
         PredictionOptions,
-        ClusterOptions,
+        ClusteringOptions,
         Distance,
         *GROUPS,
         MetricOptions,

@@ -26,7 +26,7 @@ from fecli.workflows.inputs import Input
 MOST_ROWS = 200_000
 
 
-class ClusterOptions(Options, frozen=True):
+class ClusteringOptions(Options, frozen=True):
     """Scoring clusters"""
 
     cluster: Annotated[
@@ -45,7 +45,7 @@ class ClusterOptions(Options, frozen=True):
 
 
 def evaluate_clusters(request: Request) -> Evaluation:
-    asked, power = request.get(ClusterOptions), request.get(Distance).power
+    asked, power = request.get(ClusteringOptions), request.get(Distance).power
     data = Input.open(request, [*asked.cluster, *asked.columns] if asked.columns else None)
     batch, context = data.batch, data.context
     names = list(batch.name_set().expand(asked.cluster, "--cluster"))
@@ -101,7 +101,7 @@ def _copies(batch: Batch, context: Context) -> Floats | None:
 
 
 def _points(
-    batch: Batch, context: Context, columns: list[str], asked: ClusterOptions
+    batch: Batch, context: Context, columns: list[str], asked: ClusteringOptions
 ) -> tuple[Floats | None, dict[str, Any], list[str]]:
     """The rows' places, with gaps for rows that are not measured; findings; and warnings."""
     if not columns:

@@ -133,3 +133,11 @@ def test_many_rows_need_a_sample(fecli, evaluate, samples, monkeypatch):
     assert "--sample" in fecli("evaluate clusters.csv --cluster cluster", code=2).err
     report = evaluate("clusters.csv --cluster cluster --sample 80")
     assert sum(each["size"] for each in report["silhouette"].values()) == report["sample"] == 80
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+def test_the_unit_does_not_matter(unit):
+    points, clusters = np.array([[0.0], [1], [10], [11]]), [0, 0, 1, 1]
+    assert indices(clusters, points=points * unit) == pytest.approx(
+        indices(clusters, points=points)
+    )

@@ -160,3 +160,8 @@ def test_of_two_class_scores_the_higher_wins_on_any_scale(evaluate):
 def test_a_stray_column_under_the_prefix_warns(evaluate):
     report = evaluate("-t y --class-scores p_", "y,p_0,p_1,p_old\n0,0.8,0.2,0\n1,0.3,0.7,0\n")
     assert "'p_old'" in report["warnings"][0]
+
+
+def test_a_score_flag_wins_over_a_pipelines_model(evaluate, write):
+    write("p.yaml", "target: y\nsteps: [scale]\nevaluate: {model: logistic, folds: 3}\n")
+    assert evaluate("--config p.yaml --score p", "y,p\n1,0.9\n0,0.2\n")["metrics"]["auc"] == 1
