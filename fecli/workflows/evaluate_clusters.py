@@ -104,7 +104,7 @@ def _points(
     batch: Batch, context: Context, columns: list[str], asked: ClusteringOptions
 ) -> tuple[Floats | None, dict[str, Any], list[str]]:
     """The rows' places, with gaps for rows that are not measured; findings; and warnings."""
-    if not columns:
+    if not (columns := [name for name in columns if not batch.missing(name).all()]):
         return None, {}, []
     if asked.sample is None and len(batch) > MOST_ROWS:
         raise UsageError(

@@ -141,3 +141,8 @@ def test_the_unit_does_not_matter(unit):
     assert indices(clusters, points=points * unit) == pytest.approx(
         indices(clusters, points=points)
     )
+
+
+def test_a_column_with_values_in_weightless_rows_only_is_not_measured(evaluate):
+    table = "x,z,c,w\n0,,A,1\n1,,A,1\n10,,B,1\n11,,B,1\n5,3,B,0\n"
+    assert evaluate("--cluster c --weight w", table)["metrics"]["dunn"] == 9
