@@ -26,7 +26,7 @@ from fecli.table.streams import READ_BYTES, Stream, encoding_error
 
 def block_bytes(columns: int) -> int:
     """Every column of a chunk costs some calls, so wide files get larger chunks."""
-    return max(READ_BYTES // 2, min(4096 * columns, 10 << 20))
+    return max(READ_BYTES // 2, min(4096 * columns, 8 << 20))
 
 
 @dataclass(frozen=True)

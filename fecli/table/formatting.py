@@ -8,7 +8,6 @@ import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from fecli.arrays import Ints, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 
@@ -19,21 +18,15 @@ def format_numbers(values: NDArray[Any], precision: int | None = None) -> Texts:
     """Each number's text, with no `.0`. What is not finite is null."""
     if not len(values):
         return arrow.texts([])
-    if values.dtype.kind != "f":
-        return format_rows([values])
-    values = rounded(values, precision) + 0.0  # -0.0 becomes 0.0
-    dumped = np.frombuffer(_dump(values), np.uint8)
-    ends = np.append(np.flatnonzero(dumped == ord(",")), len(dumped) - 1)
-    starts = np.append(1, ends[:-1] + 1)
-    ends -= 2 * ((np.rint(values) == values) & (np.abs(values) < 1e16))
-    return _stretches(dumped, starts, ends, np.isfinite(values))
+    return arrow.blank(format_rows([values], precision), ~np.isfinite(values))
 
 
 def format_rows(
     columns: Sequence[NDArray[Any]], precision: int | None = None, sep: str = ","
 ) -> Texts:
     """One text a row, its numbers between separators. The columns are all floats, or none is."""
-    grid = np.array(columns, np.result_type(np.int8, *{column.dtype for column in columns})).T
+    common = np.result_type(np.int8, *{column.dtype for column in columns})
+    grid = np.array(columns, np.float64 if common.kind == "f" else common).T
     if grid.dtype.kind == "i" and grid.min() >= 0 and grid.max() <= 9:
         return _single_digits(grid, sep)
     step = max(_SLAB_CELLS // len(columns), 1)
@@ -45,15 +38,19 @@ def format_rows(
 
 
 def _format_slab(grid: NDArray[Any], sep: str) -> Texts:
-    text = _dump_floats(grid) if grid.dtype.kind == "f" else _dump(grid)  # [[a,null],[c,d]]
+    text, surplus = _dump(grid.ravel())
     dumped = np.frombuffer(text if sep == "," else text.replace(b",", sep.encode()), np.uint8)
-    marks = np.flatnonzero(dumped >= ord("]"))[:-1]
-    codes = dumped.take(marks)
-    is_cut = (codes == ord("]")) | (codes == ord("n"))
-    ends, is_row_end = marks[is_cut], codes[is_cut] == ord("]")
-    starts = np.append(2, (ends + np.where(is_row_end, len("],["), len("null")))[:-1])
-    data, offsets = arrow.to_bytes(_stretches(dumped, starts, ends))
-    return arrow.from_bytes(data, offsets[np.append(True, is_row_end)])
+    ends = np.append(np.flatnonzero(dumped == ord(sep)), len(dumped) - 1)
+    # The text is cut only where a row ends or a number has a surplus.
+    ends_row = np.zeros(grid.size, bool)
+    ends_row[grid.shape[1] - 1 :: grid.shape[1]] = True
+    cuts = np.flatnonzero(ends_row | (surplus > 0))
+    ends, ends_row = ends.take(cuts), ends_row.take(cuts)
+    bounds = np.ones(2 * len(cuts), np.int32)
+    bounds[1::2], bounds[2::2] = ends - surplus.take(cuts), (ends + ends_row)[:-1]
+    kept = arrow.pick(arrow.from_bytes(dumped, bounds), np.arange(0, len(bounds), 2))
+    data, offsets = arrow.to_bytes(kept)
+    return arrow.from_bytes(data, offsets[np.append(True, ends_row)])
 
 
 def rounded(values: NDArray[Any], precision: int | None) -> NDArray[Any]:
@@ -73,26 +70,18 @@ def number_name(value: float) -> str:
     return number_names(np.array([value], np.float64))[0]
 
 
-def _dump(values: NDArray[Any]) -> bytes:
-    return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def _dump_floats(grid: NDArray[Any]) -> bytes:
-    grid = np.add(grid, 0.0, order="C")  # -0.0 becomes 0.0
-    is_whole = np.rint(grid) == grid
-    if is_whole.all() and np.abs(grid).max() < 2.0**53:
-        return _dump(grid.astype(np.int64))
-    text = _dump(grid)
-    return text.replace(b".0,", b",").replace(b".0]", b"]") if is_whole.any() else text
-
-
-def _stretches(
-    data: NDArray[np.uint8], starts: Ints, ends: Ints, valid: Mask | None = None
-) -> Texts:
-    bounds = np.empty(2 * len(ends), np.int32)
-    bounds[::2], bounds[1::2] = starts, ends
-    picks = arrow.from_numpy(np.arange(0, len(bounds), 2, dtype=np.int32), valid)
-    return arrow.from_bytes(data, bounds).take(picks)
+def _dump(values: NDArray[Any]) -> tuple[bytes, NDArray[np.int8]]:
+    """The numbers as a JSON list, and the length of each one's surplus: `.0`, or all of a gap."""
+    surplus = np.zeros(len(values), np.int8)
+    if values.dtype.kind == "f":
+        gaps = ~np.isfinite(values)
+        whole = (np.rint(values) == values) & (np.abs(values) < 1e16)
+        if (whole | gaps).all():
+            values, surplus = np.where(gaps, 0, values).astype(np.int64), gaps.view(np.int8)
+        else:
+            values = values + 0.0  # -0.0 becomes 0.0
+            surplus = len(".0") * whole.view(np.int8) + len("null") * gaps.view(np.int8)
+    return orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY), surplus
 
 
 def _single_digits(grid: NDArray[Any], sep: str) -> Texts:

@@ -64,6 +64,8 @@ def find_layout(head: str, name: str, options: ReadOptions, precedent: Precedent
     if precedent.names and not given and not options.header:
         given = precedent.names(first.cells) or []
         has_header &= not given
+        if has_header and len(precedent.header_names) == len(first.cells):
+            given = list(precedent.header_names)
     elif options.header is None and has_header and (number := first_number(first)):
         raise DataError(
             f"{name} line {first.first_line + 1}: the first row has numbers such as "

@@ -27,3 +27,4 @@ class Precedent:
     names: Callable[[list[str]], list[str] | None] | None = None
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more of --na, by column
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
+    header_names: Sequence[str] = ()  # names that replace those in a header of as many cells
