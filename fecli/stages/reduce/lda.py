@@ -73,8 +73,8 @@ def _discriminants(spectrum: Spectrum, offsets: Floats, codes: Ints) -> tuple[Fl
     keeps a direction in which no class varies, which is the best of all.
     """
     rows, sizes = len(codes), np.bincount(codes)
-    real = spectrum.variances > _LEAST_VARIANCE
-    whiten = spectrum.axes[real] / np.sqrt(spectrum.variances[real, None]) / spectrum.scale
+    variances = spectrum.variances[spectrum.variances > _LEAST_VARIANCE]
+    whiten = spectrum.axes(len(variances)) / np.sqrt(variances[:, None]) / spectrum.scale
     means = offsets @ whiten.T * np.sqrt(sizes[:, None] / (rows - 1))
     _, roots, turns = np.linalg.svd(means, full_matrices=False)
     between = np.square(roots[: len(sizes) - 1])

@@ -40,7 +40,7 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
         spectrum = Spectrum.of(batch, columns, self.standardize)
         shares = spectrum.variances / spectrum.variances.sum()
         count = self._count(shares)
-        axes = oriented(spectrum.axes[:count])
+        axes = oriented(spectrum.axes(count))
         # What a step of 1 along each of the spectrum's axes comes to in the output.
         stretch = np.full((count, 1), 1.0 if self.standardize else spectrum.scale[0])
         if self.whiten:

@@ -23,7 +23,8 @@ class Spectrum:
     deviations: Floats  # each column's own
     scale: Floats
     variances: Floats  # falling
-    axes: Floats  # a unit row for each variance
+    vectors: Floats  # a column for each variance: its axis, or in a wide table a weight a row
+    wide_points: Floats | None
 
     @classmethod
     def of(cls, batch: Batch, columns: list[str], standardize: bool) -> "Spectrum":
@@ -37,16 +38,19 @@ class Spectrum:
         # One unit for all columns leaves the axes as they are, and keeps the squares in range.
         scale = np.where(standardize & (deviations > 0), deviations, deviations.max())
         blocks = _blocks(batch, columns, center, scale)
-        if len(batch) >= len(columns):
-            squares, vectors = np.linalg.eigh(sum(block.T @ block for block in blocks))
-            axes = vectors[:, ::-1]
-        else:
-            # The product along the shorter side has the same eigenvalues, and is far smaller.
-            points = np.concatenate(list(blocks))
-            squares, vectors = np.linalg.eigh(points @ points.T)
-            axes = np.linalg.qr(points.T @ vectors[:, ::-1]).Q
+        # The product along the shorter side has the same eigenvalues, and is far smaller.
+        wide = np.concatenate(list(blocks)) if len(batch) < len(columns) else None
+        product = sum(block.T @ block for block in blocks) if wide is None else wide @ wide.T
+        squares, vectors = np.linalg.eigh(product)
         squares[squares < _NEGLIGIBLE * squares[-1]] = 0
-        return cls(center, deviations, scale, squares[::-1] / (len(batch) - 1), axes.T)
+        variances = squares[::-1] / (len(batch) - 1)
+        return cls(center, deviations, scale, variances, vectors[:, ::-1], wide)
+
+    def axes(self, count: int) -> Floats:
+        """The first axes, as unit rows."""
+        if self.wide_points is None:
+            return self.vectors[:, :count].T
+        return np.linalg.qr(self.wide_points.T @ self.vectors[:, :count]).Q.T
 
 
 def _blocks(batch: Batch, columns: list[str], center: Floats, scale: Floats) -> Iterator[Floats]:

@@ -23,7 +23,7 @@ class GroupLasso:
         rows = len(problem.y) if problem.weights is None else problem.weights.sum()
         # What rounding leaves of a constant column would be fitted like any other.
         varies = (self._gram.xx.diagonal() > 1e-20 * rows)[:, None]
-        self._xx, self._xy = self._gram.xx / rows * varies, self._gram.xy / rows * varies
+        self._xx, self._xy = self._gram.xx / rows * (varies & varies.T), self._gram.xy / rows * varies
         self._coefficients = np.zeros_like(self._xy)
         variances = self._xx.diagonal()
         self._deviations = np.sqrt(np.bincount(self._owners, variances, self._count))
@@ -41,7 +41,7 @@ class GroupLasso:
 
     def pulls(self) -> Floats:
         """The strength under which each column would enter, were the others to stay as they are."""
-        return self._norms(self._xy - self._xx @ self._coefficients) / self._deviations
+        return self._norms(self._descent(self._coefficients)) / self._deviations
 
     def solve(self, strength: float, tolerance: float = 1e-5) -> Linear:
         """FISTA, whose momentum restarts when it points uphill (O'Donoghue and Candès)."""
@@ -49,7 +49,7 @@ class GroupLasso:
         current = ahead = self._coefficients
         streak = 0
         for _ in range(_MOST_STEPS):
-            moved = ahead + steps * (self._xy - self._xx @ ahead)
+            moved = ahead + steps * self._descent(ahead)
             norms = self._norms(moved)
             kept = np.maximum(norms - cuts, 0) / np.where(norms > 0, norms, 1)
             last, current = current, moved * kept[self._owners, None]
@@ -60,6 +60,13 @@ class GroupLasso:
             ahead = current + streak / (streak + 3) * (current - last)
         self._coefficients = current
         return Linear(current, self._gram.y_mean - self._gram.x_mean @ current)
+
+    def _descent(self, coefficients: Floats) -> Floats:
+        """Minus the gradient. In a wide table most coefficients are 0, and are passed over."""
+        live = np.flatnonzero(coefficients.any(axis=1))
+        if 4 * len(live) < len(coefficients):
+            return self._xy - self._xx[live].T @ coefficients[live]
+        return self._xy - self._xx @ coefficients
 
     def _norms(self, values: Floats) -> Floats:
         squares = np.einsum("ij,ij->i", values, values)

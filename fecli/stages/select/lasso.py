@@ -77,8 +77,6 @@ def _tune(validation: Validation, strengths: Floats) -> dict[str, Any]:
 def _error(strength: float, fold: tuple[GroupLasso, HeldOut]) -> float:
     lasso, test = fold
     outputs = lasso.solve(strength).outputs(test.x)
-    classes, y = lasso.learner.classes, test.y[:, None]
-    aims = np.where(y == np.arange(classes), 1.0, -1.0) if classes else y
-    squares = np.square(outputs - aims).mean(axis=1)
+    squares = np.square(outputs - lasso.learner.aims(test.y)).mean(axis=1)
     has_weights = test.weights is not None and test.weights.any()
     return float(np.sqrt(np.average(squares, weights=test.weights if has_weights else None)))

@@ -1,5 +1,6 @@
 """ReliefF, and RReliefF for a number target (Robnik-Šikonja and Kononenko)."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -32,8 +33,8 @@ class Relief(Supervised, frozen=True, tag="relief"):
 
     A feature scores by differing between near rows of different classes, and agreeing between near
     rows of one class; a number target gets RReliefF. Two levels differ by 0 or 1, and two numbers
-    by up to 1, which they reach at two standard deviations. Features that score three standard
-    errors over `chance`, their score on shuffled labels, rank first, and by default they are the
+    by up to 1, which they reach at two standard deviations. Features that beat `chance`, the score
+    of an added column of noise, by two standard errors rank first, and by default they are the
     ones kept.
     """
 
@@ -53,27 +54,27 @@ class Relief(Supervised, frozen=True, tag="relief"):
         minkowski_power(self.distance, self.p)
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
-        target = self.target(context)
+        target, random = self.target(context), context.random("select", "relief")
         findings = {"sampled_rows": self.samples} if len(batch) > self.samples else {}
         # Shuffled, the first rows are a sample, and equally near rows come in no telling order.
-        size = min(len(batch), _POOL * self.samples)
-        batch = batch.take(context.random("select", "relief").choice(len(batch), size, False))
+        batch = batch.take(random.choice(len(batch), min(len(batch), _POOL * self.samples), False))
         nominal = np.array([batch.kind(name) == "text" for name in columns])
         points = np.array([self._coordinates(batch, name) for name in columns]).T
-        find = self._by_class if target.classes else self._by_amount
-        labels = target.values(batch)
-        # The rows of a rare class lie further apart, which lifts every score. Labels moved to
-        # other rows show by how much.
-        real, shuffled = (find(points, nominal, each) for each in (labels, labels[::-1]))
+        find, labels = self._by_class if target.classes else self._by_amount, target.values(batch)
+        plain = find(points, nominal, labels)
+        # Rows of another class lie further off in every column, which lifts every score.
+        # A second search, with a column of noise, shows by how much.
+        noise = random.normal(size=len(batch))
+        probed = find(np.column_stack([points, noise]), np.append(nominal, False), labels)
+        chance, chance_error = _weigh(noise, False, probed)
 
         def merit(at: int) -> Merit:
-            score, error = _weigh(points[:, at], nominal[at], real)
-            chance = max(_weigh(points[:, at], nominal[at], shuffled)[0], 0.0)
-            is_real = score - chance > 3 * error
-            return Merit(score, is_real, (is_real,), {"chance": chance})
+            score, error = _weigh(points[:, at], nominal[at], probed)
+            is_real = score - max(chance, 0) > 2 * math.hypot(error, chance_error)
+            return Merit(_weigh(points[:, at], nominal[at], plain)[0], is_real, (is_real,))
 
         merits = ordered_map(merit, range(len(columns)))
-        return Ranking(dict(zip(columns, merits, strict=True)), findings)
+        return Ranking(dict(zip(columns, merits, strict=True)), findings | {"chance": chance})
 
     def _coordinates(self, batch: Batch, name: str) -> Floats:
         if batch.kind(name) == "text":

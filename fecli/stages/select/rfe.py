@@ -101,7 +101,7 @@ def _losses_by_size(judge: Judge, sizes: list[int]) -> Floats:
 
     def losses(fold: int) -> list[float]:
         models = _eliminate(validation.folds[fold][0], sizes)
-        return [validation.loss(fold, found, judge.metric) for _, found in models]
+        return [validation.loss_of(fold, fitted, judge.metric) for fitted, _ in models]
 
     folds = np.flatnonzero(judge.usable).tolist()
     return np.transpose(list(track(map_fits(losses, folds), "Eliminating in folds", len(folds))))

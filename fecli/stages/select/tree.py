@@ -20,7 +20,8 @@ class Tree(Supervised, frozen=True, tag="tree"):
 
     Impurity favours columns of many values, so a shuffled copy of each feature joins the forest,
     and its importance is reported as `chance`. Features that beat their copy by half the copies'
-    mean rank first, and by default they are the ones kept. At most 50,000 rows are sampled.
+    mean, and by more than any feature loses to its own, rank first, and by default they are the
+    ones kept. At most 50,000 rows are sampled.
     """
 
     term = "基于树模型"
@@ -45,7 +46,8 @@ class Tree(Supervised, frozen=True, tag="tree"):
             found = Problem(batch, columns + copies, context, learner).importances()
         both = np.reshape(list(found.values()), (2, -1))
         scores, chances = both / (both[0].sum() or 1)
-        passes = scores > chances + chances.mean() / 2
+        # Noise beats its copy by about as much as other noise loses to its own.
+        passes = scores - chances > max(chances.mean() / 2, (chances - scores).max())
         rows = zip(columns, scores.tolist(), passes.tolist(), chances.tolist(), strict=True)
         merits = {name: Merit(s, ok, (ok,), {"chance": chance}) for name, s, ok, chance in rows}
         return Ranking(merits, findings)
