@@ -43,7 +43,7 @@ def test_relief_finds_an_exclusive_or_of_a_number_and_a_text(select):
     table["x7"] = np.where(table.x7 > 0, "on", "off")
     result = select("-m relief -t y --samples 300", table)
     assert result.kept == {"x3", "x7"}
-    assert result.step["sampled_rows"] == 300
+    assert result.step["samples"] == 300
 
 
 def test_a_rare_class_does_not_lift_noise_over_the_cut(select):
@@ -54,7 +54,9 @@ def test_a_rare_class_does_not_lift_noise_over_the_cut(select):
 def test_tree_is_close_to_a_plain_forest(select):
     x = noise(800, 5)
     y = (3 * x.x0 - 2 * x.x1 + x.x2 > 0) * 1
-    wanted = RandomForestClassifier(min_samples_leaf=3, random_state=0).fit(x, y).feature_importances_
+    wanted = (
+        RandomForestClassifier(min_samples_leaf=3, random_state=0).fit(x, y).feature_importances_
+    )
     assert np.allclose(
         select("-m tree -t y", x.assign(y=y)).found.score[x.columns], wanted, atol=0.05
     )

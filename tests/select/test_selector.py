@@ -85,3 +85,27 @@ def test_repeated_rows_are_no_leak(select, planted):
     table = planted("two classes", rows=100)
     assert not select("-t y", table.loc[table.index.repeat(40)]).err
     assert "leak" in select("-t y", {"after": table.y, "y": table.y}).err
+
+
+def test_a_sample_is_reported_and_keeps_a_rare_class(select, planted):
+    table = planted("amounts", rows=3000).drop(columns="code")
+    result = select("-m forward -t y --max-rows 200", table.assign(y=(table.b > 2.7) * 1))
+    assert 200 < result.step["sampled_rows"] < 220
+    assert (result.kept, len(result.frame)) == ({"b"}, 3000)
+
+
+@pytest.mark.parametrize("method", SUPERVISED)
+def test_units_change_no_rank(select, planted, method):
+    table = planted("amounts", rows=150).drop(columns="code")
+    extreme = table.assign(size=table["size"] * 1e30, gappy=table.gappy * 1e-4, y=table.y * 1e-30)
+    ranks = [select(f"-m {method} -t y", each).found["rank"] for each in (table, extreme)]
+    assert list(ranks[0].index[:3]) == list(ranks[1].index[:3])
+
+
+@pytest.mark.parametrize("method", ["relief", "anova", "forward"])
+def test_a_column_with_no_value_beside_a_target_is_skipped(select, planted, method):
+    table = planted("amounts", rows=60).assign(late=[np.nan] * 50 + list(range(10)))
+    table.loc[50:, "y"] = np.nan
+    result = select(f"-m {method} -t y", table)
+    assert result.step["skipped"]["late"] == "all missing"
+    assert "late" in result.cells

@@ -23,7 +23,10 @@ class GroupLasso:
         rows = len(problem.y) if problem.weights is None else problem.weights.sum()
         # What rounding leaves of a constant column would be fitted like any other.
         varies = (self._gram.xx.diagonal() > 1e-20 * rows)[:, None]
-        self._xx, self._xy = self._gram.xx / rows * (varies & varies.T), self._gram.xy / rows * varies
+        self._xx, self._xy = (
+            self._gram.xx / rows * (varies & varies.T),
+            self._gram.xy / rows * varies,
+        )
         self._coefficients = np.zeros_like(self._xy)
         variances = self._xx.diagonal()
         self._deviations = np.sqrt(np.bincount(self._owners, variances, self._count))

@@ -73,7 +73,7 @@ def _number_correlations(batch: Batch, columns: list[str]) -> Floats:
     size, values = len(columns), [batch.numbers(name) for name in columns]
     if not size:
         return np.empty((0, 0))
-    center, spread = np.nan_to_num(map_columns(mean_and_std, values, len(batch))).T[:, :, None]
+    center, spread = np.transpose(map_columns(mean_and_std, values, len(batch)))[:, :, None]
     shared, sums, squares, products = np.zeros((4, size, size))
     for start in range(0, len(batch), _BLOCK_ROWS):
         block = np.array([each[start : start + _BLOCK_ROWS] for each in values])

@@ -12,11 +12,10 @@ from fecli.numerics.moments import mean_and_std
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
 from fecli.parallel import ordered_map
-from fecli.stages.select.selector import Merit, Ranking, Supervised
+from fecli.stages.select.sampled import MaxRows, Sampled
+from fecli.stages.select.selector import Merit, Ranking
 from fecli.table.batch import Batch
 from fecli.table.context import Context
-
-_POOL = 10  # neighbours are sought among this many rows for each one that is judged
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Pairs:
     weights: Floats
 
 
-class Relief(Supervised, frozen=True, tag="relief"):
+class Relief(Sampled, frozen=True, tag="relief"):
     """ReliefF, which sees features that matter only together.
 
     A feature scores by differing between near rows of different classes, and agreeing between near
@@ -42,9 +41,8 @@ class Relief(Supervised, frozen=True, tag="relief"):
     example = "flows.csv -t attack --top 4"
 
     neighbors: Annotated[int, option("How many near rows of each class count.", ge=1)] = 10
-    samples: Annotated[
-        int, option("The most rows that are judged, against ten times as many.", ge=1)
-    ] = 2000
+    samples: Annotated[int, option("The most rows whose neighbours are sought.", ge=1)] = 2000
+    max_rows: MaxRows = 20_000
     standardize: Annotated[bool, option("Standardise the columns to find near rows.")] = True
     distance: DistanceName = "euclidean"
     p: DistancePower = None
@@ -55,9 +53,8 @@ class Relief(Supervised, frozen=True, tag="relief"):
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         target, random = self.target(context), context.random("select", "relief")
-        findings = {"sampled_rows": self.samples} if len(batch) > self.samples else {}
         # Shuffled, the first rows are a sample, and equally near rows come in no telling order.
-        batch = batch.take(random.choice(len(batch), min(len(batch), _POOL * self.samples), False))
+        batch = batch.take(random.permutation(len(batch)))
         nominal = np.array([batch.kind(name) == "text" for name in columns])
         points = np.array([self._coordinates(batch, name) for name in columns]).T
         find, labels = self._by_class if target.classes else self._by_amount, target.values(batch)
@@ -74,7 +71,8 @@ class Relief(Supervised, frozen=True, tag="relief"):
             return Merit(_weigh(points[:, at], nominal[at], plain)[0], is_real, (is_real,))
 
         merits = ordered_map(merit, range(len(columns)))
-        return Ranking(dict(zip(columns, merits, strict=True)), findings | {"chance": chance})
+        findings = {"chance": chance, "samples": len(plain.rows)}
+        return Ranking(dict(zip(columns, merits, strict=True)), findings)
 
     def _coordinates(self, batch: Batch, name: str) -> Floats:
         if batch.kind(name) == "text":

@@ -11,7 +11,7 @@ from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.parallel import map_columns
-from fecli.stages.method import ColumnMethod, Fit
+from fecli.stages.method import ColumnMethod, Fit, Nothing
 from fecli.stages.select.leaks import leak_warning, leaking
 from fecli.stages.select.removal import Removal
 from fecli.table.batch import Batch
@@ -74,30 +74,39 @@ class Selector(ColumnMethod, frozen=True):
         raise NotImplementedError
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        skipped = {name: why for name in columns if (why := self.reason_to_skip(batch, name))}
+        if not (columns := [name for name in columns if name not in skipped]):
+            warning = f"select {self.tag()} found no column to work on; the report says why."
+            return Fit(Nothing(), skipped=skipped, warnings=[warning])
         ranking = self.rank(batch, sorted(columns), context)
-        order, warnings = ranking.order(), []
-        chosen = [name for name in order if self.admits(ranking.merits[name])]
-        chosen = chosen[: self.wanted(len(order))]
-        if not chosen and (self.threshold is not None or self.has_own_cut()):
-            warnings.append(f"select {self.tag()} kept no feature; the report has their scores.")
-        elif not chosen:
-            chosen = order[:1]
-            warnings.append(
-                f"no feature passes the rule of select {self.tag()}, so only the best, "
-                f"{quote(order[0])}, is kept. Set the cut with --top or --threshold."
-            )
+        order = ranking.order()
+        chosen, warnings = self._cut(order, ranking.merits)
         kept, found = set(chosen), {}
         for rank, name in enumerate(order, start=1):
             merit = ranking.merits[name]
             place = {"score": merit.score, "rank": rank, "selected": name in kept}
             found[name] = place | merit.findings
         removal = Removal([name for name in columns if name not in kept], chosen)
-        return Fit(removal, found, ranking.findings, warnings=warnings)
+        return Fit(removal, found, ranking.findings, skipped, warnings)
 
-    def admits(self, merit: Merit) -> bool:
-        if not merit.passes and (self.has_own_cut() or (self.top is self.threshold is None)):
-            return False
-        return self.threshold is None or merit.score >= self.threshold
+    def reason_to_skip(self, batch: Batch, name: str) -> str | None:
+        return "all missing" if batch.missing(name).all() else None
+
+    def _cut(self, order: list[str], merits: dict[str, Merit]) -> tuple[list[str], list[str]]:
+        """The chosen features, and any warning. A default rule never leaves a model nothing."""
+        is_default = self.top is None and self.threshold is None
+        least = -math.inf if self.threshold is None else self.threshold
+        chosen = [name for name in order if merits[name].score >= least]
+        if is_default or self.has_own_cut():
+            chosen = [name for name in chosen if merits[name].passes]
+        if chosen:
+            return chosen[: self.wanted(len(order))], []
+        if self.has_own_cut() or not is_default:
+            return [], [f"select {self.tag()} kept no feature; the report has their scores."]
+        return order[:1], [
+            f"no feature passes the rule of select {self.tag()}, so only the best, "
+            f"{quote(order[0])}, is kept. Set the cut with --top or --threshold."
+        ]
 
     def has_own_cut(self) -> bool:
         """Whether the method's own rule was asked for, and so holds beside any other cut."""
@@ -128,9 +137,13 @@ class Supervised(Selector, frozen=True):
                 "Give more rows, or check --target."
             )
         rows = labelled(batch, target)
-        fit = super().fit(rows, columns, context)
+        fit = self.fit_labelled(rows, columns, context)
         fit.findings["rows_without_target"] = len(batch) - len(rows)
-        leaks = leaking(rows, columns, target, context.random("select", "leaks"))
+        return fit
+
+    def fit_labelled(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        fit, target = super().fit(batch, columns, context), self.target(context)
+        leaks = leaking(batch, columns, target, context.random("select", "leaks"))
         fit.warnings += [leak_warning(name, target) for name in leaks]
         return fit
 

@@ -5,28 +5,29 @@ import numpy as np
 from fecli.models.learners import Learner, check_params
 from fecli.models.problem import Problem
 from fecli.models.threads import hushed
-from fecli.stages.select.selector import Merit, Ranking, Supervised
+from fecli.stages.select.sampled import MaxRows, Sampled
+from fecli.stages.select.selector import Merit, Ranking
 from fecli.stages.select.wrapper import Params
 from fecli.table.batch import Batch
 from fecli.table.change import Change
 from fecli.table.context import Context
 
-_MOST_ROWS = 50_000
 _FOREST = {"min_samples_leaf": "3", "max_features": "sqrt"}
 
 
-class Tree(Supervised, frozen=True, tag="tree"):
+class Tree(Sampled, frozen=True, tag="tree"):
     """Importance in a random forest: a feature's share of the fall in impurity.
 
     Impurity favours columns of many values, so a shuffled copy of each feature joins the forest,
     and its importance is reported as `chance`. Features that beat their copy by half the copies'
     mean, and by more than any feature loses to its own, rank first, and by default they are the
-    ones kept. At most 50,000 rows are sampled.
+    ones kept.
     """
 
     term = "基于树模型"
     example = "clusters.csv -t kind --top 2 --param n_estimators=20"
 
+    max_rows: MaxRows = 50_000
     param: Params = {}
 
     def __post_init__(self) -> None:
@@ -34,10 +35,7 @@ class Tree(Supervised, frozen=True, tag="tree"):
         check_params("forest", self.param)
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
-        random, findings = context.random("select", "tree"), {}
-        if len(batch) > _MOST_ROWS:
-            batch = batch.take(random.choice(len(batch), _MOST_ROWS, replace=False))
-            findings["sampled_rows"] = _MOST_ROWS
+        random = context.random("select", "tree")
         copies = list(map(batch.name_set().claim, columns))
         shuffled = [batch.values(name)[random.permutation(len(batch))] for name in columns]
         batch = batch.patch(Change(added=dict(zip(copies, shuffled, strict=True))))
@@ -50,4 +48,4 @@ class Tree(Supervised, frozen=True, tag="tree"):
         passes = scores - chances > max(chances.mean() / 2, (chances - scores).max())
         rows = zip(columns, scores.tolist(), passes.tolist(), chances.tolist(), strict=True)
         merits = {name: Merit(s, ok, (ok,), {"chance": chance}) for name, s, ok, chance in rows}
-        return Ranking(merits, findings)
+        return Ranking(merits)

@@ -3,7 +3,6 @@
 import sys
 
 from fecli.numerics.moments import mean_and_std
-from fecli.stages.method import Fit
 from fecli.stages.select.selector import Merit, Ranking, Selector
 from fecli.table.batch import Batch
 from fecli.table.context import Context
@@ -19,17 +18,13 @@ class Variance(Selector, frozen=True, tag="variance"):
     term = "方差选择法"
     example = "flows.csv -t attack --threshold 1"
 
-    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        texts = [name for name in columns if batch.kind(name) == "text"]
-        varied = {name: "text" for name in texts if len(batch.levels(name).names) > 1}
-        fit = super().fit(batch, [name for name in columns if name not in varied], context)
-        fit.skipped |= varied
-        return fit
+    def reason_to_skip(self, batch: Batch, name: str) -> str | None:
+        is_varied_text = batch.kind(name) == "text" and len(batch.levels(name).names) > 1
+        return "text" if is_varied_text else super().reason_to_skip(batch, name)
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         def merit(name: str) -> Merit:
-            is_flat = batch.kind(name) == "text" or batch.missing(name).all()
-            std = 0.0 if is_flat else mean_and_std(batch.numbers(name))[1]
+            std = 0.0 if batch.kind(name) == "text" else mean_and_std(batch.numbers(name))[1]
             variance = min(std * std, sys.float_info.max)
             return Merit(variance, variance > self.threshold if self.threshold else std > 0)
 

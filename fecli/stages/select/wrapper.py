@@ -14,7 +14,7 @@ from fecli.models.validation import Validation
 from fecli.options import option
 from fecli.progress import track
 from fecli.sampling.folds import inner_folds
-from fecli.stages.select.selector import Supervised
+from fecli.stages.select.sampled import Sampled
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
@@ -26,7 +26,7 @@ Params = Annotated[
 _TOLERANCE = 0.001
 
 
-class CrossValidated(Supervised, frozen=True):
+class CrossValidated(Sampled, frozen=True):
     folds: Annotated[int, option("The number of folds.", ge=2)] = 5
 
     def validation(

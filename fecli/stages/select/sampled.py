@@ -1,0 +1,41 @@
+"""For the selectors that are too costly to run on every row of a large table."""
+
+from typing import Annotated
+
+import numpy as np
+
+from fecli.errors import DataError, quote
+from fecli.numerics.moments import bounds
+from fecli.options import option
+from fecli.stages.method import Fit
+from fecli.stages.select.selector import Supervised
+from fecli.table.batch import Batch
+from fecli.table.context import Context
+
+MaxRows = Annotated[int, option("Of a longer table, a sample of this size is learned from.", ge=2)]
+
+_LEAST_OF_A_CLASS = 100
+
+
+class Sampled(Supervised, frozen=True):
+    max_rows: MaxRows = 200_000
+
+    def fit_labelled(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        target = self.target(context)
+        low, high = bounds(target.values(batch))
+        if not 1e-100 < high - low < 1e100:
+            raise DataError(
+                f"the target {quote(target.name)} spans {high - low:g}, so its squared errors "
+                "would be out of range. Rescale it first with fecli scale."
+            )
+        if len(batch) <= self.max_rows:
+            return super().fit_labelled(batch, columns, context)
+        order = context.random("select").permutation(len(batch))
+        labels = target.values(batch)[order]
+        # A rare class is topped up, lest the features that tell it apart be lost with it.
+        classes = range(len(target.classes))
+        firsts = [order[labels == code][:_LEAST_OF_A_CLASS] for code in classes]
+        rows = np.unique(np.concatenate([order[: self.max_rows], *firsts]))
+        fit = super().fit_labelled(batch.take(rows), columns, context)
+        fit.findings["sampled_rows"] = len(rows)
+        return fit
