@@ -97,7 +97,9 @@ def test_a_sample_is_reported_and_keeps_a_rare_class(select, planted):
 @pytest.mark.parametrize("method", SUPERVISED)
 def test_units_change_no_rank(select, planted, method):
     table = planted("amounts", rows=150).drop(columns="code")
-    extreme = table.assign(size=table["size"] * 1e30, gappy=table.gappy * 1e-4, y=table.y * 1e-30)
+    extreme = table.assign(
+        size=table["size"] * 1e200, gappy=table.gappy * 1e-200, y=table.y * 1e-30
+    )
     ranks = [select(f"-m {method} -t y", each).found["rank"] for each in (table, extreme)]
     assert list(ranks[0].index[:3]) == list(ranks[1].index[:3])
 

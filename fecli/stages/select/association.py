@@ -68,10 +68,10 @@ def associate(first: Values, second: Values, by_rank: bool = False) -> Associati
     if isinstance(first, Levels) and isinstance(second, Levels):
         return _of_levels(first.compact(), second.compact())
     if isinstance(first, Levels):
-        return _of_groups(first.compact(), _standardized(second, by_rank))
+        return _of_groups(first.compact(), standardized(second, by_rank))
     if isinstance(second, Levels):
-        return _of_groups(second.compact(), _standardized(first, by_rank))
-    r = float(_standardized(first, by_rank) @ _standardized(second, by_rank)) / len(first)
+        return _of_groups(second.compact(), standardized(first, by_rank))
+    r = float(standardized(first, by_rank) @ standardized(second, by_rank)) / len(first)
     return Association(min(r * r, 1.0), 1, len(first) - 2, float(np.sign(r)))
 
 
@@ -99,7 +99,7 @@ def _gaps(values: Values) -> Mask:
     return values.missing if isinstance(values, Levels) else np.isnan(values)
 
 
-def _standardized(values: Values, by_rank: bool) -> Floats:
+def standardized(values: Values, by_rank: bool = False) -> Floats:
     numbers = np.asarray(values, float)
     if by_rank:
         numbers = _ranks(distinct_codes(numbers)[1])

@@ -67,9 +67,9 @@ class GroupLasso:
     def _descent(self, coefficients: Floats) -> Floats:
         """Minus the gradient. In a wide table most coefficients are 0, and are passed over."""
         live = np.flatnonzero(coefficients.any(axis=1))
-        if 4 * len(live) < len(coefficients):
-            return self._xy - self._xx[live].T @ coefficients[live]
-        return self._xy - self._xx @ coefficients
+        rows = live if 4 * len(live) < len(coefficients) else slice(None)
+        descent: Floats = self._xy - self._xx[rows].T @ coefficients[rows]
+        return descent
 
     def _norms(self, values: Floats) -> Floats:
         squares = np.einsum("ij,ij->i", values, values)

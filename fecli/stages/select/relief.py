@@ -12,6 +12,7 @@ from fecli.numerics.moments import mean_and_std
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
 from fecli.parallel import ordered_map
+from fecli.stages.select.association import standardized
 from fecli.stages.select.sampled import MaxRows, Sampled
 from fecli.stages.select.selector import Merit, Ranking
 from fecli.table.batch import Batch
@@ -78,8 +79,7 @@ class Relief(Sampled, frozen=True, tag="relief"):
         if batch.kind(name) == "text":
             return np.where(batch.missing(name), np.nan, batch.levels(name).codes)
         values = batch.numbers(name)
-        mean, std = mean_and_std(values) if self.standardize else (0.0, 1.0)
-        return (values - mean) / (std or 1)
+        return standardized(values) if self.standardize else values
 
     def _index(self, points: Floats, nominal: Mask) -> Neighbors:
         return Neighbors(points, minkowski_power(self.distance, self.p), nominal)

@@ -5,6 +5,7 @@ import numpy as np
 from fecli.models.learners import Learner, check_params
 from fecli.models.problem import Problem
 from fecli.models.threads import hushed
+from fecli.stages.select.association import standardized
 from fecli.stages.select.sampled import MaxRows, Sampled
 from fecli.stages.select.selector import Merit, Ranking
 from fecli.stages.select.wrapper import Params
@@ -36,6 +37,11 @@ class Tree(Sampled, frozen=True, tag="tree"):
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         random = context.random("select", "tree")
+        # scikit-learn's trees take differences under about 1e-7 for none, in the target too.
+        target = self.target(context)
+        numbers = [name for name in columns if batch.kind(name) == "number"]
+        numbers += [] if target.classes else [target.name]
+        batch = batch.patch(Change(rewritten={n: standardized(batch.values(n)) for n in numbers}))
         copies = list(map(batch.name_set().claim, columns))
         shuffled = [batch.values(name)[random.permutation(len(batch))] for name in columns]
         batch = batch.patch(Change(added=dict(zip(copies, shuffled, strict=True))))
