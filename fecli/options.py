@@ -117,7 +117,8 @@ class Field:
 
     @property
     def choices(self) -> list[str]:
-        return _choices(self.forms)
+        form = self.forms[0]
+        return _choices(_forms(form.item_type) if isinstance(form, types.ListType) else self.forms)
 
     def convert(self, setting: Setting) -> Any:
         """The typed value: the one place where flags and YAML scalars get their meaning."""
