@@ -18,6 +18,8 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     # Idle BLAS threads would spin on a core that the reader needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Arrow's allocator would reserve address space a gigabyte at a time, which `ulimit -v` counts.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fecli.errors import DataError, listing, quote
+from fecli.errors import DataError, quote
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile
 from fecli.profiling.commented_yaml import Entry
@@ -74,9 +74,6 @@ class Advice:
         steps = Entry("steps", list(self._steps()), "Each step learns from training rows alone.")
         return [self._split(), steps, self._evaluate()] if self._context.target else [steps]
 
-    def _having(self, finding: str) -> list[str]:
-        return [column.name for column in self._features if finding in column.findings]
-
     def _split(self) -> Entry:
         if self._context.time:
             return Entry(
@@ -93,41 +90,40 @@ class Advice:
             yield Entry("derive", {"method": "date", "columns": self._dates}, why)
             why = "The dates themselves are no longer needed."
             yield Entry("select", {"method": "drop", "columns": self._dates}, why)
-        yield from self._fills()
-        if skewed := self._having(findings.SKEWED):
-            why = "These have long tails, in which a few rows would steer a linear model."
-            yield Entry("transform", {"method": "yeojohnson", "columns": skewed}, why)
-        if self._dates or any(column.kind == "number" for column in self._features):
-            why = "On one scale, the model's penalty treats all number columns alike."
-            yield Entry("scale", {"method": "zscore"}, why)
-        yield from self._encodings()
-
-    def _fills(self) -> Iterator[Entry]:
-        gappy = [c.name for c in self._features if c.missing and c.kind == "number"]
-        if gappy:
+        numbers = [column for column in self._features if column.kind == "number"]
+        if gappy := [column.name for column in numbers if column.missing]:
             why = "Gaps in numbers get the median, and a flag, as a gap may itself mean something."
             yield Entry("impute", {"method": "median", "indicator": True, "columns": gappy}, why)
-        if texts := [c.name for c in self._features if c.missing and c.kind == "text"]:
-            why = f"Gaps in text ({listing(texts, 3)}) get the commonest level if they are few, "
-            yield Entry("impute", {"method": "auto"}, why + "and else a level of their own.")
-        elif not gappy:
-            yield Entry(
-                "impute", {"method": "auto"}, "There are no gaps now, but new rows may have some."
-            )
+        if numbers or self._dates:
+            yield from self._numbers()
+        if texts := [column for column in self._features if column.kind == "text"]:
+            yield from self._texts(texts)
 
-    def _encodings(self) -> Iterator[Entry]:
-        target, many = self._context.target, self._having(findings.MANY_LEVELS)
+    def _numbers(self) -> Iterator[Entry]:
+        why = "New rows may have gaps where these rows have none."
+        yield Entry("impute", {"method": "median", "columns": ["@number"]}, why)
+        if skewed := [each.name for each in self._features if findings.SKEWED in each.findings]:
+            why = "These have long tails, in which a few rows would steer a linear model."
+            yield Entry("transform", {"method": "yeojohnson", "columns": skewed}, why)
+        why = "On one scale, the model's penalty treats all number columns alike."
+        yield Entry("scale", {"method": "zscore"}, why)
+
+    def _texts(self, texts: list[ColumnProfile]) -> Iterator[Entry]:
+        """Text that is mostly missing is not filled: one-hot makes its gaps all zeros."""
+        dense = [column for column in texts if findings.SPARSE not in column.findings]
+        if gappy := [column.name for column in dense if column.missing]:
+            why = "Gaps in text get the commonest level if they are few, else a level of their own."
+            yield Entry("impute", {"method": "auto", "columns": gappy}, why)
+        target = self._context.target
+        many = [column.name for column in dense if findings.MANY_LEVELS in column.findings]
         # With more classes, mean encoding would make a column for each.
-        by_mean = many if target and len(target.classes) <= 2 else []
-        if by_mean:
+        if by_mean := many if target and len(target.classes) <= 2 else []:
             why = "These have too many levels for a column each, so a level becomes its mean "
             why += "target. A row's own label never reaches its code."
             yield Entry("encode", {"method": "mean", "columns": by_mean}, why)
-        if sum(column.kind == "text" for column in self._features) > len(by_mean):
-            why = (
-                "Text has no order, so each level gets a 0/1 column. Past 50, the rarest share one."
-            )
-            yield Entry("encode", {"method": "onehot"}, why)
+        if len(texts) > len(by_mean):
+            why = "Text has no order, so each level gets a 0/1 column. Past 50, the rarest share "
+            yield Entry("encode", {"method": "onehot"}, why + "one. A gap is all zeros.")
 
     def _evaluate(self) -> Entry:
         model = "logistic" if self._context.need_target("suggest").classes else "ridge"

@@ -12,7 +12,7 @@ from fecli.table.target import Target
 
 IDENTIFIER, CONSTANT, EMPTY, DATES = "identifier", "constant", "empty", "dates"
 SENTINEL, LEAK, MIXED = "likely sentinel", "likely leak", "nearly numeric"
-MANY_LEVELS, SKEWED, RARE_CLASS = "many levels", "skewed", "rare class"
+MANY_LEVELS, SKEWED, SPARSE = "many levels", "skewed", "mostly missing"
 
 _MOST_LEVELS = 50
 _MOST_SKEW = 2
@@ -55,7 +55,7 @@ def of_target(batch: Batch, column: ColumnProfile, target: Target) -> Findings:
         labels = batch.levels(column.name)
         rarest = int(labels.counts.argmin())
         if (count := int(labels.counts[rarest])) < 0.1 * labels.counts.max():
-            yield RARE_CLASS, f"{quote(labels.names[rarest])} has only {count:,} of the rows"
+            yield "rare class", f"{quote(labels.names[rarest])} has only {count:,} of the rows"
     yield from _of_values(column)
 
 
@@ -63,7 +63,7 @@ def _of_values(column: ColumnProfile) -> Findings:
     if column.distinct == 1:
         yield CONSTANT, "one value" + (", apart from its gaps" if column.missing else " throughout")
     if column.missing_share > 0.5:
-        yield "mostly missing", f"{column.missing_share:.1%} of its cells are gaps"
+        yield SPARSE, f"{column.missing_share:.1%} of its cells are gaps"
     if sentinels := column.figures.get("sentinels"):
         counts = " and ".join(
             f"{text} ({count:,} of the rows)" for text, count in sentinels.items()
