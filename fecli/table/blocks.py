@@ -33,8 +33,8 @@ class Block:
         ends = np.flatnonzero(codes <= 13)
         here, before = codes[ends], codes[ends - 1]
         is_blank = np.isin(here, (10, 13)) & ((before == 10) | (before == 13) & (here == 13))
-        if (blanks := ends[is_blank]).size in (0, self.lines - rows):
-            return blanks.size
+        if len(blanks := ends[is_blank]) in (0, self.lines - rows):
+            return len(blanks)
         return int(np.count_nonzero(np.searchsorted(np.flatnonzero(codes == 34), blanks) % 2 == 0))
 
 
