@@ -163,19 +163,9 @@ class Cells:
         new = [name for name in names if not self._is_known(name)]
         if not new and self.text.rows is not None:
             return
-
-        def parse(chunk: Chunk) -> tuple[list[Parsed], Chunk]:
-            columns = [chunk.cells[name] for name in new]
-            return parse_columns(columns, self.markers.among_numbers), chunk
-
-        found = {name: Evidence(keep_values) for name in new}
-        for pieces, chunk in ordered_map(parse, self.text.chunks(new)):
-            expected_rows = self.text.rows or self.text.expected_rows
-            for (name, evidence), parsed in zip(found.items(), pieces, strict=True):
-                if (mark := chunk.marks.get(name)) == UNSETTLED:
-                    _refuse_unsettled(chunk, name)
-                evidence.add(parsed, chunk.cells[name], expected_rows)
-                evidence.decimal = evidence.decimal or mark
+        found = self._gather(new, keep_values, may_skip=True)
+        if unsure := [name for name, each in found.items() if not each.is_conclusive()]:
+            found |= self._gather(unsure, keep_values, may_skip=False)
         self._evidence |= found
         map_columns(self._settle, list(found), self.text.rows or 0)
         wrong = [name for name in found if found[name].words and name in self._settled]
@@ -185,6 +175,25 @@ class Cells:
         if units and self._whole is None:
             others = f" So it is with {listing(units[1:])}." if units[1:] else ""
             self.warnings.append(f"{self.complaint(units[0])}{others}")
+
+    def _gather(self, names: list[str], keep_values: bool, may_skip: bool) -> dict[str, Evidence]:
+        found = {name: Evidence(keep_values) for name in names}
+
+        def parse(chunk: Chunk) -> tuple[dict[str, Parsed], Chunk]:
+            wanted = [name for name in names if not found[name].has_enough]
+            pieces = parse_columns([chunk.cells[n] for n in wanted], self.markers.among_numbers)
+            return dict(zip(wanted, pieces, strict=True)), chunk
+
+        for pieces, chunk in ordered_map(parse, self.text.chunks(names)):
+            expected_rows = self.text.rows or self.text.expected_rows
+            for name, evidence in found.items():
+                if (mark := chunk.marks.get(name)) == UNSETTLED:
+                    _refuse_unsettled(chunk, name)
+                evidence.decimal = evidence.decimal or mark
+                evidence.add(pieces.get(name), chunk.cells[name], expected_rows)
+                if may_skip and evidence.words and name not in self._settled:
+                    evidence.stop_if_text(expected_rows)
+        return found
 
     def _is_known(self, name: str) -> bool:
         return self.is_text(name) or name in self._evidence or name in self._values

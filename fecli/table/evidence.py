@@ -18,13 +18,17 @@ class Evidence:
         self.keeps_values = keeps_values
         self.rows = self.numbers = self.words = self.commas = self.infinite = 0
         self.has_code = False
+        self.has_enough = False  # its later cells need not be parsed
         self.first_word: tuple[int, str] | None = None
         self.unit: str | None = None  # what follows the number in its words, such as kg
         self.decimal: str | None = None
         self._values: Floats = np.empty(0)
         self._filled = 0
 
-    def add(self, parsed: Parsed, cells: Texts, expected_rows: int) -> None:
+    def add(self, parsed: Parsed | None, cells: Texts, expected_rows: int) -> None:
+        if parsed is None or self.has_enough:
+            self.rows += len(cells)
+            return
         if parsed.values is not None and self.keeps_values:
             self._store(parsed.values, expected_rows)
         if parsed.first_word and not self.first_word:
@@ -37,6 +41,15 @@ class Evidence:
         self.commas += parsed.commas
         self.infinite += parsed.infinite
         self.has_code |= parsed.has_code
+
+    def stop_if_text(self, expected_rows: int) -> None:
+        """Words in over a tenth of all rows make text, whatever the other rows hold."""
+        is_plain = not self.numbers and not self.commas
+        self.has_enough |= is_plain and self.words > 1.2 * (1 - NEARLY_ALL) * expected_rows > 0
+
+    def is_conclusive(self) -> bool:
+        """False if it stopped, and then far more rows came than were expected."""
+        return not self.has_enough or self.rows - self.words < NEARLY_ALL * self.rows
 
     def kind(self, commas_count: bool) -> Kind:
         """With `commas_count`, a word like 12,5 is a sign of numbers."""

@@ -78,7 +78,9 @@ def find_layout(head: str, name: str, options: ReadOptions, precedent: Precedent
     names, warnings = tidy_names(given, name)
     unnamed = [new for old, new in zip(given, names, strict=True) if has_header and not old.strip()]
     numbers = number_columns([row for row in below[1:] if row.cells != first.cells], markers)
-    units = has_header and _has_units_row(below, numbers, names, name, options)
+    # On replay the recipe knows the number columns, and its message lists every word in them.
+    is_checked = has_header and (options.bad_lines == "skip" or not precedent.formats)
+    units = is_checked and _has_units_row(below, numbers, names, name, options)
     # Without a header, empty rows at the top are rows.
     is_titled = has_header or rows[0] is not top
     start = first.first_line if is_titled else skip
@@ -136,9 +138,11 @@ def _is_one_number_column(text: str, has_header: bool, options: ReadOptions) -> 
     top, *lines = [line for line in map(str.strip, text.splitlines()) if line] or [""]
     markers = gap_texts(options)
     cells = [line for line in lines if line not in markers]
+    words = [cell for cell in cells if not is_number(cell)]
     is_name = has_header and not _ANY_SEPARATOR.search(re.sub('"[^"]*"', "", top))
     is_single = (is_name and bool(cells)) or (options.decimal == "," and is_number(top))
-    return is_single and sum(map(is_number, cells)) >= NEARLY_ALL * len(cells)
+    is_numeric = len(cells) - len(words) >= NEARLY_ALL * len(cells)
+    return is_single and is_numeric and not _ANY_SEPARATOR.search("".join(words))
 
 
 def _is_spaced(text: str, sep: str) -> bool:

@@ -161,3 +161,8 @@ def test_a_sample_is_read_as_the_whole_was(write, any_size):
     assert batch.levels("b").names == ["FR", "NA"]
     assert "line 5," in batch.place(1, "a")
     assert "line 14," in batch.why_not_numbers("c")
+
+
+def test_words_at_the_top_do_not_decide_a_kind(column):
+    assert column(["x" * 400] * 3 + list(range(40))).kind("x") == "mixed"
+    assert column(["x"] * 5 + list(range(40))).kind("x") == "text"

@@ -205,3 +205,8 @@ def test_many_files_are_one_table(copy, fecli, write, any_size):
     assert "b.csv line 14, column 'x'" in fecli("scale a.csv b.csv -c x", code=1).err
     write("c.csv", "x,z\n1,p\n")
     assert "'y', 'z'" in copy(flags="a.csv c.csv", code=1).err
+
+
+def test_a_title_over_two_whole_number_columns_is_no_column_of_decimals(copy):
+    table = "a,b\n" + "1,5\n" * 30
+    assert copy("Title\n" + table).out == table
