@@ -5,7 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.errors import DataError, UsageError, quote
+from fecli.errors import DataError, UsageError
+from fecli.numerics.swamping import swamping
 from fecli.options import option
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
@@ -56,7 +57,7 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
         return Fit(
             projection,
             findings=describe(projection, axes, shares, batch, context),
-            warnings=[] if self.standardize else _swamping(columns, spectrum.deviations),
+            warnings=[] if self.standardize else swamping(columns, spectrum.deviations),
         )
 
     def _count(self, shares: Floats) -> int:
@@ -68,14 +69,3 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
                 f"{len(shares)} axes. Ask for at most that many."
             )
         return int(self.components)
-
-
-def _swamping(columns: list[str], deviations: Floats) -> list[str]:
-    variances = np.square(deviations / deviations.max())
-    share = 1 / variances.sum()
-    if share < 0.9 or np.count_nonzero(deviations) < 2:
-        return []
-    return [
-        f"column {quote(columns[deviations.argmax()])} has {share:.0%} of all the variance, so "
-        "its unit swamps the other columns. Add --standardize, or run fecli scale first."
-    ]

@@ -28,6 +28,19 @@ class Pairs:
     weights: Floats
 
 
+@dataclass(frozen=True)
+class Weight:
+    score: float = 0.0
+    error: float = 0.0  # standard
+    difference: float = 0.0  # the mean over all pairs
+
+    def beats(self, noise: "Weight") -> bool:
+        """A column that seldom differs between near rows gains that much less by chance."""
+        share = min(self.difference / (noise.difference or 1), 1)
+        net = self.score - share * max(noise.score, 0)
+        return net > 2 * math.hypot(self.error, share * noise.error)
+
+
 class Relief(Sampled, frozen=True, tag="relief"):
     """ReliefF, which sees features that matter only together.
 
@@ -64,15 +77,14 @@ class Relief(Sampled, frozen=True, tag="relief"):
         # A second search, with a column of noise, shows by how much.
         noise = random.normal(size=len(batch))
         probed = find(np.column_stack([points, noise]), np.append(nominal, False), labels)
-        chance, chance_error = _weigh(noise, False, probed)
+        chance = _weigh(noise, False, probed)
 
         def merit(at: int) -> Merit:
-            score, error = _weigh(points[:, at], nominal[at], probed)
-            is_real = score - max(chance, 0) > 2 * math.hypot(error, chance_error)
-            return Merit(_weigh(points[:, at], nominal[at], plain)[0], is_real, (is_real,))
+            is_real = _weigh(points[:, at], nominal[at], probed).beats(chance)
+            return Merit(_weigh(points[:, at], nominal[at], plain).score, is_real, (is_real,))
 
         merits = ordered_map(merit, range(len(columns)))
-        findings = {"chance": chance, "samples": len(plain.rows)}
+        findings = {"chance": chance.score, "samples": len(plain.rows)}
         return Ranking(dict(zip(columns, merits, strict=True)), findings)
 
     def _coordinates(self, batch: Batch, name: str) -> Floats:
@@ -124,17 +136,17 @@ def _differences(values: Floats, rows: Ints, near: Ints) -> Floats:
     return differences
 
 
-def _weigh(values: Floats, is_nominal: bool, pairs: Pairs) -> tuple[float, float]:
-    """A column's score, and its standard error, to which both rows of a pair add."""
+def _weigh(values: Floats, is_nominal: bool, pairs: Pairs) -> Weight:
     differences = _differences(values, pairs.rows, pairs.neighbors)
     if is_nominal:
         np.ceil(differences, out=differences)
     if (gaps := np.isnan(differences)).all():
-        return 0.0, 0.0
+        return Weight()
     # The weights add up to 0, so centring changes no score, and lets a gap count for nothing.
-    differences -= np.nanmean(differences)
+    differences -= (typical := float(np.nanmean(differences)))
     differences[gaps] = 0
     terms = differences * pairs.weights
+    # Both rows of a pair add to the error: a rare class is the neighbour of every row.
     by_row, by_neighbor = terms.sum(axis=1), np.bincount(pairs.neighbors.ravel(), terms.ravel())
     scatter = sum(sums.var() * len(sums) for sums in (by_row, by_neighbor))
-    return float(by_row.mean()), float(np.sqrt(scatter) / len(by_row))
+    return Weight(float(by_row.mean()), math.sqrt(scatter) / len(by_row), typical)
