@@ -41,61 +41,76 @@ def refuse_width(columns: int, name: str) -> None:
 
 def find_layout(head: str, name: str, options: ReadOptions, precedent: Precedent) -> Layout:
     """The layout of a file that starts with `head`, which holds whole lines."""
-    declared = re.match(r'"?sep=([ -~\t])"?[,;\t ]*[\r\n]', head, re.IGNORECASE)
-    skip = options.skip_rows or int(declared is not None)
-    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head)
-    lines[:skip] = ["\n"] * len(lines[:skip])
-    text, markers = "".join(lines), gap_texts(options)
-    has_header = not options.names if options.header is None else options.header
-    sep = options.sep or (declared and declared[1])
-    sep = sep or _find_separator(text, has_header, options, precedent.sep or "")
-    rows = _sample(text, Dialect(sep, spaced=True))
-    if not rows:
-        raise DataError(f"{name} is empty. It needs a header and at least one row.")
-    refuse_width(usual_width(rows), name)
-    top = rows[0 if options.skip_rows is not None else count_titles(rows, has_header, markers)]
-    table = "".join(lines[top.first_line :])
-    dialect = Dialect(sep, _is_spaced(table, sep))
-    if not whole_rows(table.encode() + b"\n", dialect)[0] and has_header:
-        raise open_quote(name, top.first_line + 1)
-    first, *below = _sample("\n" * top.first_line + table, dialect)
+    dialect, start, (first, *below) = _find_table(head, name, options, precedent.sep or "")
     refuse_width(len(first.cells), name)
-    given = options.names
-    if precedent.names and not given and not options.header:
-        given = precedent.names(first.cells) or []
-        has_header &= not given
-        if has_header and len(precedent.header_names) == len(first.cells):
-            given = list(precedent.header_names)
-    elif options.header is None and has_header and (number := first_number(first)):
-        raise DataError(
-            f"{name} line {first.first_line + 1}: the first row has numbers such as "
-            f"{quote(number)}. If it is data, add --no-header or --names LIST; if it is the "
-            "header, add --header."
-        )
-    if given and len(given) != len(first.cells):
-        raise DataError(f"{name} has {len(first.cells)} columns, but --names gives {len(given)}.")
-    given = given or (first.cells if has_header else [""] * len(first.cells))
+    given, has_header = _given_names(first, name, options, precedent)
     names, warnings = tidy_names(given, name)
-    unnamed = [new for old, new in zip(given, names, strict=True) if has_header and not old.strip()]
-    numbers = number_columns([row for row in below[1:] if row.cells != first.cells], markers)
+    rows = [row for row in below[1:] if row.cells != first.cells]
+    numbers = number_columns(rows, gap_texts(options))
     # On replay the recipe knows the number columns, and its message lists every word in them.
-    is_checked = has_header and (options.bad_lines == "skip" or not precedent.formats)
+    is_known = precedent.formats.keys() & names
+    is_checked = has_header and (options.bad_lines == "skip" or not is_known)
     units = is_checked and _has_units_row(below, numbers, names, name, options)
-    # Without a header, empty rows at the top are rows.
-    is_titled = has_header or rows[0] is not top
-    start = first.first_line if is_titled else skip
     return Layout(
         dialect,
         names,
-        unnamed,
-        first if has_header else None,
-        title_lines=start,
+        unnamed=[new for old, new in zip(given, names, strict=True) if has_header and not old],
+        header=first if has_header else None,
+        title_lines=first.first_line if has_header else start,
         units_rows=int(units),
         data_line=below[0].end_line if units else first.end_line if has_header else start,
         sample=below,
         has_numbers=any(not is_number(first.cell(index)) for index in numbers),
         warnings=warnings,
     )
+
+
+def _find_table(
+    head: str, name: str, options: ReadOptions, other_sep: str
+) -> tuple[Dialect, int, list[Record]]:
+    """The dialect, the lines that titles take, and the first rows below them."""
+    declared = re.match(r'"?sep=([ -~\t])"?[,;\t ]*[\r\n]', head, re.IGNORECASE)
+    skip = options.skip_rows or int(declared is not None)
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head)
+    text = _from_line(lines, skip)
+    sep = options.sep or (declared and declared[1]) or _find_separator(text, options, other_sep)
+    if not (rows := _sample(text, Dialect(sep, spaced=True))):
+        raise DataError(f"{name} is empty. It needs a header and at least one row.")
+    refuse_width(usual_width(rows), name)
+    titles = 0 if options.skip_rows is not None else count_titles(rows, options)
+    start = rows[titles].first_line
+    text = _from_line(lines, start)
+    dialect = Dialect(sep, _is_spaced(text, sep))
+    if options.expects_header and not whole_rows(text.lstrip("\n").encode() + b"\n", dialect)[0]:
+        raise open_quote(name, start + 1)
+    return dialect, start if titles else skip, _sample(text, dialect)
+
+
+def _from_line(lines: list[str], start: int) -> str:
+    """The text with the lines above `start` emptied, so that the others keep their numbers."""
+    return "\n" * min(start, len(lines)) + "".join(lines[start:])
+
+
+def _given_names(
+    first: Record, file: str, options: ReadOptions, precedent: Precedent
+) -> tuple[list[str], bool]:
+    """The names, which may be empty or repeat, and whether the first row is a header."""
+    given, has_header, width = options.names, options.expects_header, len(first.cells)
+    if precedent.names and not given and not options.header:
+        given = precedent.names(first.cells) or []
+        has_header &= not given
+        if has_header and len(precedent.header_names) == width:
+            given = list(precedent.header_names)
+    elif options.header is None and has_header and (number := first_number(first)):
+        raise DataError(
+            f"{file} line {first.first_line + 1}: the first row has numbers such as "
+            f"{quote(number)}. If it is data, add --no-header or --names LIST; if it is the "
+            "header, add --header."
+        )
+    if given and len(given) != width:
+        raise DataError(f"{file} has {width} columns, but --names gives {len(given)}.")
+    own = first.cells if has_header else [""] * width
+    return [cell.strip() for cell in given or own], has_header
 
 
 def _sample(text: str, dialect: Dialect) -> list[Record]:
@@ -105,17 +120,16 @@ def _sample(text: str, dialect: Dialect) -> list[Record]:
     return [row for row in rows if any(map(str.strip, row.cells))]
 
 
-def _find_separator(text: str, has_header: bool, options: ReadOptions, other: str) -> str:
-    markers = gap_texts(options)
+def _find_separator(text: str, options: ReadOptions, other: str) -> str:
     present = [sep for sep in other + _SEPARATORS if sep in text]
     samples = {sep: _sample(text, Dialect(sep, spaced=True)) for sep in present}
     fitting = [sep for sep, rows in samples.items() if rows and _is_table(rows)]
     best = max(fitting, key=lambda sep: _merit(samples[sep]), default=",")
-    if _is_one_number_column(text, has_header, options):
+    if _is_one_number_column(text, options):
         return ";" if "," in text or options.decimal == "," else ","
     if best != ",":
         rows = samples[best]
-        if len(rows[count_titles(rows, has_header, markers)].cells) == 1 and has_header:
+        if len(rows[count_titles(rows, options)].cells) == 1 and options.expects_header:
             return ","  # one column, whose cells hold lists
     return best
 
@@ -133,13 +147,13 @@ def _merit(rows: list[Record]) -> float:
     return even + split / 2
 
 
-def _is_one_number_column(text: str, has_header: bool, options: ReadOptions) -> bool:
+def _is_one_number_column(text: str, options: ReadOptions) -> bool:
     """Whether numbers, which may hold commas, stand one to a line."""
     top, *lines = [line for line in map(str.strip, text.splitlines()) if line] or [""]
     markers = gap_texts(options)
     cells = [line for line in lines if line not in markers]
     words = [cell for cell in cells if not is_number(cell)]
-    is_name = has_header and not _ANY_SEPARATOR.search(re.sub('"[^"]*"', "", top))
+    is_name = options.expects_header and not _ANY_SEPARATOR.search(re.sub('"[^"]*"', "", top))
     is_single = (is_name and bool(cells)) or (options.decimal == "," and is_number(top))
     is_numeric = len(cells) - len(words) >= NEARLY_ALL * len(cells)
     return is_single and is_numeric and not _ANY_SEPARATOR.search("".join(words))

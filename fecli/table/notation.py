@@ -56,7 +56,11 @@ class Notations:
 
 
 class Survey:
-    """Reads a file once to count, in each column with such marks, the cells that tell."""
+    """Reads a file once to count, in each column with such marks, the cells that tell.
+
+    Of its `numbers`, `marked` have a comma or the user's own mark, and `grouped` are like 5.000.
+    `comma` and `point` can be read with only that decimal mark, as 12,5 and 1,234.5 can.
+    """
 
     def __init__(
         self,
@@ -102,9 +106,8 @@ class Survey:
         return (self._given or self._learned(name)) == ","
 
     def _needs_choice(self, name: str, count: Counter[str], commas_are_likely: bool) -> bool:
-        is_grouped = count["grouped"] > count["addresses"] and not count["point"]
         may_group = self._expects_comma(name) and (commas_are_likely or self._given is not None)
-        return bool(count["marked"]) or (is_grouped and may_group)
+        return bool(count["marked"]) or (may_group and _is_grouped(count))
 
     def _is_numeric(self, name: str, count: Counter[str]) -> bool:
         numbers = count["numbers"]
@@ -146,7 +149,6 @@ class Survey:
         return self._classify(cells, markers) + Counter(irregular=1)
 
     def _classify(self, cells: Texts, markers: Texts) -> Counter[str]:
-        """`comma` and `point` count the cells that can be read in only that way."""
         cells = pc.utf8_trim_whitespace(cells.drop_null())
         cells = cells.filter(pc.invert(pc.is_in(cells, value_set=markers)))
         comma, point = self._comma.fits(cells), self._point.fits(cells)
@@ -168,14 +170,11 @@ class Survey:
         return counts + Counter(numbers=len(numbers), words=len(cells) - len(numbers))
 
     def _decide(self, counts: Mapping[str, Counter[str]], names: list[str], file: str) -> Notations:
-        def told(count: Counter[str]) -> str:
-            return "," * bool(count["comma"]) + "." * bool(count["point"])
-
-        in_file = "".join({mark for count in counts.values() for mark in told(count)})
+        in_file = "".join({mark for count in counts.values() for mark in _told(count)})
         found = Notations()
         for name in names:
             count = counts[name]
-            mark = self._given or told(count) or self._learned(name) or in_file
+            mark = self._given or _told(count) or self._learned(name) or in_file
             if self._own_mark and not mark:
                 mark = "."
             found.marks[name] = mark if len(mark) == 1 else UNSETTLED
@@ -184,12 +183,7 @@ class Survey:
             elif mark == "." and self._own_mark:
                 found.rewritten[name] = self._point
         doubtful = [
-            name
-            for name, count in counts.items()
-            if name not in names
-            and name not in self._formats
-            and count["grouped"] > count["addresses"]
-            and not count["point"]
+            name for name, count in counts.items() if name not in names and _is_grouped(count)
         ]
         if doubtful and "," in in_file:
             found.warnings.append(
@@ -197,3 +191,13 @@ class Survey:
                 "decimal, so 5.000 is five. If it parts thousands, add --decimal ','."
             )
         return found
+
+
+def _told(count: Counter[str]) -> str:
+    """The decimal marks that some cell insists on: none, one or both."""
+    return "," * bool(count["comma"]) + "." * bool(count["point"])
+
+
+def _is_grouped(count: Counter[str]) -> bool:
+    """Whether every point could part thousands, in cells that are not all IP addresses."""
+    return count["grouped"] > count["addresses"] and not count["point"]

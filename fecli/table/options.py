@@ -36,6 +36,10 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
         Literal["error", "skip"], option("What to do with a row of too few or too many cells.")
     ] = "error"
 
+    @property
+    def expects_header(self) -> bool:
+        return not self.names if self.header is None else self.header
+
     def __post_init__(self) -> None:
         if self.sep in ("tab", "\\t"):
             force_setattr(self, "sep", "\t")

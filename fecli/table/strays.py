@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import dropwhile, takewhile
 
+from fecli.table.markers import gap_texts
+from fecli.table.options import ReadOptions
 from fecli.table.records import Record, is_number, number_columns
 
 TOTALS = re.compile(
@@ -24,9 +26,9 @@ def usual_width(rows: Sequence[Record]) -> int:
     return Counter(len(row.cells) for row in reversed(body)).most_common(1)[0][0] if body else 1
 
 
-def count_titles(rows: Sequence[Record], has_header: bool, markers: Collection[str]) -> int:
+def count_titles(rows: Sequence[Record], options: ReadOptions) -> int:
     """How many of the first rows are titles. One that may as well be the header is not."""
-    width = usual_width(rows)
+    width, has_header, markers = usual_width(rows), options.expects_header, gap_texts(options)
     fullest = max((len(row.filled) for row in rows if len(row.cells) == width), default=0)
 
     def is_misfit(row: Record) -> bool:

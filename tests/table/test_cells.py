@@ -141,6 +141,8 @@ def test_text_with_commas_is_not_rewritten(copy, any_size):
 
 def test_points_beside_decimal_commas_warn(fecli):
     assert "--decimal" in fecli("scale", "a;b\n1,5;5.000\n2,5;12.000\n").err
+    fecli("scale --save recipe.json", "a,b\n1.5,5000\n2.5,12000\n")
+    assert "--decimal" in fecli("apply --recipe recipe.json", "a;b\n1,5;5.000\n").err
     assert fecli("scale", "a;b\n1,5;5.5\n2,5;12.000\n").err == ""
 
 

@@ -210,3 +210,12 @@ def test_many_files_are_one_table(copy, fecli, write, any_size):
 def test_a_title_over_two_whole_number_columns_is_no_column_of_decimals(copy):
     table = "a,b\n" + "1,5\n" * 30
     assert copy("Title\n" + table).out == table
+
+
+def test_replay_names_a_second_header_row_and_lists_words_in_the_first_row(fecli):
+    fecli("scale --save recipe.json", "a,b\n1,2\n3,4\n")
+    replay = "apply --recipe recipe.json"
+    assert "second header row" in fecli(replay, "x,y\na,b\n1,2\n3,4\n", 1).err
+    error = fecli(replay, "a,b\noops,bad\n1,2\n3,4\n", 1).err
+    assert "'oops'" in error
+    assert "'bad'" in error
