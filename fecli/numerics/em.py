@@ -114,7 +114,7 @@ def standard_units(columns: Iterable[Floats]) -> tuple[Floats, Floats]:
 
 
 def fit_normal(
-    x: Floats, ridge: Floats | float = RIDGE, tolerance: float = 1e-7
+    x: Floats, tolerance: float, ridge: Floats | float = RIDGE
 ) -> tuple[Normal, int]:
     """The maximum-likelihood estimate, and the iterations that it took.
 

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.numerics.moments import mean_and_std, present
 from fecli.numerics.neighbors import Neighbors
 from fecli.stages.impute.filling import Filling, with_fills
 from fecli.stages.space import Space, complete_if_enough
@@ -38,6 +39,14 @@ class Stored(msgspec.Struct, frozen=True):
         levels = batch.levels(name)
         codes = self.vocabulary.codes(levels)
         return np.where(levels.missing, np.nan, np.where(codes < 0, len(self.vocabulary), codes))
+
+    def typical(self, must_occur: bool) -> float:
+        """The fill of a row that has no predictor: the mode, or the mean or the value nearest it."""
+        values = present(self.values)
+        if self.vocabulary is not None:
+            return float(np.bincount(values.astype(np.intp)).argmax())
+        mean = mean_and_std(values)[0]
+        return float(values[np.abs(values - mean).argmin()]) if must_occur else mean
 
     def put(self, batch: Batch, name: str, fills: Floats) -> Values:
         return with_fills(batch, name, fills, self.vocabulary.levels if self.vocabulary else None)
@@ -81,11 +90,14 @@ class Donors(Filling, frozen=True, tag="donors"):
         for key, names in pools.items():
             askers = np.any([batch.missing(name) for name in names], axis=0)
             donors, search = self._search(key, names[0])
-            distances, rows = search.query(self._points(batch.take(askers)), self.neighbors)
+            points = self._points(batch.take(askers))
+            distances, rows = search.query(points, self.neighbors)
             for name in names:
                 own, column = batch.missing(name)[askers], self.stored[name]
                 values = column.values[donors[rows[own]]]
                 fills = _blend(values, _weights(distances[own]), column.vocabulary is not None)
+                if (clueless := np.isnan(points[own]).all(axis=1)).any():
+                    fills[clueless] = column.typical(must_occur=self.neighbors == 1)
                 filled[name] = column.put(batch, name, fills)
         return filled
 

@@ -58,7 +58,8 @@ class Em(PredictingImputer, frozen=True, tag="em"):
         # With few rows to a column, the plain estimate would fit its own noise.
         ridge = np.full(space.width, RIDGE if len(x) > count else 0.1)
         ridge[count:] = (space.width - count) / len(x)
-        normal, iterations = fit_normal(x, ridge)
+        # Iterations over many rows are dear, and stop sooner, still far inside the sampling error.
+        normal, iterations = fit_normal(x, 1e-8 + 1e-10 * len(x), ridge)
         numbers = normal.marginal(count)
         means = numbers.mean * space.spread + space.center
         stretch = ~np.isnan(x[:, :count]) @ np.log(space.spread)

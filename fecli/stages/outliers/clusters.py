@@ -45,8 +45,8 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
     """Rows far from the nearest k-means centre. The score is that distance.
 
     Outliers form tiny clusters by themselves, so one with under a quarter of an even share of the
-    rows, or a single row, is not counted. The cut-off is as for `knn`. The centres are learned from
-    at most 100,000 rows, and always by least squares; --distance measures the score.
+    rows, or a single row, is not counted. The cut-off is as for `knn`, with a power of 1.5. The
+    centres are learned from at most 100,000 rows, by least squares; --distance measures the score.
     """
 
     term = "基于聚类的检测"
@@ -66,7 +66,7 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
         detector = Centers(model.cluster_centers_[kept], self.power, space=space)
         scores = detector.scores(x)
         findings |= {"cluster_sizes": sizes[kept], "tiny_clusters": int((~kept).sum())}
-        return Detection(replace(detector, threshold=far_out(scores)), scores, findings)
+        return Detection(replace(detector, threshold=far_out(scores, space.width, 1.5)), scores, findings)
 
 
 class Mixture(RowMethod, frozen=True, tag="mixture"):

@@ -98,8 +98,8 @@ def _reference(x: Floats, neighbors: int, copies: int) -> tuple[Mask, Mask]:
 class Knn(DistanceMethod, frozen=True, tag="knn"):
     """Rows of low density. The score is its inverse, the mean distance to the nearest rows.
 
-    The cut-off is Q3 * (Q3 / Q1) ^ 2.5 of the scores, within 1.5 to 10 times Q3. A row with gaps is
-    judged on the columns that it has. The recipe stores the rows.
+    The cut-off is Q3 * (Q3 / Q1) ^ 2.5 of the scores, within 1 + 2 / sqrt(columns) to 10 times
+    Q3. A row with gaps is judged on the columns that it has. The recipe stores the rows.
     """
 
     term = "基于密度的检测"
@@ -111,7 +111,7 @@ class Knn(DistanceMethod, frozen=True, tag="knn"):
         reference, stored = _reference(x, self.neighbors, self.neighbors + 1)
         detector = MeanDistance(x[stored], self.neighbors, self.power, space=space)
         scores = detector.scores(x)
-        return Detection(replace(detector, threshold=far_out(scores[reference])), scores)
+        return Detection(replace(detector, threshold=far_out(scores[reference], space.width)), scores)
 
 
 class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
@@ -146,7 +146,7 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
         reference, stored = _reference(x, count, self.min_samples)
         points = x[stored]
         distances, rows = Neighbors(points, self.power).others(x, count)
-        eps = self.eps or far_out(distances[reference, -1])
+        eps = self.eps or far_out(distances[reference, -1], space.width)
         radii = distances[stored, -1]
         detector = CoreDistance(points, count, self.power, radii, space=space, threshold=eps)
         findings = {} if self.contamination else {"eps": eps}
@@ -172,4 +172,4 @@ class Lof(DistanceMethod, frozen=True, tag="lof"):
         reaches = _reaches(distances[stored], radii[rows[stored]])
         detector = LocalFactor(points, self.neighbors, self.power, radii, reaches, space=space)
         scores = detector.judge(distances, rows)
-        return Detection(replace(detector, threshold=far_out(scores[reference])), scores)
+        return Detection(replace(detector, threshold=far_out(scores[reference], space.width)), scores)

@@ -36,7 +36,7 @@ class Forest(RowMethod, frozen=True, tag="forest"):
     """Isolation forest: each tree cuts 256 rows at random, and odd rows end up alone soonest.
 
     The score is 2 ^ -(mean path length / that of an average row), from 0 to 1. The cut-off is
-    Q3 + 2 * IQR of the scores, within 0.6 to 0.7. A gap counts as the median.
+    Q3 + 2.5 * IQR of the scores, within 0.6 to 0.7. A gap counts as the median.
     """
 
     example = "flows.csv -t attack --trees 20"
@@ -54,7 +54,7 @@ class Forest(RowMethod, frozen=True, tag="forest"):
         detector = Isolation(trees, column_medians(x), space=space)
         scores = detector.scores(x)
         q1, q3 = quantiles(scores, [0.25, 0.75])
-        threshold = float(np.clip(q3 + 2 * (q3 - q1), 0.6, 0.7))
+        threshold = float(np.clip(q3 + 2.5 * (q3 - q1), 0.6, 0.7))
         return Detection(replace(detector, threshold=threshold), scores)
 
 

@@ -27,7 +27,8 @@ class Gaussian(RowMethod, frozen=True, tag="gaussian"):
     """Rows whose squared Mahalanobis distance is past the chi-square tail --alpha.
 
     The score is the distance. Outliers stretch the fit and hide each other, so it is made again
-    without them until no more are found. A row with gaps is judged on the columns that it has.
+    without them until no more are found, or a tenth of the rows are. A row with gaps is judged on
+    the columns that it has.
     """
 
     term = "基于模型的检测"
@@ -38,7 +39,7 @@ class Gaussian(RowMethod, frozen=True, tag="gaussian"):
     def detect(self, space: Space, x: Floats, context: Context) -> Detection:
         space.refuse_if_wide("--columns")
         odd = np.zeros(len(x), bool)
-        for _ in range(_MOST_REFITS + 1):
+        for refits in range(_MOST_REFITS + 1):
             normal, _ = fit_normal(x[~odd] if odd.any() else x, tolerance=1e-4)
             # Constant and collinear columns add no degree of freedom.
             freedom = max(round(float(np.vdot(normal.precision, normal.covariance))), 1)
@@ -46,6 +47,6 @@ class Gaussian(RowMethod, frozen=True, tag="gaussian"):
             detector = Mahalanobis(normal, space=space, threshold=threshold)
             scores = detector.scores(x)
             before, odd = odd, scores > threshold
-            if (odd == before).all() or odd.mean() > 0.1:
+            if (odd == before).all() or (refits and odd.mean() > 0.1) or odd.mean() > 0.5:
                 break
-        return Detection(detector, scores, {"degrees_of_freedom": freedom})
+        return Detection(detector, scores, {"degrees_of_freedom": freedom, "refits": refits})

@@ -154,8 +154,8 @@ def learning_rows(
     return rows, {"sampled_rows": most} if usable.sum() > most else {}
 
 
-def far_out(sizes: Floats) -> float:
-    """A cut-off for distances and their ratios: Tukey's outer fence, on a log scale.
+def far_out(sizes: Floats, width: int, reach: float = 2.5) -> float:
+    """A cut-off for distances and their ratios: a box plot's fence, on a log scale.
 
     Sizes of zero, which repeated rows have, say nothing of the scale unless nearly all are zero.
     """
@@ -163,7 +163,8 @@ def far_out(sizes: Floats) -> float:
     if len(positive) <= 0.05 * len(sizes):
         return 1e-9 * float(sizes.mean())
     q1, q3 = quantiles(positive, [0.25, 0.75]).tolist()
-    return float(q3 * np.clip((q3 / q1) ** 2.5, 1.5, 10))
+    # Even spacing leaves no IQR, yet rows at the rim stand out; the fewer the columns, the more.
+    return float(q3 * np.clip((q3 / q1) ** reach, 1 + 2 / width**0.5, 10))
 
 
 def _blanked(values: Values, rows: Mask) -> Values:
