@@ -113,9 +113,7 @@ def standard_units(columns: Iterable[Floats]) -> tuple[Floats, Floats]:
     return means.copy(), np.where(deviations > 0, deviations, 1)
 
 
-def fit_normal(
-    x: Floats, tolerance: float, ridge: Floats | float = RIDGE
-) -> tuple[Normal, int]:
+def fit_normal(x: Floats, tolerance: float, ridge: Floats | float = RIDGE) -> tuple[Normal, int]:
     """The maximum-likelihood estimate, and the iterations that it took.
 
     It ends when no mean or covariance moves by more than the tolerance, in standard units.

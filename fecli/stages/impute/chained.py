@@ -38,7 +38,9 @@ class Chain(Filling, frozen=True, tag="chain"):
         texts = (each for each in self.space.text.inputs if isinstance(each, TextInput))
         levels = {each.name: each.vocabulary.levels for each in texts}
         return {
-            name: with_fills(batch, name, np.concatenate([p[name] for p in parts]), levels.get(name))
+            name: with_fills(
+                batch, name, np.concatenate([p[name] for p in parts]), levels.get(name)
+            )
             for name in gappy
         }
 
@@ -53,7 +55,9 @@ class Chain(Filling, frozen=True, tag="chain"):
             for name, at in numbers.items():
                 rows = gaps[name] & has_several if turn else gaps[name]
                 x[rows, at] = self.models[name].outputs(x[rows])[:, 0]
-        fills = {n: x[gaps[n], at] * space.spread[at] + space.center[at] for n, at in numbers.items()}
+        fills = {
+            n: x[gaps[n], at] * space.spread[at] + space.center[at] for n, at in numbers.items()
+        }
         for name in gaps.keys() - numbers.keys():
             fills[name] = self.models[name].outputs(x[gaps[name]]).argmax(axis=1)
         return fills

@@ -66,7 +66,9 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
         detector = Centers(model.cluster_centers_[kept], self.power, space=space)
         scores = detector.scores(x)
         findings |= {"cluster_sizes": sizes[kept], "tiny_clusters": int((~kept).sum())}
-        return Detection(replace(detector, threshold=far_out(scores, space.width, 1.5)), scores, findings)
+        return Detection(
+            replace(detector, threshold=far_out(scores, space.width, 1.5)), scores, findings
+        )
 
 
 class Mixture(RowMethod, frozen=True, tag="mixture"):

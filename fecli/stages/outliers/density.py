@@ -111,7 +111,9 @@ class Knn(DistanceMethod, frozen=True, tag="knn"):
         reference, stored = _reference(x, self.neighbors, self.neighbors + 1)
         detector = MeanDistance(x[stored], self.neighbors, self.power, space=space)
         scores = detector.scores(x)
-        return Detection(replace(detector, threshold=far_out(scores[reference], space.width)), scores)
+        return Detection(
+            replace(detector, threshold=far_out(scores[reference], space.width)), scores
+        )
 
 
 class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
@@ -172,4 +174,6 @@ class Lof(DistanceMethod, frozen=True, tag="lof"):
         reaches = _reaches(distances[stored], radii[rows[stored]])
         detector = LocalFactor(points, self.neighbors, self.power, radii, reaches, space=space)
         scores = detector.judge(distances, rows)
-        return Detection(replace(detector, threshold=far_out(scores[reference], space.width)), scores)
+        return Detection(
+            replace(detector, threshold=far_out(scores[reference], space.width)), scores
+        )
