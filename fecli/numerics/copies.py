@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints
+from fecli.numerics.spans import stable_order
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Copies:
 
     @cached_property
     def _members(self) -> tuple[Ints, Ints]:
-        return np.argsort(self.sets, kind="stable"), np.cumsum(self.counts) - self.counts
+        return stable_order(self.sets), np.cumsum(self.counts) - self.counts
 
     def rows(self, sets: Ints, ranks: Ints) -> Ints:
         """The row of each set that has this rank in it, from 0."""

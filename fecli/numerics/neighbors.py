@@ -12,6 +12,7 @@ from fecli.numerics.neighbors_scan import Scan
 from fecli.parallel import ordered_map
 from fecli.progress import track
 
+_MOST_UNSORTED = 50_000
 _FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to import the tree
 
 
@@ -79,8 +80,8 @@ class Neighbors:
         ]
         for part, columns in parts:
             if len(part):
-                step = self._index(columns)[1].block_rows(k)
-                yield from ((part[at : at + step], columns) for at in range(0, len(part), step))
+                blocks = self._index(columns)[1].blocks(queries, part, k)
+                yield from ((block, columns) for block in blocks)
 
     def _most_gaps_for_tree(self) -> int:
         """Each pattern of gaps needs a tree of its own, so only the few likely ones get one."""
@@ -124,17 +125,23 @@ class Neighbors:
 
 class _Tree:
     def __init__(self, points: Floats, columns: Mask, power: float) -> None:
-        from scipy.spatial import KDTree
+        self._tree, self._columns, self._power = _grow(points), columns, power
 
-        self._tree: Any = KDTree(points, leafsize=24, balanced_tree=False)
-        self._columns, self._power = columns, power
-
-    def block_rows(self, k: int) -> int:
-        return 4096
+    def blocks(self, queries: Floats, askers: Ints, k: int) -> list[Ints]:
+        if len(askers) > _MOST_UNSORTED:
+            # Queries that lie together visit the same nodes, which then stay in the cache.
+            askers = askers[_grow(queries[np.ix_(askers, self._columns)]).indices]
+        return np.array_split(askers, len(askers) // 4096 + 1)
 
     def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         distances, rows = self._tree.query(queries[:, self._columns], k, p=self._power)
         return distances.reshape(-1, k), rows.reshape(-1, k)
+
+
+def _grow(points: Floats) -> Any:
+    from scipy.spatial import KDTree
+
+    return KDTree(points, leafsize=24, balanced_tree=False)
 
 
 def _without_gaps(points: Floats, gappy: Ints) -> Floats:

@@ -28,9 +28,9 @@ class Scan:
         self._reach = float(np.abs(numbers - self._center).max(initial=0))
         self._terms: dict[tuple[type, bool], NDArray[Any]] = {}
 
-    def block_rows(self, k: int) -> int:
-        """How many queries to ask at a time."""
-        return max(_TILE_CELLS // self._groups(k), 64)
+    def blocks(self, queries: Floats, askers: Ints, k: int) -> list[Ints]:
+        """Those of the queries to ask together."""
+        return np.array_split(askers, len(askers) // max(_TILE_CELLS // self._groups(k), 64) + 1)
 
     def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         """Each query's k nearest points; of equally near ones, the first."""

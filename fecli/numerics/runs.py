@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.numerics.spans import stable_order
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Timeline:
         if times is not None:
             rows = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
         if groups is not None:
-            rows = rows[np.argsort(groups[rows], kind="stable")]
+            rows = rows[stable_order(groups[rows])]
         return cls(
             rows,
             np.zeros(len(rows), np.int8) if groups is None else groups[rows],

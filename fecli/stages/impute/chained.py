@@ -7,7 +7,7 @@ from fecli.models.design import TextInput
 from fecli.models.linear import Gram, Linear, fit_logistic
 from fecli.parallel import ordered_map
 from fecli.progress import track
-from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
+from fecli.stages.impute.filling import Filling, PredictingImputer, affordable, in_parts, with_fills
 from fecli.stages.method import Fit
 from fecli.stages.space import Space
 from fecli.table.batch import Batch
@@ -139,7 +139,7 @@ class Model(PredictingImputer, frozen=True, tag="model"):
         used = {*predictors, *columns}
         space = Space.fit(batch, [name for name in batch.names if name in used])
         space.refuse_if_wide("--columns and --using")
-        rows, findings = self.sample(batch, space.width, context)
+        rows, findings = affordable(batch, space.width, context.random("impute", "model"))
         owners = np.array([*space.numbers, *np.take(space.text.columns, space.text.owners())])
         trainer = _Trainer(space.matrix(rows), np.isin(owners, predictors))
         numbers = {name: at for at, name in enumerate(space.numbers) if name in columns}

@@ -14,6 +14,7 @@ from fecli.stages.method import Fit
 from fecli.table.batch import Batch
 from fecli.table.cells import Cells, ColumnFormat
 from fecli.table.change import Values
+from fecli.table.choosing import ANY
 from fecli.table.context import Context
 from fecli.table.levels import Levels, Vocabulary
 from fecli.table.names import NameSet
@@ -50,6 +51,7 @@ class ColdDeck(DonorMethod, frozen=True, kw_only=True, tag="cold-deck"):
     The recipe stores its rows, so replay does not need the file.
     """
 
+    kinds = ANY
     term = "冷平台填补"
     example = "houses.csv -t price -c area,built --reference houses.csv"
 

@@ -41,7 +41,7 @@ class Stored(msgspec.Struct, frozen=True):
         return np.where(levels.missing, np.nan, np.where(codes < 0, len(self.vocabulary), codes))
 
     def typical(self, must_occur: bool) -> float:
-        """The fill of a row that has no predictor: the mode, or the mean or the value nearest it."""
+        """For a row that has no predictor: the mode, the mean, or the value nearest the mean."""
         values = present(self.values)
         if self.vocabulary is not None:
             return float(np.bincount(values.astype(np.intp)).argmax())

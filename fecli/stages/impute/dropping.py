@@ -1,15 +1,16 @@
 """Drops the rows or the columns that have gaps."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from fecli.arrays import Floats, Mask
 from fecli.errors import DataError, listing
 from fecli.models.design import Design
+from fecli.models.fitted import Formula
 from fecli.models.linear import fit_logistic
 from fecli.options import option
-from fecli.stages.impute.filling import By, describe_gaps
+from fecli.stages.impute.filling import By, affordable, describe_gaps
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.table.batch import Batch
 from fecli.table.change import Change
@@ -65,7 +66,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
 
     The chance is the share of complete rows in the row's --by group, or else comes from logistic
     regression on the features that have no gap. The weights sum to the number of rows before the
-    drop, and are 1 on replay.
+    drop, and are 1 on replay. The regression of a table of over 8 million cells is on a sample.
     """
 
     term = "改变权重"
@@ -76,7 +77,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         fit = super().fit(batch, columns, context)
         complete = ~_incomplete(batch, columns)
-        chances = self._chances(batch, complete, context)
+        chances, fit.findings = self._chances(batch, columns, context)
         if lost := np.count_nonzero(chances == 0):
             fit.warnings.append(
                 f"{lost:,} rows are in --by groups with no complete row to stand for them. "
@@ -87,22 +88,29 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
         name = batch.name_set().claim("sample_weight")
         fit.learned = CompleteRows(columns, name)
         fit.change = Change(added={name: weights}, drop=~complete)
-        fit.findings = {
+        fit.findings |= {
             "max_weight": weights.max(),
             "effective_rows": len(batch) ** 2 / (weights @ weights),
         }
         return fit
 
-    def _chances(self, batch: Batch, complete: Mask, context: Context) -> Floats:
+    def _chances(
+        self, batch: Batch, columns: list[str], context: Context
+    ) -> tuple[Floats, dict[str, Any]]:
         features = choose_columns(batch, context, self.by, flag="--by").columns
         if self.by and features:
             groups = batch.groups(features)
-            return (np.bincount(groups.codes, complete) / groups.counts).take(groups.codes)
+            shares = np.bincount(groups.codes, ~_incomplete(batch, columns)) / groups.counts
+            return shares.take(groups.codes), {"groups": len(shares)}
         observed = [name for name in features if not batch.missing(name).any()]
-        if complete.all() or not observed:
-            return np.ones(len(batch))
-        x = Design.fit(batch, observed).matrix(batch)
-        return fit_logistic(x, complete.astype(np.intp), 2).probabilities(x)[:, 1]
+        design = Design.fit(batch, observed)
+        random = context.random("impute", "reweight")
+        rows, findings = affordable(batch, len(design.labels()), random)
+        labels = ~_incomplete(rows, columns)
+        if labels.all() or not labels.any() or not observed:
+            return np.ones(len(batch)), {}
+        model = Formula(fit_logistic(design.matrix(rows), labels.astype(np.intp), 2), is_logit=True)
+        return design.run(model, batch)[:, 1].clip(1e-12), findings | {"using": observed}
 
 
 class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):

@@ -106,16 +106,6 @@ class PredictingImputer(Imputer, frozen=True):
         chosen = helper_columns(batch, context, self.using, "--using")
         return [name for name in chosen if not batch.missing(name).all()]
 
-    def sample(self, batch: Batch, width: int, context: Context) -> tuple[Batch, dict[str, Any]]:
-        """The rows for a model to learn from, and a finding if they are not all."""
-        random = context.random("impute", self.tag())
-        rows = sample_rows(len(batch), max(_MODEL_CELLS // (width + 1), 20_000), random)
-        return (
-            (batch.take(rows), {"sampled_rows": len(rows)})
-            if len(rows) < len(batch)
-            else (batch, {})
-        )
-
 
 By = Annotated[list[str], column_list("Work within the groups of these columns.")]
 
@@ -146,6 +136,16 @@ def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None 
     filled = batch.numbers(name).copy()
     filled[gaps] = fills
     return filled
+
+
+def affordable(
+    batch: Batch, width: int, random: "np.random.Generator"
+) -> tuple[Batch, dict[str, Any]]:
+    """The rows for a model of this width to learn from, and a finding if they are not all."""
+    rows = sample_rows(len(batch), max(_MODEL_CELLS // (width + 1), 20_000), random)
+    if len(rows) == len(batch):
+        return batch, {}
+    return batch.take(rows), {"sampled_rows": len(rows)}
 
 
 def in_parts(batch: Batch, width: int) -> Iterator[Batch]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
-from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
+from fecli.stages.impute.filling import Filling, PredictingImputer, affordable, in_parts, with_fills
 from fecli.stages.impute.simple import Fill, mode
 from fecli.stages.method import Fit
 from fecli.stages.space import Space
@@ -53,7 +53,7 @@ class Em(PredictingImputer, frozen=True, tag="em"):
         used = set(self.predictors(batch, context)) | (set(columns) - modes.keys())
         space = Space.fit(batch, [name for name in batch.names if name in used])
         space.refuse_if_wide("--columns and --using")
-        rows, findings = self.sample(batch, space.width, context)
+        rows, findings = affordable(batch, space.width, context.random("impute", "em"))
         x, count = space.matrix(rows), len(space.numbers)
         # With few rows to a column, the plain estimate would fit its own noise.
         ridge = np.full(space.width, RIDGE if len(x) > count else 0.1)

@@ -9,6 +9,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.errors import DataError, listing, quote
 from fecli.numerics.moments import mean_and_std, quantiles
+from fecli.numerics.spans import stable_order
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.impute.filling import (
@@ -119,7 +120,8 @@ class Median(Typical, frozen=True, tag="median"):
         return float(quantiles(values, [0.5])[0])
 
     def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
-        ordered = np.append(values[_order_within(values, groups, count)], np.nan)
+        order = np.argsort(values)
+        ordered = np.append(values[order[stable_order(groups[order])]], np.nan)
         sizes = np.bincount(groups, minlength=count)
         starts = np.cumsum(sizes) - sizes
         below, above = ordered[starts + (sizes - 1) // 2], ordered[starts + sizes // 2]
@@ -212,12 +214,6 @@ def _as_number(text: str) -> float | None:
         return number if math.isfinite(number := float(text)) else None
     except ValueError:
         return None
-
-
-def _order_within(values: Floats, groups: Ints, count: int) -> Ints:
-    """By group, then by value. Small codes are sorted by radix, far quicker than by `lexsort`."""
-    order = np.argsort(values)
-    return order[np.argsort(groups.astype(np.min_scalar_type(count))[order], kind="stable")]
 
 
 def _group_modes(values: Floats, groups: Ints, count: int) -> Floats:

@@ -26,7 +26,7 @@ class Centers(Detector, frozen=True, tag="centers"):
     centers: Floats
     power: float
 
-    def scores(self, x: Floats) -> Floats:
+    def score_block(self, x: Floats) -> Floats:
         return Neighbors(self.centers, self.power).query(x, 1)[0][:, 0]
 
 
@@ -34,7 +34,7 @@ class Likelihood(Detector, frozen=True, tag="likelihood"):
     weights: Floats
     normals: list[Normal]
 
-    def scores(self, x: Floats) -> Floats:
+    def score_block(self, x: Floats) -> Floats:
         # The likeliest values stand in for gaps, so that all rows are on one scale.
         densities = [normal.log_density(normal.complete(x)) for normal in self.normals]
         scores: Floats = -np.logaddexp.reduce(densities + np.log(self.weights)[:, None])

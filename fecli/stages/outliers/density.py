@@ -12,7 +12,14 @@ from fecli.numerics.copies import Copies
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out, reference_rows
+from fecli.stages.outliers.rows import (
+    Detection,
+    Detector,
+    RowMethod,
+    by_blocks,
+    far_out,
+    reference_rows,
+)
 from fecli.stages.space import Space, Standardize
 from fecli.table.batch import Batch
 from fecli.table.context import Context
@@ -35,7 +42,7 @@ class Nearby(Detector, frozen=True):
         raise NotImplementedError
 
     def scores(self, x: Floats) -> Floats:
-        return self.judge(*self.search.others(x, self.neighbors))
+        return by_blocks(self.judge, *self.search.others(x, self.neighbors))
 
 
 class MeanDistance(Nearby, frozen=True, tag="mean-distance"):
@@ -68,7 +75,7 @@ class LocalFactor(Nearby, frozen=True, tag="local-factor"):
 
 
 def _reaches(distances: Floats, radii: Floats) -> Floats:
-    reaches: Floats = np.maximum(np.maximum(distances, radii).mean(axis=1), 1e-150)
+    reaches: Floats = np.maximum(distances, radii).mean(axis=1)
     return reaches
 
 
@@ -89,10 +96,10 @@ class DistanceMethod(RowMethod, frozen=True):
         return Space.fit(batch, columns, self.standardize)
 
 
-def _reference(x: Floats, neighbors: int, copies: int) -> tuple[Mask, Mask]:
+def _reference(x: Floats, neighbors: int) -> tuple[Mask, Mask, Copies]:
     """The rows that others are measured against, and those of them that need to be stored."""
-    reference = reference_rows(x, neighbors + 1)
-    return reference, reference & (Copies.find(x).ranks() < copies)
+    reference, copies = reference_rows(x, neighbors + 1), Copies.find(x)
+    return reference, reference & (copies.ranks() <= neighbors), copies
 
 
 class Knn(DistanceMethod, frozen=True, tag="knn"):
@@ -108,7 +115,7 @@ class Knn(DistanceMethod, frozen=True, tag="knn"):
     neighbors: NeighborCount = 20
 
     def detect(self, space: Space, x: Floats, context: Context) -> Detection:
-        reference, stored = _reference(x, self.neighbors, self.neighbors + 1)
+        reference, stored, _ = _reference(x, self.neighbors)
         detector = MeanDistance(x[stored], self.neighbors, self.power, space=space)
         scores = detector.scores(x)
         return Detection(
@@ -145,21 +152,22 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
                 "Lower it."
             )
         count = self.min_samples - 1
-        reference, stored = _reference(x, count, self.min_samples)
+        reference, stored, _ = _reference(x, count)
         points = x[stored]
         distances, rows = Neighbors(points, self.power).others(x, count)
         eps = self.eps or far_out(distances[reference, -1], space.width)
         radii = distances[stored, -1]
         detector = CoreDistance(points, count, self.power, radii, space=space, threshold=eps)
         findings = {} if self.contamination else {"eps": eps}
-        return Detection(detector, detector.judge(distances, rows), findings)
+        return Detection(detector, by_blocks(detector.judge, distances, rows), findings)
 
 
 class Lof(DistanceMethod, frozen=True, tag="lof"):
     """The local outlier factor: the density of a row's neighbours over its own.
 
-    A row's repeats count up to --neighbors, so that no density is infinite. The cut-off is as for
-    `knn`. A row with gaps is judged on the columns that it has. The recipe stores the rows.
+    A row with over --neighbors repeats would be infinitely dense, so it counts as a neighbourhood
+    of median size that holds them all. The cut-off is as for `knn`. A row with gaps is judged on
+    the columns that it has. The recipe stores the rows.
     """
 
     example = "houses.csv -t price -c area,lot,built --contamination 0.02"
@@ -167,13 +175,16 @@ class Lof(DistanceMethod, frozen=True, tag="lof"):
     neighbors: NeighborCount = 20
 
     def detect(self, space: Space, x: Floats, context: Context) -> Detection:
-        reference, stored = _reference(x, self.neighbors, max(self.neighbors, 2))
+        reference, stored, copies = _reference(x, self.neighbors)
         points = x[stored]
         distances, rows = Neighbors(points, self.power).others(x, self.neighbors)
         radii = distances[stored, -1]
-        reaches = _reaches(distances[stored], radii[rows[stored]])
+        ordinary = np.median(radii[radii > 0]) if radii.any() else 1.0
+        crowding = np.maximum(copies.counts[copies.sets[stored]] / self.neighbors, 1)
+        radii = np.where(radii > 0, radii, ordinary / crowding ** (1 / space.width))
+        reaches = by_blocks(lambda near, at: _reaches(near, radii[at]), distances, rows)[stored]
         detector = LocalFactor(points, self.neighbors, self.power, radii, reaches, space=space)
-        scores = detector.judge(distances, rows)
+        scores = by_blocks(detector.judge, distances, rows)
         return Detection(
             replace(detector, threshold=far_out(scores[reference], space.width)), scores
         )

@@ -9,27 +9,19 @@ from fecli.arrays import Floats
 from fecli.models.fitted import Tree, to_single
 from fecli.numerics.moments import quantiles
 from fecli.options import option
-from fecli.parallel import ordered_map
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod, column_medians, learning_rows
 from fecli.stages.space import Space
 from fecli.table.context import Context
-
-_BLOCK_ROWS = 1 << 14
 
 
 class Isolation(Detector, frozen=True, tag="isolation"):
     trees: list[Tree]  # each leaf holds its path's length, over the average one
     medians: Floats
 
-    def scores(self, x: Floats) -> Floats:
-        def score(block: Floats) -> Floats:
-            block = np.ascontiguousarray(to_single(np.where(np.isnan(block), self.medians, block)))
-            lengths = sum(tree.outputs(block)[:, 0] for tree in self.trees)
-            return np.exp2(-np.divide(lengths, len(self.trees)))
-
-        return np.concatenate(
-            list(ordered_map(score, np.array_split(x, len(x) // _BLOCK_ROWS + 1)))
-        )
+    def score_block(self, x: Floats) -> Floats:
+        x = np.ascontiguousarray(to_single(np.where(np.isnan(x), self.medians, x)))
+        lengths: Floats = np.mean([tree.outputs(x)[:, 0] for tree in self.trees], axis=0)
+        return np.exp2(-lengths)
 
 
 class Forest(RowMethod, frozen=True, tag="forest"):

@@ -9,17 +9,18 @@ from fecli.numerics.counts import chi_square_critical
 from fecli.numerics.em import Normal, fit_normal
 from fecli.options import option
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod
-from fecli.stages.space import Space
+from fecli.stages.space import Space, sample_rows
 from fecli.table.context import Context
 
 Alpha = Annotated[float, option("The share of rows that the model expects to flag.", gt=0, lt=1)]
 _MOST_REFITS = 10
+_MOST_ROWS = 200_000
 
 
 class Mahalanobis(Detector, frozen=True, tag="mahalanobis"):
     normal: Normal
 
-    def scores(self, x: Floats) -> Floats:
+    def score_block(self, x: Floats) -> Floats:
         return np.sqrt(self.normal.mahalanobis(x))
 
 
@@ -28,7 +29,7 @@ class Gaussian(RowMethod, frozen=True, tag="gaussian"):
 
     The score is the distance. Outliers stretch the fit and hide each other, so it is made again
     without them until no more are found, or a tenth of the rows are. A row with gaps is judged on
-    the columns that it has.
+    the columns that it has. It is learned from at most 200,000 rows.
     """
 
     term = "基于模型的检测"
@@ -38,15 +39,17 @@ class Gaussian(RowMethod, frozen=True, tag="gaussian"):
 
     def detect(self, space: Space, x: Floats, context: Context) -> Detection:
         space.refuse_if_wide("--columns")
-        odd = np.zeros(len(x), bool)
+        rows = x[sample_rows(len(x), _MOST_ROWS, context.random("outliers", "gaussian"))]
+        odd = np.zeros(len(rows), bool)
         for refits in range(_MOST_REFITS + 1):
-            normal, _ = fit_normal(x[~odd] if odd.any() else x, tolerance=1e-4)
+            normal, _ = fit_normal(rows[~odd], tolerance=1e-4)
             # Constant and collinear columns add no degree of freedom.
             freedom = max(round(float(np.vdot(normal.precision, normal.covariance))), 1)
             threshold = chi_square_critical(self.alpha, freedom) ** 0.5
             detector = Mahalanobis(normal, space=space, threshold=threshold)
-            scores = detector.scores(x)
-            before, odd = odd, scores > threshold
+            before, odd = odd, detector.scores(rows) > threshold
             if (odd == before).all() or (refits and odd.mean() > 0.1) or odd.mean() > 0.5:
                 break
-        return Detection(detector, scores, {"degrees_of_freedom": freedom, "refits": refits})
+        findings = {"degrees_of_freedom": freedom, "refits": refits}
+        findings |= {"sampled_rows": len(rows)} if len(rows) < len(x) else {}
+        return Detection(detector, detector.scores(x), findings)

@@ -10,7 +10,7 @@ from fecli.errors import DataError, UsageError, quote
 from fecli.options import option
 from fecli.stages.method import Fit
 from fecli.stages.outliers.fences import ACTION_HELP, Action, Threshold
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod, reference_rows
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, by_blocks, reference_rows
 from fecli.stages.space import Space
 from fecli.table.batch import Batch
 from fecli.table.choosing import NUMBERS, choose_columns
@@ -44,7 +44,7 @@ class Residuals(Detector, frozen=True, tag="residuals"):
         variances = (self.squares - residuals**2 / (1 - leverages)) / (self.freedom - 1)
         return residuals, leverages, np.maximum(variances, self.least_variance)
 
-    def scores(self, x: Floats) -> Floats:
+    def score_block(self, x: Floats) -> Floats:
         residuals, leverages, variances = self.parts(x)
         # A predictor that is missing makes the prediction that much less sure.
         doubts = np.isnan(x[:, 1:]) @ self.slopes**2
@@ -109,9 +109,9 @@ class Regression(RowMethod, frozen=True, tag="regression"):
         space.refuse_if_wide("--columns")
         used = reference_rows(x, space.width + 2, ~np.isnan(x[:, 0]))
         rows = np.nan_to_num(x[used], copy=False)
-        means = rows.sum(axis=0) / max(len(rows), 1)
-        offsets = rows - means
-        products = offsets.T @ offsets
+        means = rows.mean(axis=0)
+        rows -= means
+        products = rows.T @ rows
         spreads, axes = np.linalg.eigh(products[1:, 1:])
         kept = spreads > 1e-12 * spreads.max(initial=0)
         whitener = axes[:, kept] / np.sqrt(spreads[kept])
@@ -121,9 +121,11 @@ class Regression(RowMethod, frozen=True, tag="regression"):
                 "Choose fewer with --columns."
             )
         slopes = whitener @ (products[0, 1:] @ whitener)
-        squares = float(np.square(offsets[:, 0] - offsets[:, 1:] @ slopes).sum())
+        squares = float(np.square(rows @ np.append(-1, slopes)).sum())
         detector = Residuals(means, slopes, whitener, len(rows), freedom, squares, space=space)
-        _, leverages, variances = detector.parts(rows)
+        _, leverages, variances = by_blocks(
+            lambda block: np.column_stack(detector.parts(block + means)), rows
+        ).T
         detector = replace(
             detector,
             most_leverage=float(leverages.max()),

@@ -1,16 +1,19 @@
 """What the methods that score whole rows share: the cut-off, the actions and the report."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Mask
 from fecli.errors import DataError, UsageError
 from fecli.numerics.moments import present, quantiles
 from fecli.options import option
+from fecli.parallel import ordered_map
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.stages.outliers.excess import excess_warnings
 from fecli.stages.outliers.fences import ACTION_HELP, Action
@@ -22,6 +25,7 @@ from fecli.table.context import Context
 from fecli.table.levels import Levels
 
 _FEWEST_ROWS = 3
+_BLOCK_ROWS = 1 << 14
 
 
 class Detector(Learned, frozen=True, kw_only=True):
@@ -35,6 +39,9 @@ class Detector(Learned, frozen=True, kw_only=True):
 
     def scores(self, x: Floats) -> Floats:
         """Higher is odder. NaN for a row that cannot be judged."""
+        return by_blocks(self.score_block, x)
+
+    def score_block(self, x: Floats) -> Floats:
         raise NotImplementedError
 
     def suspects(self) -> list[str]:
@@ -46,7 +53,7 @@ class Detector(Learned, frozen=True, kw_only=True):
 
     def apply(self, batch: Batch) -> Change:
         x = self.space.matrix(batch)
-        return self.act(batch, _unless_empty(self.scores(x), x))
+        return self.act(batch, np.where(np.isnan(x).all(axis=1), np.nan, self.scores(x)))
 
     def act(self, batch: Batch, scores: Floats) -> Change:
         odd = scores > self.threshold
@@ -133,6 +140,13 @@ class RowMethod(ColumnMethod, frozen=True):
         )
 
 
+def by_blocks(work: Callable[..., Floats], *arrays: NDArray[Any]) -> Floats:
+    """A result for each row, from blocks whose temporaries stay in the cache."""
+    starts = range(0, len(arrays[0]) or 1, _BLOCK_ROWS)
+    blocks = ([array[at : at + _BLOCK_ROWS] for array in arrays] for at in starts)
+    return np.concatenate(list(ordered_map(lambda block: work(*block), blocks)))
+
+
 def reference_rows(x: Floats, fewest: int, usable: Mask | None = None) -> Mask:
     """The rows to learn from: those without gaps, if there are enough."""
     complete = np.asarray(~np.isnan(x).any(axis=1))
@@ -171,10 +185,6 @@ def _blanked(values: Values, rows: Mask) -> Values:
     return (
         values.put(rows, -1, []) if isinstance(values, Levels) else np.where(rows, np.nan, values)
     )
-
-
-def _unless_empty(scores: Floats, x: Floats) -> Floats:
-    return np.where(np.isnan(x).all(axis=1), np.nan, scores)
 
 
 def _histogram(scores: Floats) -> dict[str, Any]:
