@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fecli.charts.headline import MAIN_METRICS, step_name
+from fecli.charts.headline import MAIN_METRICS, step_effect, step_name
 from fecli.charts.of_scores import pooled, validation
 from fecli.charts.tables import Table, tabulate
 from fecli.pipeline.report import Report
@@ -40,13 +40,8 @@ def confusion(report: Report, most_classes: int) -> Table:
 
 
 def steps(report: Report) -> Table:
-    records = [
-        {"step": step_name(step), "rows_in": step["rows_in"], "rows_out": step["rows_out"]}
-        | {"columns": len(step["columns"]) or None}
-        | {key: step.get(f"{key}_total", len(step[key])) or None for key in ("added", "removed")}
-        for step in report.get("steps", [])
-    ]
-    return Table.of_records("Steps", records)
+    rows = [[step_name(each), each["rows_out"], step_effect(each)] for each in report["steps"]]
+    return Table("Steps", ["step", "rows", "effect"], rows)
 
 
 def columns(part: Report) -> Table:

@@ -37,11 +37,11 @@ def headline(report: Report) -> str:
         return (f"{show(name)}: " if name else "") + (" and ".join(scores) or "no score") + where
     if psi := _psi(report):
         drifted = sum(value > PSI_ALARM for value in psi.values())
-        return f"Drift in {drifted or 'none'} of {counted(len(psi), 'column')}"
+        return _in_columns("drift", drifted, len(psi))
     if columns := report.get("columns"):
         target = report.get("target")
         odd = sum(bool(each["findings"]) for name, each in columns.items() if name != target)
-        return f"Findings on {odd or 'none'} of {counted(len(columns), 'column')}"
+        return _in_columns("findings", odd, len(columns))
     steps = report.get("steps", [])
     done = step_name(steps[0]) if len(steps) == 1 else counted(len(steps), "step")
     result = _shape(report.get("output") or {}) or _shape(report["input"])
@@ -71,22 +71,36 @@ def key_figures(report: Report) -> list[KeyFigure]:
     if psi := _psi(report):
         worst = max(psi, key=psi.__getitem__)
         return [KeyFigure("greatest PSI", psi[worst], show(worst))]
-    steps = report.get("steps", [])
+    missing = sum(each["missing"] for each in report.get("columns", {}).values())
+    totals = {"repeated rows": report.get("repeated_rows"), "missing cells": missing}
+    totals |= _effects(report.get("steps", []))
+    return [KeyFigure(name, value) for name, value in totals.items() if value]
+
+
+def step_effect(step: dict[str, Any]) -> str:
+    """Such as `columns: 4, cells filled: 55`."""
+    totals = {"columns": len(step["columns"])} | _effects([step])
+    return show({name: value for name, value in totals.items() if value})
+
+
+def step_name(step: dict[str, Any]) -> str:
+    return show(f"{step['stage']} {step['method']}")
+
+
+def _effects(steps: list[dict[str, Any]]) -> dict[str, float]:
     columns = [each for step in steps for each in step["columns"].values()]
-    totals = {
-        "repeated rows": report.get("repeated_rows"),
-        "missing cells": sum(each["missing"] for each in report.get("columns", {}).values()),
+    return {
         "cells filled": _sum(columns, "filled"),
         "rows with outliers": _sum(steps, "outliers"),
         "rows dropped": _sum(steps, "dropped"),
         "columns added": sum(step.get("added_total", len(step["added"])) for step in steps),
         "columns removed": sum(step.get("removed_total", len(step["removed"])) for step in steps),
     }
-    return [KeyFigure(name, value) for name, value in totals.items() if value]
 
 
-def step_name(step: dict[str, Any]) -> str:
-    return show(f"{step['stage']} {step['method']}")
+def _in_columns(what: str, some: int, total: int) -> str:
+    start = f"{what.capitalize()} in {some:,} of" if some else f"No {what} in"
+    return f"{start} {counted(total, 'column')}"
 
 
 def _sum(records: list[dict[str, Any]], key: str) -> float:

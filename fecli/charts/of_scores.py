@@ -46,7 +46,7 @@ def precision_recall(report: Report) -> Iterator[Panel]:
         # With every row called positive, precision is the share of positives.
         shares = {line.y[-1] for line in lines}
         chance = Line("chance", [0, 1], [*shares] * 2) if len(shares) == 1 else None
-        yield Lines(lines, chance, is_unit=True, x="recall", y="precision")
+        yield Lines(lines, chance, is_unit=True, is_stepped=True, x="recall", y="precision")
 
 
 def calibration(report: Report) -> Iterator[Panel]:
@@ -115,7 +115,12 @@ def _error_lines(points: list[dict[str, Any]], at: Sequence[float]) -> list[Line
 
 
 def _curves(report: Report, kind: str) -> dict[str, Any]:
-    return dict(report.get("curves", {}).get(kind, {}))
+    """By model. The curves of one model's classes, `MODEL: CLASS`, go by the class alone."""
+    curves: dict[str, Any] = report.get("curves", {}).get(kind, {})
+    parts = [name.partition(": ") for name in curves]
+    if len(parts) > 1 and len({model for model, _, _ in parts}) == 1:
+        return {name: each for (_, _, name), each in zip(parts, curves.values(), strict=True)}
+    return curves
 
 
 def validation(report: Report) -> Report:

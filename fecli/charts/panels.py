@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, RED, GREY = "#0072b2", "#d55e00", "#8a949e"
-COLOURS = [BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", GREY]
+COLOURS = [BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#7b3294"]
+COLOURS += ["#8c6d31", GREY]
+_CROWDED = 5  # a legend of more names would hide the data, and goes under it
 Numbers = Sequence[Any] | Floats  # in which None is a gap
 
 
@@ -83,11 +85,18 @@ class Lines(Panel):
     guide: Line | None = None  # dashed, for what chance or perfection would give
     ticks: Sequence[Any] = ()  # names for the positions 0, 1, 2...
     is_unit: bool = False  # both axes run from 0 to 1
+    is_stepped: bool = False
+
+    @property
+    def height(self) -> float:
+        return super().height + _legend_height(len(self.lines) + bool(self.guide))
 
     def draw(self, axes: "Axes") -> None:
         for line, colour in zip(self.lines, cycle(COLOURS)):
             marker = "o" if len(line.x) <= 15 else ""
-            axes.plot(*np.array([line.x, line.y], float), color=colour, marker=marker, markersize=4)
+            steps = "steps-pre" if self.is_stepped else "default"
+            points = np.array([line.x, line.y], float)
+            axes.plot(*points, color=colour, marker=marker, markersize=4, drawstyle=steps)
             if line.band:
                 edges = np.array([line.x, *line.band], float)
                 axes.fill_between(*edges, color=colour, alpha=0.15, linewidth=0)
@@ -214,6 +223,10 @@ class Bubbles(Panel):
 
     groups: Mapping[str, Sequence[Numbers]]
 
+    @property
+    def height(self) -> float:
+        return super().height + _legend_height(len(self.groups))
+
     def draw(self, axes: "Axes") -> None:
         most = max(cell[2] for cells in self.groups.values() for cell in cells)
         for cells, colour in zip(self.groups.values(), cycle(COLOURS)):
@@ -270,4 +283,10 @@ def _name_positions(axes: "Axes", names: Sequence[Any]) -> None:
 
 
 def _legend(axes: "Axes", handles: list[Any], names: list[str]) -> None:
-    axes.legend(handles, [label(name, 40) for name in names], fontsize="small")
+    under = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.17), "ncols": 2, "fontsize": 7}
+    place = under if len(names) > _CROWDED else {"fontsize": "small"}
+    axes.legend(handles, [label(name, 36) for name in names], handlelength=1.5, **place)
+
+
+def _legend_height(names: int) -> float:
+    return 0.08 * names if names > _CROWDED else 0

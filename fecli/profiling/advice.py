@@ -45,6 +45,10 @@ class Advice:
         roles = context.roles()
         candidates = [column for column in profile.columns if column.name not in roles]
         reasons = {column.name: _why_exclude(batch, column) for column in candidates}
+        if all(reasons.values()):  # with nothing else to learn from, the likely leaks stay
+            reasons = {
+                n: None if why == _REASONS[findings.LEAK] else why for n, why in reasons.items()
+            }
         self.exclusions = [Entry(None, name, why) for name, why in reasons.items() if why]
         usable = set(choose_columns(batch, context, kinds=FEATURES).columns)
         kept = [column for column in candidates if not reasons[column.name]]
