@@ -1,12 +1,14 @@
 """Spreads tasks over a Dask cluster whose workers see the same files."""
 
 import logging
+import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from functools import partial
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeVar
 
@@ -63,7 +65,6 @@ def portable(request: Request) -> Request:
 
 def _connect(address: str, stack: ExitStack) -> Any:
     try:
-        import dask
         import distributed
     except ImportError:
         raise UsageError(
@@ -72,23 +73,7 @@ def _connect(address: str, stack: ExitStack) -> Any:
         ) from None
     # Standard error is for fecli's own errors and warnings.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    target = address
-    if address == "local":
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        stack.enter_context(dask.config.set(temporary_directory=scratch))
-        cluster = distributed.LocalCluster(
-            n_workers=THREADS,
-            threads_per_worker=1,
-            memory_limit=None,
-            host=_LOOPBACK,
-            dashboard_address=None,
-            # Even without a dashboard, the scheduler would serve HTTP on port 8787.
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-            silence_logs=logging.CRITICAL,
-            # Ctrl-C reaches the workers too, and each would print a traceback.
-            preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
-        )
-        target = stack.enter_context(cluster)
+    target = _start_local(stack) if address == "local" else address
     try:
         client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
         stack.callback(client.close)
@@ -105,6 +90,29 @@ def _connect(address: str, stack: ExitStack) -> Any:
     return client
 
 
+def _start_local(stack: ExitStack) -> Any:
+    import dask
+    from distributed import LocalCluster
+
+    # The command exits without a tear-down, and Python's helper would remark on tidying up for it.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+    scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+    stack.enter_context(dask.config.set(temporary_directory=scratch))
+    cluster = LocalCluster(
+        n_workers=THREADS,
+        threads_per_worker=1,
+        memory_limit=None,
+        host=_LOOPBACK,
+        dashboard_address=None,
+        # Even without a dashboard, the scheduler would serve HTTP on port 8787.
+        scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+        silence_logs=logging.CRITICAL,
+        # Ctrl-C reaches the workers too, and each would print a traceback.
+        preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
+    )
+    return stack.enter_context(cluster)
+
+
 def _spread(client: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     from concurrent.futures import CancelledError
 
@@ -112,7 +120,7 @@ def _spread(client: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator
 
     # As a task's result the work travels once to each worker, and outlives the death of any.
     with warnings.catch_warnings(action="ignore"):  # of the size of a large recipe
-        shared = client.submit(lambda: work, pure=False)
+        shared = client.submit(partial(_Shared, work), pure=False)
     futures = [client.submit(partial(_call, item), shared, pure=False) for item in items]
     try:
         for future in futures:
@@ -127,5 +135,19 @@ def _spread(client: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator
         raise DataError(f"--scheduler: {error}. Install this fecli on every worker.") from None
 
 
-def _call(item: T, work: Callable[[T], R]) -> R:
-    return work(item)
+@dataclass
+class _Shared:
+    """Each worker runs its own copy, since what the work caches, such as a file, cannot travel."""
+
+    work: Callable[[Any], Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Shared, (self.work,)
+
+    @cached_property
+    def own(self) -> Callable[[Any], Any]:
+        return deepcopy(self.work)
+
+
+def _call(item: Any, shared: _Shared) -> Any:
+    return shared.own(item)

@@ -213,3 +213,33 @@ def test_a_prediction_is_undone_as_its_target(fecli):
 def test_flags_that_cannot_work(fecli, flags, named):
     fecli("scale --save r.json", "a\n1\n2\n")
     assert named in fecli(f"{APPLY} {flags}", "a\n1\n", code=2).err
+
+
+def test_predictions_are_in_the_targets_own_units(fecli, write):
+    x = np.linspace(0, 3, 60)
+    write("train.csv", {"x": x, "y": np.exp(2 * x + 1)})
+    write(
+        "p.yaml",
+        "target: y\nsteps: [transform: {method: log, columns: [y]}, scale: {columns: [x, y]}]\n"
+        "evaluate: {model: ridge, param: {alpha: 1e-9}}",
+    )
+    fecli("run p.yaml train.csv --save r.json")
+    result = fecli(f"{APPLY} --predict", "X,prediction\n1,mine\n")
+    assert result.cells["prediction"] == ["mine"]
+    assert result.numbers("prediction_2") == pytest.approx([np.exp(3)])
+
+
+def test_only_predicting_needs_the_models_columns(fecli, samples):
+    fecli("evaluate flows.csv -t attack --model logistic --exclude time --save r.json")
+    scored = fecli(f"{APPLY} flows.csv --predict").frame
+    assert list(scored)[-3:] == ["prediction", "score_0", "score_1"]
+    assert (scored["prediction"] == scored["attack"]).mean() > 0.85
+    assert fecli(APPLY, "ttl\n64\n").out == "ttl\n64\n"
+    assert "'packets'" in fecli(f"{APPLY} --predict", "ttl\n64\n", code=1).err
+
+
+def test_steps_that_need_all_rows_see_them(fecli, monkeypatch):
+    monkeypatch.setattr(streams, "READ_BYTES", 900)
+    monkeypatch.setattr(csv_file, "block_bytes", lambda columns: 900)
+    fecli("impute -m ffill --save r.json", "a,b\n1,x\n,x\n")
+    assert set(fecli(APPLY, "a,b\n7,x\n" + ",x\n" * 2000).cells["a"]) == {"7"}

@@ -98,3 +98,11 @@ def test_no_scheduler_at_the_address(fecli, days, monkeypatch):
 def test_without_the_extra(fecli, days, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "'.[cluster]'" in fecli(f"{APPLY} --into out --scheduler local", code=2).err
+
+
+def test_folds_and_sweeps_give_the_same_report(workers, fecli, samples):
+    line = "evaluate flows.csv -t attack --model tree --sweep max_depth=1,3 --report report.json"
+    alone = fecli(line)
+    report = alone.report
+    spread = fecli(f"{line} --scheduler {workers.scheduler_address}")
+    assert (spread.out, spread.report) == (alone.out, report)
