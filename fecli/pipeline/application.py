@@ -104,7 +104,7 @@ class Application:
         self._undo_as = options.undo_as
         self.formats = dict(kinds)  # how the table's columns are to be read
         self.drift = Drift()
-        self.warnings: list[str] = []
+        self._undid_nothing = False
         if not options.inverse:
             self._find_columns(names, table)
 
@@ -124,6 +124,11 @@ class Application:
     def describe(self) -> list[dict[str, Any]]:
         """The report's `steps`."""
         return [step for replay in self._replays() for step in replay.describe()]
+
+    @property
+    def warnings(self) -> list[str]:
+        idle = "--inverse found no column to undo. Name one that stands for another with --as."
+        return [idle] if self._undid_nothing else self.drift.warnings()
 
     def _replays(self) -> list[Replay]:
         return [self._backward] if self._backward else [each.replay for each in self._passes]
@@ -165,8 +170,5 @@ class Application:
         alignment = Alignment(known, batch.names)
         undone = alignment.outward(backward.undo(alignment.inward(batch)))
         undone = undone.patch(Change(rewritten=stand_ins))
-        if all(undone.columns.get(name) is column for name, column in batch.columns.items()):
-            self.warnings = [
-                "--inverse found no column to undo. Name one that stands for another with --as."
-            ]
+        self._undid_nothing = all(undone.columns.get(n) is c for n, c in batch.columns.items())
         return undone

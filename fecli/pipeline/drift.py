@@ -3,7 +3,7 @@
 import operator
 import threading
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -14,13 +14,18 @@ from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints
 from fecli.numerics.counts import frequency_edges
-from fecli.numerics.moments import sorted_present
+from fecli.numerics.moments import bounds, present, sorted_present
 from fecli.parallel import map_columns
 from fecli.table.batch import Batch
+from fecli.table.levels import Levels
+from fecli.table.words import warn_of_twins
 
 BINS = 10
 FIGURES = ("psi", "missing", "unseen", "out_of_range")
 _LEAST_ROWS = 5  # a bin of fewer training rows is noise
+_BLOCK = 1 << 18  # the most rows that are sorted at once, so that no long column is copied
+_FEW_LEVELS = 200
+_UNSEEN = -2  # its place among a column's counts
 
 Hashes: TypeAlias = NDArray[np.uint32]
 
@@ -33,7 +38,9 @@ class NumberBins(msgspec.Struct, frozen=True, dict=True, tag="number"):
     @classmethod
     def fit(cls, batch: Batch, name: str) -> "NumberBins":
         """A value that fills a bin gets one to itself, so a mostly-zero column keeps some bins."""
-        ordered = sorted_present(batch.numbers(name))
+        values = batch.numbers(name)
+        ordered = sorted_present(values[:: len(values) // _BLOCK + 1])
+        ordered = ordered if len(ordered) else sorted_present(present(values))
         rows = len(ordered)
         marks = np.unique(ordered[np.arange(BINS) * rows // BINS])
         repeats = ordered.searchsorted(marks, "right") - ordered.searchsorted(marks)
@@ -41,7 +48,7 @@ class NumberBins(msgspec.Struct, frozen=True, dict=True, tag="number"):
         rest = ordered[~np.isin(ordered, common)] if len(common) else ordered
         bins = min(BINS - len(common), len(rest) // max(rows // (5 * BINS), _LEAST_ROWS))
         edges = [*common, *np.nextafter(common, np.inf), *frequency_edges(rest, max(bins, 2))]
-        return cls(float(ordered[0]), float(ordered[-1]), np.unique(edges).tolist())
+        return cls(*bounds(values), np.unique(edges).tolist())
 
     @cached_property
     def _marks(self) -> Floats:
@@ -51,17 +58,17 @@ class NumberBins(msgspec.Struct, frozen=True, dict=True, tag="number"):
         # One vectorised sort is quicker than finding each value's bin. Gaps sort last.
         ordered = np.sort(batch.numbers(name))
         below, up_to_high, *ranks = ordered.searchsorted(self._marks).tolist()
-        present = ranks[-1]
-        filled = map(operator.sub, ranks[1:], ranks)
-        return [*filled, len(ordered) - present, 0, below + present - up_to_high]
+        filled, known = map(operator.sub, ranks[1:], ranks), ranks[-1]
+        return [*filled, len(ordered) - known, 0, below + known - up_to_high]
 
 
 class LevelBins(msgspec.Struct, frozen=True, tag="text"):
-    """Levels are kept as hashes, which are small, quick to load and show no text."""
+    """Levels are kept as hashes, which are small and quick to load."""
 
     seen: Hashes  # sorted
     common: list[int]  # those with a bin of their own
     pools: int  # the rest share these by hash; sharing by frequency would favour the training rows
+    names: list[str]  # the levels themselves if they are few, to tell a slip in spelling
 
     @classmethod
     def fit(cls, batch: Batch, name: str) -> "LevelBins":
@@ -69,7 +76,8 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         hashes, counts = _hashes(levels.names), levels.counts
         is_common = counts >= max(counts.sum() / (2 * BINS), _LEAST_ROWS)
         pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * _LEAST_ROWS)
-        return cls(np.sort(hashes), hashes[is_common].tolist(), max(int(pools), 1))
+        names = levels.names if len(levels.names) <= _FEW_LEVELS else []
+        return cls(np.sort(hashes), hashes[is_common].tolist(), max(int(pools), 1), names)
 
     def count(self, batch: Batch, name: str) -> list[int]:
         levels = batch.levels(name)
@@ -97,12 +105,22 @@ def learn_baselines(batch: Batch, names: Iterable[str]) -> dict[str, Baseline]:
     """A baseline for each of the columns that has a value."""
 
     def learn(name: str) -> Baseline:
-        bins = (LevelBins if batch.kind(name) == "text" else NumberBins).fit(batch, name)
-        return Baseline(bins, bins.count(batch, name))
+        if batch.kind(name) == "text":
+            levels = LevelBins.fit(batch, name)
+            return Baseline(levels, levels.count(batch, name))
+        numbers = NumberBins.fit(batch, name)
+        counts = [numbers.count(block, name) for block in _blocks(batch)]
+        return Baseline(numbers, np.sum(counts, axis=0).tolist())
 
     batch.load(usable := [name for name in names if batch.kind(name) in ("number", "text")])
-    usable = [name for name in usable if not batch.missing(name).all()]
+    usable = [name for name in usable if not all(b.missing(name).all() for b in _blocks(batch))]
     return dict(zip(usable, map_columns(learn, usable, len(batch)), strict=True))
+
+
+def _blocks(batch: Batch) -> Iterator[Batch]:
+    if len(batch) <= _BLOCK:
+        return iter([batch])
+    return (batch.take(slice(at, at + _BLOCK)) for at in range(0, len(batch), _BLOCK))
 
 
 @dataclass(frozen=True)
@@ -137,6 +155,7 @@ class Drift:
     def __init__(self) -> None:
         self.comparisons: dict[str, Comparison] = {}
         self._bins: dict[str, tuple[NumberBins | LevelBins, str]] = {}
+        self._strangers: dict[str, list[str]] = {}  # some unseen levels of columns with few
         self._lock = threading.Lock()
 
     def add(self, name: str, column: str, baseline: Baseline) -> None:
@@ -150,3 +169,19 @@ class Drift:
         with self._lock:
             for name, each in counts.items():
                 self.comparisons[name].found[:] += each
+                bins, column = self._bins[name]
+                if isinstance(bins, LevelBins) and bins.names and each[_UNSEEN]:
+                    levels = {*self._strangers.get(name, []), *batch.levels(column).names}
+                    self._strangers[name] = sorted(levels.difference(bins.names))[:_FEW_LEVELS]
+
+    def warnings(self) -> list[str]:
+        """Of unseen levels that are learned ones in another spelling."""
+        found = []
+        for name, (bins, column) in self._bins.items():
+            if isinstance(bins, LevelBins) and name in self._strangers:
+                before, now = (
+                    warn_of_twins(column, Levels(np.arange(len(names)), names))
+                    for names in (bins.names, bins.names + self._strangers[name])
+                )
+                found += [warning for warning in now if warning not in before]
+        return found

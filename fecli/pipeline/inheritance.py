@@ -28,15 +28,14 @@ def inherit(recipes: Sequence[Recipe], given: ReadOptions) -> tuple[ReadOptions,
         keep_text=[*learned.keep_text, *given.keep_text],
         thousands=given.thousands or (None if given.decimal else learned.thousands),
     )
-    if learned.header and learned.names and given.header is None and not given.names:
-        options = replace(options, header=True, names=learned.names)
     markers = {
         name: [marker for marker in each if marker not in given.keep_text]
         for name, each in _markers(recipes)[0].items()
     }
     formats = {name: each for recipe in recipes[::-1] for name, each in recipe.columns.items()}
     names = partial(_name_columns, recipes[0], given.header)
-    return options, Precedent(learned.sep, names, markers, formats)
+    header_names = learned.names if learned.header else []
+    return options, Precedent(learned.sep, names, markers, formats, header_names)
 
 
 def _name_columns(recipe: Recipe, header: bool | None, first_row: list[str]) -> list[str] | None:

@@ -84,3 +84,18 @@ def test_nsl_kdd(fecli, data):
         assert len(drift(fecli, text(batch), "--require 'psi<0.25'")) == 42
     batch[10] = 4
     assert drift(fecli, text(batch))["column_11"]["psi"] > 5
+
+
+def test_a_long_column_is_learned_in_blocks(fecli, monkeypatch):
+    monkeypatch.setattr("fecli.pipeline.drift._BLOCK", 300)
+    table = draw(0, 2000).assign(sparse=[np.nan, 1] + [np.nan] * 1998)
+    fecli("impute --save r.json", table)
+    found = drift(fecli, table)
+    assert len(found) == 9
+    assert {(each["psi"], each["out_of_range"]) for each in found.values()} == {(0, 0)}
+
+
+def test_a_level_in_another_spelling_is_named(fecli):
+    fecli("encode --save r.json", "c\ngood\npoor\nPoor\n")
+    assert fecli("apply --recipe r.json", "c\nfair\nPoor\n").err == ""
+    assert "'good', 'Good'" in fecli("apply --recipe r.json", "c\nGood\n").err
