@@ -52,8 +52,8 @@ def histogram(report: Report) -> Iterator[Panel]:
             bars = [Bar(level, count, f"{count:,}") for level, count in levels.items()]
             yield Bars(bars, title=name, x=_of_total("rows", len(bars), each["distinct"]))
         elif counts := each.get("histogram"):
-            edges = 2 * np.linspace(each["min"] / 2, each["max"] / 2, len(counts) + 1)
-            yield Histogram(edges.tolist(), counts, title=name, y="rows")
+            edges = np.linspace(each["min"], each["max"], len(counts) + 1)
+            yield Histogram(edges, counts, title=name, y="rows")
     for step in _steps(report, "score_histogram"):
         found = step["score_histogram"]
         yield Histogram(found["edges"], found["counts"], title="outlier_score", y="rows")

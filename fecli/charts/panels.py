@@ -56,19 +56,18 @@ class Bars(Panel):
     def height(self) -> float:
         return 0.75 + 0.24 * len(self.bars)
 
-    @property
-    def span(self) -> tuple[float, float]:
-        """Where the axis starts, and its length."""
+    def extents(self) -> list[tuple[Bar, float, float]]:
+        """Each bar with its left end and its width, as shares of the axis."""
         values = [0, self.reach, *(bar.value for bar in self.bars)]
-        return min(values), max(values) - min(values) or 1
+        start, length = min(values), max(values) - min(values) or 1
+        return [(b, (min(b.value, 0) - start) / length, abs(b.value) / length) for b in self.bars]
 
     def draw(self, axes: "Axes") -> None:
-        values, colours = [bar.value for bar in self.bars], [bar.colour for bar in self.bars]
-        drawn = axes.barh(range(len(values)), values, 0.7, color=colours)
-        axes.bar_label(drawn, [bar.text for bar in self.bars], padding=3, fontsize="small")
+        for row, (bar, left, width) in enumerate(self.extents()):
+            axes.barh(row, width, 0.7, left, color=bar.colour)
+            axes.text(left + width + 0.02, row, bar.text, va="center", fontsize="small")
         _name_rows(axes, [bar.name for bar in self.bars])
-        start, length = self.span
-        axes.set(xlim=(start and start - 0.3 * length, start + 1.25 * length), xticks=[])
+        axes.set(xlim=(0, 1.25), xticks=[])
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def command_help(command: Command, method: type[Choice] | None) -> str:
 
 def first_sentence(method: type[Choice]) -> str:
     paragraph = " ".join(method.help().split("\n\n")[0].split())
-    return re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0]
+    return re.split(r"(?<=.{20}\.) (?=[A-Z])", paragraph)[0]  # a very short one says too little
 
 
 def _paragraphs(page: click.HelpFormatter, *texts: str) -> None:

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.numerics.distribution import Distribution
+from fecli.numerics.distribution import Distribution, run_starts
 from fecli.numerics.moments import mean_and_std, skewness, sorted_present, sorted_quantiles
 from fecli.profiling.sentinels import find_sentinels
 from fecli.table.batch import Batch
 from fecli.table.cells import Kind
+from fecli.table.formatting import number_names
 from fecli.table.levels import Levels
 
 _BARS = 20
+_WIDEST = 1e300  # an axis that is longer overflows
 _TOP_LEVELS = 7
 
 
@@ -43,27 +45,31 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
     values, kind, rows = batch.values(name), batch.kind(name), len(batch)
     if isinstance(values, Levels):
         missing = rows - int(values.counts.sum())
-        return ColumnProfile(name, kind, rows, missing, len(values.names), _of_levels(values))
+        figures = _commonest(values.names, values.counts)
+        return ColumnProfile(name, kind, rows, missing, len(values.names), figures)
     ordered = sorted_present(batch.numbers(name))
     if not len(ordered):
         return ColumnProfile(name, kind, rows, rows)
-    distribution = Distribution.of(ordered)
+    starts = run_starts(ordered)
+    distribution = Distribution(ordered[starts], np.diff(starts, append=len(ordered)))
     figures = _of_numbers(ordered) | {"skew": skewness(distribution.values, distribution.counts)}
     if len(distribution) <= _TOP_LEVELS:
-        figures |= _of_levels(batch.levels(name))
+        figures |= _commonest(number_names(distribution.values), distribution.counts)
     if sentinels := find_sentinels(distribution):
         figures["sentinels"] = sentinels
     return ColumnProfile(name, kind, rows, rows - len(ordered), len(distribution), figures)
 
 
-def _of_levels(levels: Levels) -> dict[str, Any]:
+def _commonest(names: list[str], counts: Ints) -> dict[str, Any]:
     # A level that one row has would put that row's text into the report.
-    commonest = np.argsort(-levels.counts, kind="stable")[:_TOP_LEVELS]
-    top = {levels.names[at]: int(levels.counts[at]) for at in commonest if levels.counts[at] > 1}
-    if not top:
+    order = np.argsort(-counts, kind="stable")[:_TOP_LEVELS]
+    if not (top := {names[at]: int(counts[at]) for at in order if counts[at] > 1}):
         return {}
-    level, count = next(iter(top.items()))
-    return {"top": level, "top_share": count / int(levels.counts.sum()), "commonest": top}
+    return {
+        "top": names[order[0]],
+        "top_share": float(counts.max() / counts.sum()),
+        "commonest": top,
+    }
 
 
 def _of_numbers(ordered: Floats) -> dict[str, Any]:
@@ -74,7 +80,7 @@ def _of_numbers(ordered: Floats) -> dict[str, Any]:
     spread = {"min": low, "q1": q1, "median": median, "q3": q3, "max": high}
     # As in `outliers -m iqr`, a box with no width has no fences.
     fences = {"lower": lower, "upper": upper, "outliers": len(ordered) - inside} if q3 > q1 else {}
-    shape = {"histogram": _histogram(ordered)} if high > low else {}
+    shape = {"histogram": _histogram(ordered)} if 0 < high - low < _WIDEST else {}
     return {"mean": mean, "std": std} | spread | fences | shape
 
 

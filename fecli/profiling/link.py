@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Ints
 from fecli.numerics.counts import bin_codes, contingency, frequency_edges
 from fecli.table.batch import Batch
-from fecli.table.context import Context
 from fecli.table.levels import Levels
+from fecli.table.target import Target
 
-MOST_ROWS = 100_000
 _BINS = 32
 _MOST_CLASSES = 30  # the rarer ones count as one
 
@@ -20,39 +19,27 @@ class Link:
     An amount is taken by its rank, and classes as one 0/1 column each. Gaps are a group.
     """
 
-    def __init__(self, batch: Batch, context: Context) -> None:
-        target = context.need_target("a link")
-        labels = target.values(batch)
-        self._rows: Ints = np.flatnonzero(~np.isnan(labels))
-        if len(self._rows) > MOST_ROWS:
-            drawn = context.random("profile").choice(self._rows, MOST_ROWS, replace=False)
-            self._rows = np.sort(drawn)
-        self._batch = batch
-        _, codes, counts = np.unique(labels[self._rows], return_inverse=True, return_counts=True)
-        self._ranks = (counts.cumsum() - counts / 2)[codes] if not target.classes else None
+    def __init__(self, batch: Batch, target: Target) -> None:
+        """Every row must have a target."""
+        self._batch, self._rows = batch, len(batch)
+        _, codes, counts = np.unique(target.values(batch), return_inverse=True, return_counts=True)
+        self._ranks = None if target.classes else (counts.cumsum() - counts / 2)[codes]
         self._classes = np.minimum(np.argsort(np.argsort(-counts)), _MOST_CLASSES)[codes]
-
-    @property
-    def rows(self) -> int:
-        return len(self._rows)
+        self._total = self._scatter(np.zeros_like(codes)) if len(counts) > 1 else 0
 
     def of(self, name: str) -> float | None:
         """From 0 to 1; None if the target does not vary, or few rows share a level."""
-        values = self._batch.values(name)
-        if isinstance(values, Levels):
-            codes = values.codes[self._rows]
-        else:
-            codes = self._bins(values[self._rows])
-        groups = codes.astype(np.intp) + 1
-        freedom = self.rows - np.count_nonzero(np.bincount(groups))
-        total = self._scatter(np.zeros_like(groups)) if self.rows else 0
-        if freedom < self.rows / 10 or total <= 1e-9 or not self._classes.any():
+        groups = self._codes(name).astype(np.intp) + 1
+        freedom = self._rows - np.count_nonzero(np.bincount(groups))
+        if not self._total or freedom < self._rows / 10:
             return None
-        unexplained = (self._scatter(groups) / freedom) / (total / (self.rows - 1))
+        unexplained = (self._scatter(groups) / freedom) / (self._total / (self._rows - 1))
         return float(np.sqrt(np.clip(1 - unexplained, 0, 1)))
 
-    def _bins(self, values: Floats) -> Ints:
-        return bin_codes(values, frequency_edges(values, min(_BINS, max(self.rows // 5, 2))))
+    def _codes(self, name: str) -> Ints:
+        if isinstance(values := self._batch.values(name), Levels):
+            return values.codes
+        return bin_codes(values, frequency_edges(values, min(_BINS, max(self._rows // 5, 2))))
 
     def _scatter(self, groups: Ints) -> float:
         """The sum of the target's squared distances from the mean of its group."""
@@ -61,4 +48,4 @@ class Link:
             means = np.bincount(groups, self._ranks) / sizes
             return float(np.square(self._ranks - means[groups]).sum())
         counts = contingency(groups, len(sizes), self._classes, int(self._classes.max()) + 1)[:-1]
-        return self.rows - float((np.square(counts).sum(axis=1) / sizes).sum())
+        return self._rows - float((np.square(counts).sum(axis=1) / sizes).sum())

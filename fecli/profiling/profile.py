@@ -14,6 +14,9 @@ from fecli.stages.select.leaks import leaking
 from fecli.stages.select.selector import labelled
 from fecli.table.batch import Batch
 from fecli.table.context import Context
+from fecli.table.target import Target
+
+_MOST_LINK_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,12 @@ class Profile:
         names = [name for name in batch.names if roles.get(name) != "excluded"]
         batch.load(names)
         target = context.target
-        link, leaks = None, set()
+        link, leaks, link_rows = None, set(), None
         if target is not None:
-            link = Link(batch, context)
-            random = context.random("select", "leaks")
-            leaks = set(leaking(labelled(batch, target), names, target, random))
+            sample = _labelled_sample(batch, target, context.random("profile"))
+            link, link_rows = Link(sample, target), len(sample)
+            others = [name for name in names if name != target.name]
+            leaks = set(leaking(sample, others, target, context.random("select", "leaks")))
 
         def examine(name: str) -> ColumnProfile:
             column = profile_column(batch, name)
@@ -45,7 +49,9 @@ class Profile:
             return column
 
         columns = map_columns(examine, names, len(batch))
-        return cls(columns, _count_repeats(batch, names), link.rows if link else None)
+        has_key = any(column.distinct == len(batch) for column in columns)
+        repeated = 0 if has_key else _count_repeats(batch, names)
+        return cls(columns, repeated, link_rows)
 
     def describe(self) -> dict[str, Any]:
         columns = {column.name: column.describe() for column in self.columns}
@@ -60,6 +66,13 @@ class Profile:
             f"repeated rows: {self.repeated_rows:,} of {self.columns[0].rows:,} duplicate an "
             "earlier row. Copies on both sides of a split flatter a score."
         ]
+
+
+def _labelled_sample(batch: Batch, target: Target, random: "np.random.Generator") -> Batch:
+    rows = np.flatnonzero(~batch.missing(target.name))
+    if len(rows) > _MOST_LINK_ROWS:
+        rows = np.sort(random.choice(rows, _MOST_LINK_ROWS, replace=False, shuffle=False))
+    return labelled(batch.take(rows), target)
 
 
 def _count_repeats(batch: Batch, names: list[str]) -> int:
