@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fecli.errors import DataError, quote
 from fecli.table.blocks import open_quote
 from fecli.table.markers import gap_texts
-from fecli.table.names import tidy_names
+from fecli.table.names import NameSet, tidy_names
 from fecli.table.numbers import NEARLY_ALL
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import Precedent
@@ -99,7 +99,8 @@ def _given_names(
     if precedent.names and not given and not options.header:
         given = precedent.names(first.cells) or []
         has_header &= not given
-        if has_header and len(precedent.header_names) == width:
+        is_renamed = not all(map(NameSet(precedent.header_names).match, first.cells))
+        if has_header and is_renamed and len(precedent.header_names) == width:
             given = list(precedent.header_names)
     elif options.header is None and has_header and (number := first_number(first)):
         raise DataError(

@@ -10,7 +10,7 @@ from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.table.batch import Batch
 from fecli.table.formatting import number_name
-from fecli.table.levels import Levels
+from fecli.table.levels import Levels, distinct_codes
 
 Task = Literal["classification", "regression"]
 _MOST_CLASSES = 20  # more distinct whole numbers than this are amounts, not labels
@@ -97,7 +97,7 @@ def _infer_task(batch: Batch, name: str) -> Task:
     if batch.kind(name) == "text":
         return "classification"
     values = batch.numbers(name)
-    if len(np.unique(values[:1000])) > _MOST_CLASSES + 1:
+    if len(distinct_codes(values[:1000])[0]) > _MOST_CLASSES:
         return "regression"
     labels = batch.levels(name)
     whole = all(float(label).is_integer() for label in labels.names)

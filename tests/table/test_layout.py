@@ -219,3 +219,9 @@ def test_replay_names_a_second_header_row_and_lists_words_in_the_first_row(fecli
     error = fecli(replay, "a,b\noops,bad\n1,2\n3,4\n", 1).err
     assert "'oops'" in error
     assert "'bad'" in error
+
+
+def test_replay_renames_a_header_unless_it_has_the_new_names(fecli):
+    fecli("scale -m minmax --header --names a,b --save recipe.json", "x,y\n0,0\n10,100\n")
+    for text in ("x,y\n10,50\n", "b,a\n50,10\n"):
+        assert fecli("apply --recipe recipe.json", text).cells == {"a": ["1"], "b": ["0.5"]}
