@@ -9,7 +9,7 @@ na: ["ttl=-1"]
 split: { method: holdout, test_size: 0.3 }
 
 steps:
-  - bin: { method: monotonic, bins: 5, labels: woe } # gaps get a bin of their own
+  - bin: { method: monotonic, bins: 5, labels: woe }
   - encode: { method: woe }
   - select: { method: iv, top: 5 }
 

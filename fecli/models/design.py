@@ -1,6 +1,6 @@
 """The one design matrix: the least that a learner needs, which is fill, one-hot and scale."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 import numpy as np
@@ -50,11 +50,20 @@ class Design(msgspec.Struct, frozen=True):
     inputs: list[NumberInput | TextInput]
 
     @classmethod
-    def fit(cls, batch: Batch, columns: Sequence[str], standardize: bool = True) -> "Design":
+    def fit(
+        cls,
+        batch: Batch,
+        columns: Sequence[str],
+        standardize: bool = True,
+        scaled: Collection[str] = (),
+    ) -> "Design":
+        """The columns that are `scaled` already keep the scale that they have."""
+
+        def fit_input(name: str) -> NumberInput | TextInput:
+            return _fit_input(batch, name, standardize and name not in scaled)
+
         batch.load(columns)
-        return cls(
-            map_columns(lambda name: _fit_input(batch, name, standardize), columns, len(batch))
-        )
+        return cls(map_columns(fit_input, columns, len(batch)))
 
     @property
     def columns(self) -> list[str]:

@@ -80,6 +80,8 @@ class Learner:
             target = context.need_target(user, None if kind.regressors else "classification")
             labels = target.classes
         path, values = _resolve(name, kind.classifiers if labels else kind.regressors, params or {})
+        if name == "kmeans" and context.target and context.target.classes:
+            values.setdefault("n_clusters", len(context.target.classes))
         return cls(name, values, path, labels, context.seed)
 
     @property

@@ -37,10 +37,15 @@ class Problem:
     """Every row must have a target, except for clusters. Its methods may run on any thread."""
 
     def __init__(
-        self, batch: Batch, columns: Sequence[str], context: Context, learner: Learner
+        self,
+        batch: Batch,
+        columns: Sequence[str],
+        context: Context,
+        learner: Learner,
+        scaled: Collection[str] = (),
     ) -> None:
         self.learner = learner
-        self.design = Design.fit(batch, columns, learner.needs_scale)
+        self.design = Design.fit(batch, columns, learner.needs_scale, scaled)
         self.weights = row_weights(batch, context)
         if not len(batch) or (self.weights is not None and not self.weights.any()):
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")

@@ -14,7 +14,7 @@ Catalogue = Mapping[str, Metric[Any]]
 LITTLE_GAIN = 0.15  # of the way from the baseline to a perfect score
 MUCH_LOST = 0.25  # of the training rows' gain
 # The first of these that is defined decides the verdict; beside each is its perfect score.
-_YARDSTICKS = {"auc": 1.0, "error_rate": 0.0, "rmse": 0.0, "silhouette": 1.0}
+_YARDSTICKS = {"silhouette": 1.0, "auc": 1.0, "error_rate": 0.0, "rmse": 0.0}
 
 
 def over_folds(folds: Sequence[Metrics], catalogue: Catalogue) -> Metrics:

@@ -12,11 +12,14 @@ from fecli.models.fitted import Forest, Formula
 from fecli.models.learners import STORED, Learner
 from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem, weight_columns
+from fecli.pipeline.recipe import Step
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.training import Training
 from fecli.table.batch import Batch
 from fecli.table.choosing import Selection, choose_columns
 from fecli.table.context import Context
+
+_INDICATORS = ("onehot", "binarize", "hash")
 
 
 def usable_rows(batch: Batch, context: Context) -> Batch:
@@ -37,10 +40,11 @@ class Prepared:
         self.training = training
         self.context = context = training.context
         self.rows = _with_target(training.output(), context)
-        self.replay = Replay([step.saved() for step in training.steps])
+        steps = [step.saved() for step in training.steps]
+        self.replay, self.scaled = Replay(steps), _scaled(steps)
         self.features = _features(self.rows, context, patterns)
         if context.target is not None and context.target.task == "regression":
-            _check_undo(training, self.rows, context.target.name)
+            _check_undo(steps, self.rows, context.target.name)
 
 
 class Model:
@@ -54,7 +58,7 @@ class Model:
                 f"--model {learner.name} has no feature to learn from: every column has a role, "
                 "is an identifier or was removed. Name some with --columns."
             )
-        self.problem = Problem(prepared.rows, features, prepared.context, learner)
+        self.problem = Problem(prepared.rows, features, prepared.context, learner, prepared.scaled)
         self.fitted = self.problem.fit()
 
     def outputs(self, batch: Batch) -> Floats:
@@ -148,9 +152,19 @@ def _features(batch: Batch, context: Context, patterns: Sequence[str]) -> Select
     return features
 
 
-def _check_undo(training: Training, rows: Batch, target: str) -> None:
+def _scaled(steps: Sequence[Step]) -> set[str]:
+    """The columns on a scale that a step chose, which standardising them would overrule."""
+    scaled: set[str] = set()
+    for step in steps:
+        written = {*step.added, *step.rewritten}
+        sets_scale = step.stage in ("scale", "reduce") or step.method in _INDICATORS
+        scaled = scaled | written if sets_scale else scaled - written
+    return scaled
+
+
+def _check_undo(steps: Sequence[Step], rows: Batch, target: str) -> None:
     column = rows.columns[target]
-    for step in (step.saved() for step in training.steps if target in step.rewritten):
+    for step in (step for step in steps if target in step.rewritten):
         if rows.kind(target) == "text" or (
             Replay([step]).undo_column(rows, target, column).columns[target] is column
         ):

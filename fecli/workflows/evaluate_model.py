@@ -1,7 +1,6 @@
 """`fecli evaluate --model`: cross-validates a learner behind the steps of `--config`."""
 
 from fecli.metrics.assessment import COLUMNS
-from fecli.pipeline.judging import assess
 from fecli.pipeline.model_options import ModelOptions
 from fecli.pipeline.refitting import Description
 from fecli.pipeline.training import Training
@@ -28,9 +27,8 @@ def evaluate_model(request: Request) -> Outcome:
         described, final, recipe = found.results[0].description, None, None
         if delivery.wants_recipe or found.chosen.name in _QUICK:
             final = plan.fit(validated, Training(methods, data.batch, data.context))
-            described, rows = Description.of(final), final.prepared.rows
-            if found.learner.makes_clusters:
-                body |= assess(final, rows, final.outputs(rows), plan.options).figures
+            described = Description.of(final)
+            body |= plan.cluster_figures(final)
         assert described is not None
         warnings = data.leak_warnings() + validated.warnings + described.warnings
         if final is not None and delivery.wants_recipe:

@@ -15,6 +15,7 @@ from fecli.models.predictor import prediction_columns
 from fecli.models.threads import hushed, map_fits
 from fecli.options import Options, flag, option
 from fecli.pipeline.cross_validation import CrossValidation
+from fecli.pipeline.judging import assess
 from fecli.pipeline.leaks import order_leaks
 from fecli.pipeline.model_options import ModelOptions
 from fecli.pipeline.modelling import Model, Prepared, usable_rows
@@ -109,6 +110,13 @@ class ModelPlan:
         """The model to keep: the first, at the best value of any sweep."""
         with hushed():
             return Model(Prepared(training, self.asked.columns), validated.found.chosen)
+
+    def cluster_figures(self, model: Model) -> Report:
+        """Each fold numbers its clusters differently, so figures come from the last fit."""
+        if not model.learner.makes_clusters:
+            return {}
+        rows = model.prepared.rows
+        return assess(model, rows, model.outputs(rows), self.options).figures
 
     def unsaved(self) -> list[str]:
         """The warning for a recipe that was asked for, if it cannot hold the model."""

@@ -90,7 +90,7 @@ class _Run:
         model = plan.fit(validated, training)
         self.body |= validated.task
         if not held:
-            self.body |= validated.found.assessments[0].describe()
+            self.body |= validated.found.assessments[0].describe() | plan.cluster_figures(model)
         for name, rows in held.items():
             usable = usable_rows(rows, training.context)
             if name == "test":

@@ -1,0 +1,87 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+rng = np.random.default_rng(2)
+X = pd.DataFrame(rng.normal(size=(300, 4)).round(1) * [1, 10, 0.1, 1], columns=list("abcd"))
+AMOUNT = 2 * X.a + 0.1 * X.b + rng.normal(size=300)
+TARGETS = {
+    "amount": AMOUNT,
+    "flag": pd.Series(np.where(AMOUNT > 0, "yes", "no")),
+    "grade": pd.qcut(AMOUNT, 3, labels=["low", "mid", "high"]).astype(str),
+}
+
+
+def scaled(estimator):
+    return make_pipeline(StandardScaler(), estimator)
+
+
+@pytest.mark.parametrize(
+    ("flags", "target", "oracle"),
+    [
+        ("logistic", "flag", scaled(LogisticRegression(tol=1e-10))),
+        ("logistic", "grade", scaled(LogisticRegression(tol=1e-10))),
+        ("logistic --param tol=0.01", "flag", scaled(LogisticRegression(tol=0.01))),
+        ("logistic --param tol=0.01", "grade", scaled(LogisticRegression(tol=0.01))),
+        ("ridge", "amount", scaled(Ridge())),
+        ("ridge", "grade", scaled(RidgeClassifier())),
+        ("ridge --param positive=true", "amount", scaled(Ridge(positive=True))),
+        ("ridge --param solver=svd", "flag", scaled(RidgeClassifier())),
+        ("lda", "flag", LinearDiscriminantAnalysis()),
+        ("lda", "grade", LinearDiscriminantAnalysis()),
+        ("tree", "grade", DecisionTreeClassifier(random_state=0)),
+        (
+            "tree --param max_leaf_nodes=9",
+            "amount",
+            DecisionTreeRegressor(max_leaf_nodes=9, random_state=0),
+        ),
+        ("tree --param ccp_alpha=99", "flag", DecisionTreeClassifier(ccp_alpha=99)),
+        ("forest --param n_estimators=9", "flag", RandomForestClassifier(9, random_state=0)),
+        ("forest --param n_estimators=9", "amount", RandomForestRegressor(9, random_state=0)),
+    ],
+)
+def test_a_recipe_predicts_what_scikit_learn_does(fecli, flags, target, oracle):
+    # Midway values land on the trees' thresholds.
+    old, new = X[:200], pd.concat([X[200:], X[200:] + np.array([0.05, 0.5, 0.005, 0.05])])
+    y = TARGETS[target][:200]
+    fecli(f"evaluate -t y --model {flags} --folds 2 --save r.json", old.assign(y=y))
+    ours = fecli("apply --recipe r.json --predict", new).frame
+    theirs = oracle.fit(old, y).predict(new)
+    if target == "amount":
+        np.testing.assert_allclose(ours.prediction, theirs, atol=1e-9)
+        return
+    assert list(ours.prediction) == list(theirs)
+    if hasattr(oracle, "predict_proba"):
+        scores = ours[[f"score_{name}" for name in oracle.classes_]]
+        np.testing.assert_allclose(scores, oracle.predict_proba(new), atol=1e-6)
+
+
+def test_predicting_imports_no_scikit_learn_and_takes_odd_rows(fecli, samples, write):
+    fecli("evaluate houses.csv -t price --model forest --param n_estimators=3 --save r.json")
+    head = "id,sold,town,postcode,area,lot,rooms,built,condition,garage,notes,prediction\n"
+    write("new.csv", head + "1,,Nowhere,,1e300,,,,,,,kept\n")
+    script = (
+        "import sys; from fecli.cli import run; "
+        "run('apply new.csv --recipe r.json --predict -o out.csv'.split()); "
+        "sys.exit('sklearn' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    row = pd.read_csv("out.csv").iloc[0]
+    assert row.prediction == "kept"
+    assert 50_000 < row.prediction_2 < 2_000_000
+    assert fecli("apply --recipe r.json --predict", head).rows[0][-1] == "prediction_2"
+
+
+def test_a_model_that_cannot_be_stored_says_so(fecli):
+    rows = X.assign(y=TARGETS["flag"])
+    assert "not knn" in fecli("evaluate -t y --model knn --save r.json", rows).err
+    assert "no model" in fecli("apply --recipe r.json --predict", rows, code=2).err
