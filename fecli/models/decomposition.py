@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.errors import DataError
 
 
 class Decomposition:
@@ -25,8 +24,7 @@ class Decomposition:
             self._sums[rows] += (outputs - self._truth[rows, None]) ** [1, 2]
 
     def describe(self, weights: Floats | None) -> dict[str, Any]:
-        if not (rows := self._counts > 1).any():
-            raise DataError("--bias-variance needs rows that are held out twice. Raise --rounds.")
+        rows = self._counts > 1
         counts = self._counts[rows]
         means = self._sums[rows] / counts[:, None]
         terms = _zero_one(means, self._truth[rows]) if self._classes else _squared(means, counts)

@@ -123,7 +123,9 @@ class Learner:
         params = {key: each for key, each in defaults.items() if key in known} | dict(self.params)
         truth = y.astype(np.intp) if self.classes else y
         try:
-            return Estimator.fit(self.path, params, x, truth, weights, self.classes)
+            fitted = Estimator.fit(self.path, params, x, truth, weights, self.classes)
+            fitted.outputs(x[:1])  # too few neighbours show only now
+            return fitted
         except (ValueError, TypeError, IndexError, NotImplementedError) as error:
             raise DataError(
                 f"--model {self.name} could not be fitted on {len(x)} rows: {first_line(error)}. "

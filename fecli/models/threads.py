@@ -20,19 +20,18 @@ def hushed() -> Iterator[None]:
 
 
 def map_fits(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `ordered_map`, without the threads that BLAS and OpenMP would add to each fit.
+    """Like `ordered_map`, without the threads that OpenMP would add to each fit.
 
     Make the `Learner` first, so that its libraries are loaded.
     """
     from threadpoolctl import ThreadpoolController
 
-    libraries = ThreadpoolController()
-    openmp = libraries.select(user_api="openmp")
+    openmp = ThreadpoolController().select(user_api="openmp")
 
     def confined(item: T) -> R:
-        # OpenMP's limit holds for a thread, and that of BLAS for the process.
+        # OpenMP's limit holds for one thread only.
         with openmp.limit(limits=1):
             return work(item)
 
-    with hushed(), libraries.select(user_api="blas").limit(limits=1):
+    with hushed():
         yield from ordered_map(confined, items)

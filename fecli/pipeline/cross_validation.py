@@ -120,9 +120,7 @@ class CrossValidation:
         found: Report = {}
         points = [errors(*pair) for pair in zip(swept, results, strict=True)]
         if self._asked.bias_variance:
-            own, *others = self._study.bias_variance(
-                [self.learner, *swept], [self.results, *results]
-            )
+            own, *others = self._study.bias_variance([self.learner, *swept])
             found["bias_variance"] = own
             points = [point | other for point, other in zip(points, others, strict=True)]
         if swept:

@@ -1,10 +1,11 @@
 """Further refits that explain a score: bias and variance, and the learning curve."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from fecli.arrays import Ints
@@ -40,24 +41,10 @@ class Study:
         units = self.batch.row_ids if groups is None else groups
         return distinct_codes(np.concatenate([units[fold.test] for fold in self.folds]) * 1.0)[1]
 
-    def bootstraps(self) -> list[Fold]:
-        """Samples of each fold's training rows, which keep groups and times on their side."""
-        sampler = Bootstrap(rounds=max(math.ceil(REFITS / len(self.folds)), LEAST_REFITS))
-        return [
-            Fold(fold.train[sample.train], fold.test)
-            for fold in self.folds
-            for sample in sampler.divide(self.batch.take(fold.train), self.context).folds
-        ]
-
-    def bias_variance(
-        self, learners: Sequence[Learner], results: Sequence[Sequence[Result]]
-    ) -> list[dict[str, Any]]:
-        """For each learner. Their `results` will do if the folds are bootstraps already."""
-        folds = self.folds
-        refits: Iterable[Sequence[Result]] = zip(*results, strict=True)
-        if not self.is_bootstrap:
-            folds = self.bootstraps()
-            refits = self.runner([Task(f, learners, is_scored=False) for f in folds], "Refitting")
+    def bias_variance(self, learners: Sequence[Learner]) -> list[dict[str, Any]]:
+        """For each learner."""
+        folds = self._bootstraps()
+        refits = self.runner([Task(fold, learners, is_scored=False) for fold in folds], "Refitting")
         truth = self.context.need_target("--bias-variance").values(self.batch)
         sums = [Decomposition(truth, learner.classes) for learner in learners]
         for fold, refit in zip(folds, refits, strict=True):
@@ -85,6 +72,23 @@ class Study:
             if all(own):
                 points.append(self._point(share, learner, [each[0] for each in own]))
         return [*points, self._point(1.0, learner, whole)]
+
+    def _bootstraps(self) -> list[Fold]:
+        """Samples of each fold's training rows, which keep groups and times on their side."""
+        # Draws within strata of the target would hide much of the variance.
+        context = msgspec.structs.replace(self.context, target=None)
+        if self.is_bootstrap:
+            return (
+                Bootstrap(rounds=max(len(self.folds), LEAST_REFITS))
+                .divide(self.batch, context)
+                .folds
+            )
+        sampler = Bootstrap(rounds=max(math.ceil(REFITS / len(self.folds)), LEAST_REFITS))
+        return [
+            Fold(fold.train[sample.train], fold.test)
+            for fold in self.folds
+            for sample in sampler.divide(self.batch.take(fold.train), context).folds
+        ]
 
     def _point(self, share: float, learner: Learner, results: Sequence[Result]) -> dict[str, Any]:
         rows = round(float(np.mean([math.ceil(share * len(fold.train)) for fold in self.folds])))

@@ -159,6 +159,10 @@ class _Remote:
     def _input(self) -> Input:
         return Input.open(self.request)
 
+    def __getstate__(self) -> dict[str, object]:
+        # One worker may hand the work to another after it has opened the input.
+        return {key: each for key, each in vars(self).items() if key != "_input"}
+
     def __call__(self, task: Task) -> list[Result]:
         work = partial(self.experiment.run, self._input.batch.take(self.rows), self._input.context)
         [results] = map_fits(work, [task])

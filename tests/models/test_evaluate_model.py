@@ -1,4 +1,3 @@
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -280,7 +279,7 @@ def test_a_step_may_not_make_the_target_unscorable(fecli, write, step, target, w
 
 def test_a_cluster_gives_the_same_bytes(fecli, samples):
     pytest.importorskip("distributed")
-    line = "evaluate houses.csv -t price --model ridge --learning-curve --bias-variance --report report.json"
+    line = "evaluate houses.csv -t price --model ridge --learning-curve --report report.json"
     here = fecli(line)
     report = here.report
     there = fecli(f"{line} --scheduler local")

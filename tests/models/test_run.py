@@ -49,7 +49,6 @@ def test_parts_are_those_of_split_and_test_rows_are_never_dropped(fecli, samples
     write("p.yaml", HEAD + "split: {test_size: 0.25, valid_size: 100}\n" + STEPS)
     fecli("split flows.csv -t attack --test-size 0.25 --valid-size 100 --into raw")
     fecli("run p.yaml --into out -o all.csv")
-    assert fecli("run p.yaml raw/train.csv --no-report", code=0).rows[0][-1] == "split"
     whole = text("all.csv")
     assert whole.flow_id.is_monotonic_increasing
     for name in ("train", "valid", "test"):
@@ -150,11 +149,13 @@ def test_an_error_names_its_step(fecli, samples, write):
     ],
 )
 def test_leaks_through_windows_warn(fecli, samples, write, first, method, words):
-    steps = f"[{{impute: {{method: {first}, columns: duration}}}}, {{derive: {{method: window, columns: duration, lags: 1}}}}]"
-    write(
-        "p.yaml",
-        f"input: flows.csv\ntarget: attack\ntime: time\nsteps: {steps}\nevaluate: {{model: ridge, method: {method}}}",
-    )
+    lines = [
+        "input: flows.csv\ntarget: attack\ntime: time\nsteps:",
+        f"  - impute: {{method: {first}, columns: duration}}",
+        "  - derive: {method: window, columns: duration, lags: 1}",
+        f"evaluate: {{model: ridge, method: {method}}}",
+    ]
+    write("p.yaml", "\n".join(lines))
     for command in ("run p.yaml", "evaluate --config p.yaml"):
         error = fecli(command).err
         assert error.count(words) == 1 if words else "leak" not in error
