@@ -26,6 +26,11 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     def labels(self) -> list[str]:
         return [self.name]
 
+    def for_trees(self) -> "NumberInput":
+        """Unscaled, unless single precision, in which trees work, would merge the values."""
+        is_safe = 1e-4 * max(abs(self.center), 1) < self.spread < 1e20
+        return msgspec.structs.replace(self, center=0.0, spread=1.0) if is_safe else self
+
     def write(self, batch: Batch, block: Floats) -> None:
         values = batch.numbers(self.name)
         block[:, 0] = (np.where(np.isnan(values), self.fill, values) - self.center) / self.spread
@@ -64,6 +69,9 @@ class Design(msgspec.Struct, frozen=True):
 
         batch.load(columns)
         return cls(map_columns(fit_input, columns, len(batch)))
+
+    def for_trees(self) -> "Design":
+        return Design([e.for_trees() if isinstance(e, NumberInput) else e for e in self.inputs])
 
     @property
     def columns(self) -> list[str]:

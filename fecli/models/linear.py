@@ -10,7 +10,7 @@ from fecli.arrays import Floats, Ints
 
 NEVER = -1e30  # the intercept of a class that no training row has
 _BLOCK_CELLS = 1 << 18  # a block of rows stays in the cache, and no matrix is copied whole
-_WIDEST_PRECONDITIONED = 600  # past this width an eigendecomposition costs more than it saves
+_WIDEST_PRECONDITIONED = 600  # past this width inverting the Hessian costs more than it saves
 
 
 class Linear(msgspec.Struct, frozen=True):
@@ -100,20 +100,24 @@ class _LogLoss:
     weights: Floats
 
     def minimize(self) -> Floats:
-        """Newton's method, each step by conjugate gradients."""
+        """Damped Newton's method, each step by conjugate gradients."""
         solution = np.zeros((len(self.truth), self.x.shape[1] + 1))
-        margins = np.zeros_like(self.truth)
+        shares = self.truth @ self.weights / self.weights.sum()
+        solution[:, -1] = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
+        margins = self._forward(solution)
         loss, chances = self._measure(solution, margins)
-        for _ in range(100):
+        for _ in range(300):
             gradient = self._backward(chances - self.truth, solution)
-            step = self._newton_step(gradient, chances)
+            # Far from the optimum, the full step of a rare class would overshoot.
+            damping = 0.05 * float(np.linalg.norm(gradient))
+            step = self._newton_step(gradient, chances, damping)
             gain, shift = -np.vdot(gradient, step), self._forward(step)
             for size in 0.5 ** np.arange(30):
                 lower, chances = self._measure(solution + size * step, margins + size * shift)
                 if lower <= loss * (1 + 1e-13) - 1e-4 * size * gain:
                     break
             solution, margins, loss = solution + size * step, margins + size * shift, lower
-            if gain <= 1e-9 * loss:
+            if gain <= 1e-11 * loss:
                 break
         return solution
 
@@ -135,16 +139,17 @@ class _LogLoss:
         penalty = np.square(solution[:, :-1]).sum() / 2
         return float(self.weights @ losses + penalty), odds / total
 
-    def _newton_step(self, gradient: Floats, chances: Floats) -> Floats:
-        precondition = self._preconditioner(chances)
+    def _newton_step(self, gradient: Floats, chances: Floats, damping: float) -> Floats:
+        precondition = self._preconditioner(chances, damping)
         step, residual = np.zeros_like(gradient), -gradient
         direction = precondition(residual)
         size = first = np.vdot(residual, direction)
         for _ in range(200):
-            if size <= 1e-2 * first:
+            if size <= 0.1 * first:
                 break
             moves = chances * self._forward(direction)
             product = self._backward(moves - chances * moves.sum(axis=0), direction)
+            product += damping * direction
             length = size / np.vdot(direction, product)
             step, residual = step + length * direction, residual - length * product
             guess = precondition(residual)
@@ -152,26 +157,32 @@ class _LogLoss:
             direction = guess + size / last * direction
         return step
 
-    def _preconditioner(self, chances: Floats) -> Callable[[Floats], Floats]:
-        """The inverse Hessian, were every class to curve alike; for two classes, nearly exact."""
-        rows, width = self.x.shape
-        if width > _WIDEST_PRECONDITIONED:
+    def _preconditioner(self, chances: Floats, damping: float) -> Callable[[Floats], Floats]:
+        """The inverse of each class's own block of the Hessian; for two classes, of all of it."""
+        if self.x.shape[1] > _WIDEST_PRECONDITIONED:
             return lambda residual: residual
-        stride = max(rows // (100 * width + 1000), 1)
-        curvature = (chances * (1 - chances) + 1e-12) * self.weights
-        totals = curvature.sum(axis=1, keepdims=True)
-        x, pooled = self.x[::stride], curvature[:, ::stride].sum(axis=0) + 1e-300
-        center = (pooled := pooled / pooled.sum()) @ x
-        spreads, axes = np.linalg.eigh(_scatter(x, center, pooled))
-        stiffness = totals * np.abs(spreads) + 1
+        curvatures = (chances * (1 - chances) + 1e-12) * self.weights
+        inverses = np.linalg.inv([self._hessian(each, damping) for each in curvatures])
 
         def solve(residual: Floats) -> Floats:
-            slopes = (residual[:, :-1] - residual[:, -1:] * center) @ axes / stiffness @ axes.T
-            step = np.column_stack([slopes, residual[:, -1] / totals[:, 0] - slopes @ center])
+            step: Floats = (inverses @ residual[:, :, None])[:, :, 0]
             # Moving all classes alike changes no probability.
             return step - step.mean(axis=0) if len(step) > 1 else step
 
         return solve
+
+    def _hessian(self, curvature: Floats, damping: float) -> Floats:
+        """From rows sampled evenly along their running curvature: most rows have next to none."""
+        width, running = self.x.shape[1], np.cumsum(curvature)
+        draws = 2000 + 100 * width // len(self.truth)
+        marks = (np.arange(draws) + 0.5) * (running[-1] / draws)
+        rows, counts = np.unique(np.searchsorted(running, marks), return_counts=True)
+        sample = np.column_stack([self.x[rows], np.ones(len(rows))])
+        sample *= np.sqrt(counts * (running[-1] / draws))[:, None]
+        hessian: Floats = sample.T @ sample
+        penalties = np.append(np.ones(width), 0) + damping
+        hessian[np.diag_indices(width + 1)] += 1e-12 * hessian.diagonal() + penalties
+        return hessian
 
 
 def _scatter(x: Floats, center: Floats, weights: Floats) -> Floats:

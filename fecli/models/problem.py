@@ -45,19 +45,23 @@ class Problem:
         scaled: Collection[str] = (),
     ) -> None:
         self.learner = learner
-        self.design = Design.fit(batch, columns, learner.needs_scale, scaled)
+        design = Design.fit(batch, columns, scaled=scaled)
+        self.design = design if learner.needs_scale else design.for_trees()
         self.weights = row_weights(batch, context)
         if not len(batch) or (self.weights is not None and not self.weights.any()):
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
         self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
         x, self._owners = self.design.matrix(batch), self.design.owners()
+        self._positions = {name: index for index, name in enumerate(self.design.columns)}
         # Ridge needs nothing but the Gram matrix, so the rows need not be held.
         self.data: Gram | Floats = learner.gram(x, self.y, self.weights) if learner.uses_gram else x
 
     def places(self, subset: Collection[str] | None) -> Ints:
         """The matrix columns that come from those of the user's columns, None meaning all."""
-        wanted = set(self.design.columns if subset is None else subset)
-        chosen = np.array([name in wanted for name in self.design.columns], bool)
+        if subset is None:
+            return np.arange(len(self._owners))
+        chosen = np.zeros(len(self._positions), bool)
+        chosen[[self._positions[name] for name in subset]] = True
         return np.flatnonzero(chosen[self._owners])
 
     def fit(self, subset: Collection[str] | None = None) -> Fitted:
@@ -65,7 +69,10 @@ class Problem:
         places, width = self.places(subset), len(self._owners)
         if isinstance(self.data, Gram):
             linear = self.data.ridge(self.learner.params.get("alpha", 1.0), places)
-            return Formula(linear.widened(places, width))
+            # Picking out many columns would cost more than multiplying the rest by zero.
+            if subset is None or 4 * len(places) > width:
+                return Formula(linear.widened(places, width))
+            return _Narrowed(Formula(linear), places, width)
         if len(places) == width:
             return self.learner.fit(self.data, self.y, self.weights)
         return _Narrowed(
