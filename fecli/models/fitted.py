@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.models.linear import Linear
+from fecli.models.linear import Linear, softmax
+from fecli.numerics.products import steady_product
 
 
 class Fitted(Protocol):
@@ -24,6 +25,11 @@ class Formula(msgspec.Struct, frozen=True, tag="formula"):
 
     def outputs(self, x: Floats) -> Floats:
         return self.linear.probabilities(x) if self.is_logit else self.linear.outputs(x)
+
+    def steady_outputs(self, x: Floats) -> Floats:
+        """Slower, but the same to the last digit in whatever batch a row comes."""
+        margins = steady_product(x, self.linear.coefficients) + self.linear.intercepts
+        return softmax(margins) if self.is_logit else margins
 
     def importances(self) -> Floats:
         sizes: Floats = np.linalg.norm(self.linear.coefficients, axis=1)

@@ -20,7 +20,11 @@ class Linear(msgspec.Struct, frozen=True):
     intercepts: Floats
 
     def outputs(self, x: Floats) -> Floats:
-        outputs: Floats = (self.coefficients.T @ x.T).T + self.intercepts
+        coefficients = self.coefficients
+        # A few columns are picked out; many would cost more than multiplying the rest by zero.
+        if 4 * len(used := np.flatnonzero(coefficients.any(axis=1))) < len(coefficients):
+            coefficients, x = coefficients[used], x[:, used]
+        outputs: Floats = (coefficients.T @ x.T).T + self.intercepts
         return outputs
 
     def probabilities(self, x: Floats) -> Floats:

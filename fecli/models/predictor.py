@@ -21,7 +21,9 @@ class Predictor(msgspec.Struct, frozen=True):
 
     def apply(self, batch: Batch) -> Change:
         """Amounts are in the units that the model was fitted in."""
-        return prediction_columns(batch, self.design.run(self.fitted, batch), self.classes)
+        fitted = self.fitted
+        outputs = fitted.steady_outputs if isinstance(fitted, Formula) else fitted.outputs
+        return prediction_columns(batch, self.design.run(outputs, batch), self.classes)
 
 
 def prediction_columns(batch: Batch, outputs: Floats, classes: list[str]) -> Change:

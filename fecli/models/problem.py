@@ -69,10 +69,7 @@ class Problem:
         places, width = self.places(subset), len(self._owners)
         if isinstance(self.data, Gram):
             linear = self.data.ridge(self.learner.params.get("alpha", 1.0), places)
-            # Picking out many columns would cost more than multiplying the rest by zero.
-            if subset is None or 4 * len(places) > width:
-                return Formula(linear.widened(places, width))
-            return _Narrowed(Formula(linear), places, width)
+            return Formula(linear.widened(places, width))
         if len(places) == width:
             return self.learner.fit(self.data, self.y, self.weights)
         return _Narrowed(

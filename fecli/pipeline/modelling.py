@@ -67,7 +67,7 @@ class Model:
         if batch is self.prepared.rows and isinstance(data, np.ndarray):
             outputs = self.fitted.outputs(data)
         else:
-            outputs = self.problem.design.run(self.fitted, batch)
+            outputs = self.problem.design.run(self.fitted.outputs, batch)
         if target is not None and not self.learner.classes and not self.learner.makes_clusters:
             outputs = self.prepared.replay.undo_values(batch, target.name, outputs[:, 0])[:, None]
         if not (finite := np.isfinite(outputs).all(axis=1)).all():

@@ -85,3 +85,19 @@ def test_a_model_that_cannot_be_stored_says_so(fecli):
     rows = X.assign(y=TARGETS["flag"])
     assert "not knn" in fecli("evaluate -t y --model knn --save r.json", rows).err
     assert "no model" in fecli("apply --recipe r.json --predict", rows, code=2).err
+
+
+def test_a_prediction_does_not_depend_on_the_rows_beside_it(fecli):
+    wide = pd.DataFrame(rng.normal(size=(203, 23))).add_prefix("x")
+    fecli("evaluate -t y --model logistic --save r.json", wide.assign(y=np.arange(203) % 11))
+    whole = fecli("apply --recipe r.json --predict", wide).rows
+    for start, stop in [(0, 1), (202, 203), (5, 12), (1, 203)]:
+        part = fecli("apply --recipe r.json --predict", wide[start:stop]).rows
+        assert part[1:] == whole[start + 1 : stop + 1]
+
+
+@pytest.mark.parametrize("x", [np.arange(60) * 1e-12, np.arange(60) + 1.7e9, np.arange(60) * 1e200])
+def test_trees_see_numbers_that_single_precision_cannot_hold(fecli, x):
+    rows = {"x": x, "y": np.arange(60) // 30}
+    fecli("evaluate -t y --model tree --save r.json", rows)
+    assert list(fecli("apply --recipe r.json --predict", rows).frame.prediction) == list(rows["y"])

@@ -1,0 +1,103 @@
+"""Cross-validation. The folds differ from the peer's, so the scores agree only closely."""
+
+from functools import partial
+
+import pandas as pd
+
+from benchmarks.case import case, same_answer
+
+close = partial(same_answer, tolerance=0.02)
+MODEL = "evaluate -t target --model"
+
+
+@case(f"{MODEL} logistic", floor=1, rows=200_000, agree=close)
+def model_logistic(frame):
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_validate
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    levels = OneHotEncoder(max_categories=50, handle_unknown="ignore")
+    prepare = make_column_transformer(
+        (numbers, list(frame.filter(regex="^[xn]"))), (levels, list(frame.filter(regex="^c")))
+    )
+    scores = cross_validate(
+        make_pipeline(prepare, LogisticRegression(max_iter=1000)),
+        frame,
+        frame["target"],
+        scoring=["roc_auc", "accuracy"],
+        return_train_score=True,
+        n_jobs=-1,
+    )
+    return {"auc": scores["test_roc_auc"].mean(), "accuracy": scores["test_accuracy"].mean()}
+
+
+@case(f"{MODEL} forest -c x*,n*", floor=1, rows=10_000, agree=close)
+def model_forest(frame):
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.impute import SimpleImputer
+    from sklearn.model_selection import cross_validate
+    from sklearn.pipeline import make_pipeline
+
+    scores = cross_validate(
+        make_pipeline(SimpleImputer(strategy="median"), RandomForestClassifier(n_jobs=-1)),
+        frame.filter(regex="^[xn]"),
+        frame["target"],
+        scoring=["roc_auc", "accuracy"],
+        return_train_score=True,
+        n_jobs=-1,
+    )
+    return {"auc": scores["test_roc_auc"].mean(), "accuracy": scores["test_accuracy"].mean()}
+
+
+@case(f"{MODEL} boosting -c x*,n*", floor=1, rows=100_000, agree=close)
+def model_boosting(frame):
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.model_selection import cross_validate
+
+    scores = cross_validate(
+        HistGradientBoostingClassifier(),
+        frame.filter(regex="^[xn]"),
+        frame["target"],
+        scoring=["roc_auc", "accuracy"],
+        return_train_score=True,
+        n_jobs=-1,
+    )
+    return {"auc": scores["test_roc_auc"].mean(), "accuracy": scores["test_accuracy"].mean()}
+
+
+PIPELINE = """target: target
+split: {test_size: 0.2}
+steps:
+  - impute: {method: median, columns: ["x*"]}
+  - encode: {method: mean, columns: ["c*"]}
+  - scale: {method: zscore}
+evaluate: {model: logistic}
+"""
+
+
+@case("run p.yaml", floor=2, rows=200_000, agree=close, files={"p.yaml": PIPELINE})
+def run_split_and_evaluate(frame):
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import roc_auc_score
+    from sklearn.model_selection import cross_validate, train_test_split
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler, TargetEncoder
+
+    prepare = make_column_transformer(
+        (SimpleImputer(strategy="median"), list(frame.filter(regex="^[xn]"))),
+        (TargetEncoder(), list(frame.filter(regex="^c"))),
+    )
+    pipeline = make_pipeline(prepare, StandardScaler(), LogisticRegression())
+    train, test = train_test_split(frame, test_size=0.2, stratify=frame["target"], random_state=0)
+    cross_validate(
+        pipeline, train, train["target"], scoring="roc_auc", return_train_score=True, n_jobs=-1
+    )
+    pipeline.fit(train, train["target"])
+    pd.DataFrame(pipeline[:-1].transform(frame)).to_csv("features.csv", index=False)
+    return {"auc": roc_auc_score(test["target"], pipeline.decision_function(test))}
