@@ -69,7 +69,7 @@ def _figure(panels: Sequence[Panel], title: str) -> Figure:
 
 
 def _tick(value: float, _: object) -> str:
-    for unit, suffix in [(1e15, ""), (1e9, "G"), (1e6, "M")]:
-        if abs(value) >= unit:
-            return f"{value / unit:g}{suffix}" if suffix else f"{value:g}"
-    return f"{value:,g}" if abs(value) >= 10_000 else f"{value + 0.0:g}"
+    for least, unit, suffix in [(1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")]:
+        if least <= abs(value) < 1e12:
+            return f"{value / unit:.10g}{suffix}"
+    return f"{value + 0.0:.10g}"

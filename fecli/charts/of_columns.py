@@ -39,9 +39,9 @@ def missing(report: Report) -> Iterator[Panel]:
     shares |= {
         name: each["missing_share"] for name, each in _found(report, "missing_share").items()
     }
-    bars = [Bar(name, share, f"{100 * share:.3g}%") for name, share in shares.items()]
-    if bars:
-        yield _greatest([bar for bar in bars if bar.value] or bars, "share of the rows")
+    bars = [Bar(name, share, f"{100 * share:.3g}%") for name, share in shares.items() if share]
+    if shares:
+        yield _greatest(bars or [Bar("every column", 0, "0%")], "share of the rows", reach=1)
 
 
 def histogram(report: Report) -> Iterator[Panel]:

@@ -31,7 +31,7 @@ def draw_summary(report: Report, is_listed: bool) -> None:
     console = Console(stderr=True)
     console.print(Text(headline(report), "bold"))
     console.print(Text("\n".join(remarks(report)), "dim"))
-    if figures := key_figures(report):
+    if "metrics" not in report and (figures := key_figures(report)):
         console.print(Text(", ".join(f"{each.name} {show(each.value)}" for each in figures)))
     console.print()
     steps = report.get("steps", [])
