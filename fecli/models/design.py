@@ -1,11 +1,12 @@
 """The one design matrix: the least that a learner needs, which is fill, one-hot and scale."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.models.fitted import Fitted
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.parallel import map_columns
 from fecli.table.batch import Batch
@@ -92,11 +93,11 @@ class Design(msgspec.Struct, frozen=True):
             each.write(batch, matrix[:, start:stop])
         return matrix
 
-    def run(self, outputs: Callable[[Floats], Floats], batch: Batch) -> Floats:
+    def run(self, fitted: Fitted, batch: Batch) -> Floats:
         """A model's outputs for the rows, whose matrix is never held whole."""
         size = max(_BLOCK_CELLS // (len(self.labels()) + 1), 1024)
         parts = (batch.take(slice(at, at + size)) for at in range(0, len(batch) or 1, size))
-        return np.concatenate([outputs(self.matrix(part)) for part in parts])
+        return np.concatenate([fitted.outputs(self.matrix(part)) for part in parts])
 
     def describe(self) -> dict[str, list[str]]:
         """For the report: the columns that the model could not take as they were."""

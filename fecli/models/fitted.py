@@ -19,21 +19,24 @@ class Fitted(Protocol):
         """How much each column of the matrix counts, if the model tells."""
 
 
-class Formula(msgspec.Struct, frozen=True, tag="formula"):
+class Formula(msgspec.Struct, frozen=True):
     linear: Linear
     is_logit: bool = False  # whether the margins are log odds, which give probabilities
 
     def outputs(self, x: Floats) -> Floats:
         return self.linear.probabilities(x) if self.is_logit else self.linear.outputs(x)
 
-    def steady_outputs(self, x: Floats) -> Floats:
-        """Slower, but the same to the last digit in whatever batch a row comes."""
-        margins = steady_product(x, self.linear.coefficients) + self.linear.intercepts
-        return softmax(margins) if self.is_logit else margins
-
     def importances(self) -> Floats:
         sizes: Floats = np.linalg.norm(self.linear.coefficients, axis=1)
         return sizes
+
+
+class SteadyFormula(Formula, frozen=True, tag="formula"):
+    """Slower, but the same to the last digit in whatever batch a row comes."""
+
+    def outputs(self, x: Floats) -> Floats:
+        margins = steady_product(x, self.linear.coefficients) + self.linear.intercepts
+        return softmax(margins) if self.is_logit else margins
 
 
 class Tree(msgspec.Struct, frozen=True):

@@ -5,7 +5,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.models.design import Design
-from fecli.models.fitted import Forest, Formula
+from fecli.models.fitted import Forest, SteadyFormula
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
 from fecli.table.levels import MISSING, Levels
@@ -13,7 +13,7 @@ from fecli.table.levels import MISSING, Levels
 
 class Predictor(msgspec.Struct, frozen=True):
     design: Design
-    fitted: Formula | Forest
+    fitted: SteadyFormula | Forest
     classes: list[str]  # none for amounts
 
     def reads(self) -> list[str]:
@@ -21,9 +21,7 @@ class Predictor(msgspec.Struct, frozen=True):
 
     def apply(self, batch: Batch) -> Change:
         """Amounts are in the units that the model was fitted in."""
-        fitted = self.fitted
-        outputs = fitted.steady_outputs if isinstance(fitted, Formula) else fitted.outputs
-        return prediction_columns(batch, self.design.run(outputs, batch), self.classes)
+        return prediction_columns(batch, self.design.run(self.fitted, batch), self.classes)
 
 
 def prediction_columns(batch: Batch, outputs: Floats, classes: list[str]) -> Change:

@@ -8,7 +8,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote
 from fecli.models.estimators import Estimator
-from fecli.models.fitted import Forest, Formula
+from fecli.models.fitted import Forest, Formula, SteadyFormula
 from fecli.models.learners import STORED, Learner
 from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem, weight_columns
@@ -67,7 +67,7 @@ class Model:
         if batch is self.prepared.rows and isinstance(data, np.ndarray):
             outputs = self.fitted.outputs(data)
         else:
-            outputs = self.problem.design.run(self.fitted.outputs, batch)
+            outputs = self.problem.design.run(self.fitted, batch)
         if target is not None and not self.learner.classes and not self.learner.makes_clusters:
             outputs = self.prepared.replay.undo_values(batch, target.name, outputs[:, 0])[:, None]
         if not (finite := np.isfinite(outputs).all(axis=1)).all():
@@ -82,6 +82,8 @@ class Model:
         """The model for a recipe, if it is of a kind that one can hold."""
         if (stored := self._stored()) is None:
             return None
+        if isinstance(stored, Formula):
+            stored = SteadyFormula(stored.linear, stored.is_logit)
         return Predictor(self.problem.design, stored, self.learner.labels)
 
     def describe(self) -> dict[str, Any]:
