@@ -12,6 +12,7 @@ from fecli.models.design import Design
 from fecli.numerics.em import standard_units
 from fecli.options import option
 from fecli.table.batch import Batch
+from fecli.table.change import Change
 
 Standardize = Annotated[bool, option("Give each number column a standard deviation of 1 first.")]
 _FARTHEST = 1e100  # squares of this can still be summed
@@ -45,12 +46,9 @@ class Space(msgspec.Struct, frozen=True):
 
     def matrix(self, batch: Batch) -> Floats:
         """A target that is absent is all gaps."""
-        matrix = np.full((len(batch), len(self.numbers)), np.nan, order="F")
-        batch.load(filter(batch.__contains__, self.columns))
-        for at, name in enumerate(self.numbers):
-            if name in batch:
-                matrix[:, at] = batch.numbers(name)
-        matrix = self.scale(matrix)
+        absent = [name for name in self.columns if name not in batch]
+        batch = batch.patch(Change(added={name: np.full(len(batch), np.nan) for name in absent}))
+        matrix = self.scale(batch.matrix(self.numbers))
         return np.hstack([matrix, self.text.matrix(batch)]) if self.text.inputs else matrix
 
     def scale(self, numbers: Floats) -> Floats:

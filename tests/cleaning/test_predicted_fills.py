@@ -84,6 +84,17 @@ def test_neither_the_target_nor_unnamed_predictors_sway_a_fill(fecli, method):
         assert fecli(f"impute -m {method} {flags}", table).numbers("a") == pytest.approx(alone)
 
 
+@pytest.mark.parametrize("method", PREDICTING)
+@pytest.mark.parametrize("is_text", [False, True])
+def test_a_target_that_is_filled_still_predicts_nothing(fecli, method, is_text):
+    whole, table = linked(100, gaps=0.2)
+    table["b"] = whole.b
+    table["y"] = np.where(whole.a > 5, "high", "low") if is_text else whole.a
+    fecli(f"impute -m {method} -t y -c a,y --save r.json", table)
+    blind = fecli("apply --recipe r.json", table.drop(columns="y")).numbers("a")
+    assert fecli("apply --recipe r.json", table).numbers("a") == pytest.approx(blind)
+
+
 def test_cold_deck_copies_from_the_reference_and_replays_without_it(fecli, write):
     earlier = write("earlier.csv", "Size,price,kind\n1,10,s\n5,50,m\n9,90,l\n")
     table = "size,price,kind\n8,,\n8.1,7,x\n2,,\n"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fecli.arrays import Floats
 from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
 from fecli.stages.impute.filling import Filling, PredictingImputer, affordable, in_parts, with_fills
 from fecli.stages.impute.simple import Fill, mode
@@ -17,6 +18,7 @@ class ConditionalMeans(Filling, frozen=True, tag="conditional-means"):
     space: Space
     normal: Normal
     modes: dict[str, Fill]
+    unused: list[int]  # the numbers that are filled, but are not predictors
 
     def reads(self) -> list[str]:
         return [*self.space.columns, *self.modes]
@@ -30,11 +32,16 @@ class ConditionalMeans(Filling, frozen=True, tag="conditional-means"):
             space, at = self.space, [self.space.numbers.index(name) for name in numbers]
             askers = np.any([batch.missing(name) for name in numbers], axis=0)
             parts = in_parts(batch.take(askers), space.width)
-            means = np.vstack([self.normal.complete(space.matrix(part))[:, at] for part in parts])
+            means = np.vstack([self._complete(part)[:, at] for part in parts])
             means = means * space.spread[at] + space.center[at]
             for name, column in zip(numbers, means.T, strict=True):
                 filled[name] = with_fills(batch, name, column[batch.missing(name)[askers]])
         return filled
+
+    def _complete(self, batch: Batch) -> Floats:
+        x = self.space.matrix(batch)
+        x[:, self.unused] = np.nan
+        return self.normal.complete(x)
 
 
 class Em(PredictingImputer, frozen=True, tag="em"):
@@ -50,7 +57,8 @@ class Em(PredictingImputer, frozen=True, tag="em"):
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         modes = {n: Fill(mode(batch.levels(n))) for n in columns if batch.kind(n) == "text"}
-        used = set(self.predictors(batch, context)) | (set(columns) - modes.keys())
+        predictors = set(self.predictors(batch, context))
+        used = predictors | (set(columns) - modes.keys())
         space = Space.fit(batch, [name for name in batch.names if name in used])
         space.refuse_if_wide("--columns and --using")
         rows, findings = affordable(batch, space.width, context.random("impute", "em"))
@@ -72,8 +80,9 @@ class Em(PredictingImputer, frozen=True, tag="em"):
             "converged": iterations < MOST_ITERATIONS,
             "log_likelihood": (numbers.log_density(x[:, :count]) - stretch).sum(),
         }
+        unused = [at for at, name in enumerate(space.numbers) if name not in predictors]
         return Fit(
-            ConditionalMeans(columns, space, normal, modes),
+            ConditionalMeans(columns, space, normal, modes, unused),
             {name: {"mean": mean} for name, mean in zip(space.numbers, means, strict=True)}
             | {name: {"fill": fill.value} for name, fill in modes.items()},
             findings,

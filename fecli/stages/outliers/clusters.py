@@ -1,10 +1,12 @@
 """Rows that lie far from every cluster."""
 
 import warnings
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from fecli.arrays import Floats
 from fecli.numerics.copies import Copies
@@ -12,6 +14,7 @@ from fecli.numerics.em import RIDGE, Normal
 from fecli.numerics.moments import quantiles
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
+from fecli.parallel import ordered_map
 from fecli.stages.outliers.density import DistanceMethod
 from fecli.stages.outliers.gaussian import Alpha
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out, learning_rows
@@ -60,7 +63,10 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
         random = context.random("outliers", "kmeans")
         rows, findings = learning_rows(x, 100_000, random)
         count = min(self.clusters, len(Copies.find(rows).first))
-        model = _fit(cluster.KMeans(count, n_init=3, random_state=random.integers(2**32)), rows)
+        starts = [
+            cluster.KMeans(count, random_state=seed) for seed in random.integers(2**32, size=4)
+        ]
+        model = _fit_best(starts, rows, lambda model: model.inertia_)
         sizes = np.bincount(model.labels_, minlength=count)
         kept = sizes >= min(max(len(rows) / count / 4, 2), sizes.max())
         detector = Centers(model.cluster_centers_[kept], self.power, space=space)
@@ -113,13 +119,15 @@ class Mixture(RowMethod, frozen=True, tag="mixture"):
 
         most = min(self.components or _MOST_COMPONENTS, len(Copies.find(rows).first))
         counts = [most] if self.components else range(1, most + 1)
-        models = (_fit(GaussianMixture(count, random_state=seed), rows) for count in counts)
-        return min(models, key=lambda model: model.bic(rows))
+        models = [GaussianMixture(count, random_state=seed) for count in counts]
+        return _fit_best(models, rows, lambda model: model.bic(rows))
 
 
-def _fit(model: Any, rows: Floats) -> Any:
-    from threadpoolctl import threadpool_limits
+def _fit_best(models: list[Any], rows: Floats, loss: Callable[[Any], float]) -> Any:
+    def fit(model: Any) -> float:
+        # A model's own threads would add up in any order, and its last digits would vary.
+        with threadpool_limits(1, "openmp"):
+            return loss(model.fit(rows))
 
-    # Threads would add up in any order, and the last digits would vary between runs.
-    with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
-        return model.fit(rows)
+    with warnings.catch_warnings(action="ignore"):
+        return models[np.argmin(list(ordered_map(fit, models)))]
