@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from fecli.arrays import Ints
 from fecli.numerics.spans import stable_order
 
+_BLOCK_CELLS = 1 << 16
+
 
 @dataclass(frozen=True)
 class Copies:
@@ -21,16 +23,18 @@ class Copies:
     @classmethod
     def find(cls, matrix: NDArray[Any]) -> "Copies":
         keys = np.zeros(len(matrix), np.uint64)
-        for column in matrix.T:
-            keys = scramble(keys ^ _bits(column))
+        salts = scramble(np.arange(matrix.shape[1], dtype=np.uint64))
+        step = _BLOCK_CELLS // (matrix.shape[1] + 1) + 1
+        for at in range(0, len(keys), step):
+            keys[at : at + step] = scramble(_bits(matrix[at : at + step]) ^ salts).sum(axis=1)
         order = np.argsort(keys)
         starts = np.diff(keys[order], prepend=~keys[order[:1]]) != 0
         leaders = np.empty(len(keys), np.intp)
         leaders[order] = np.minimum.reduceat(order, np.flatnonzero(starts))[np.cumsum(starts) - 1]
         # Rows that share a hash by chance go their own way.
         followers = np.flatnonzero(leaders != np.arange(len(keys)))
-        for column in matrix.T:
-            strangers = followers[_bits(column[followers]) != _bits(column[leaders[followers]])]
+        for rows in (followers[at : at + step] for at in range(0, len(followers), step)):
+            strangers = rows[(_bits(matrix[rows]) != _bits(matrix[leaders[rows]])).any(axis=1)]
             leaders[strangers] = strangers
         leads = leaders == np.arange(len(keys))
         return cls(np.flatnonzero(leads), (np.cumsum(leads) - 1)[leaders])
@@ -65,5 +69,5 @@ def scramble(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return keys
 
 
-def _bits(column: NDArray[Any]) -> NDArray[np.uint64]:
-    return (column.astype(np.float64) + 0.0).view(np.uint64)  # -0.0 becomes 0.0
+def _bits(cells: NDArray[Any]) -> NDArray[np.uint64]:
+    return (cells.astype(np.float64) + 0.0).view(np.uint64)  # -0.0 becomes 0.0

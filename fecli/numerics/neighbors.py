@@ -27,6 +27,7 @@ class Neighbors:
     def __init__(self, points: Floats, power: float = 2.0, nominal: Mask | None = None) -> None:
         nominal = np.zeros(points.shape[1], bool) if nominal is None else nominal
         self._gappy = np.flatnonzero(np.isnan(points).any(axis=0) & ~nominal)
+        self._farthest = 1e300 ** (1 / power) / 2  # powers of more would overflow
         self._points = _without_gaps(points, self._gappy)
         self._nominal = np.pad(nominal, (0, len(self._gappy)))
         self._power = power
@@ -86,8 +87,8 @@ class Neighbors:
     def _most_gaps_for_tree(self) -> int:
         """Each pattern of gaps needs a tree of its own, so only the few likely ones get one."""
         count, width = self._points.shape
-        # A tree needs twice the points for each column to beat the scan's matrix products.
-        is_too_wide = self._power == 2 and count < 100 << width
+        # A tree needs twice the points for each column to beat a scan in single precision.
+        is_too_wide = self._power in (1, 2) and count < 100 << width
         if self._nominal.any() or count < _FEWEST_FOR_TREE or is_too_wide:
             return -1
         return width if width <= 4 else int(width <= 16)
@@ -98,7 +99,7 @@ class Neighbors:
             if key not in self._indexes:
                 points = self._points if columns is None else self._points[:, columns]
                 copies = Copies.find(points)
-                points = points[copies.first]
+                points = points[copies.first].clip(-self._farthest, self._farthest)
                 self._indexes[key] = (
                     copies,
                     (
@@ -111,6 +112,7 @@ class Neighbors:
 
     def _search(self, queries: Floats, columns: Mask | None, k: int) -> tuple[Floats, Ints]:
         copies, index = self._index(columns)
+        queries = queries.clip(-self._farthest, self._farthest)
         distances, sets = index.query(queries, min(k, len(copies.first)))
         if len(copies.first) == len(self):
             return distances, sets
@@ -148,7 +150,11 @@ def _without_gaps(points: Floats, gappy: Ints) -> Floats:
     """Means in the gaps, and for each column that had some, one more that sets them apart."""
     if not len(gappy):
         return points
-    columns = np.ma.masked_invalid(points[:, gappy])
-    points = np.hstack([points, columns.mask * columns.std(axis=0).filled(0)])
-    points[:, gappy] = np.where(columns.mask, columns.mean(axis=0).filled(0), columns.data)
+    gaps = np.isnan(columns := points[:, gappy])
+    counts = np.maximum(len(points) - gaps.sum(axis=0), 1)
+    means = np.nansum(columns, axis=0) / counts
+    np.copyto(columns, means, where=gaps)
+    deviations = np.sqrt(np.square(columns - means).sum(axis=0) / counts)
+    points = np.hstack([points, gaps * deviations])
+    points[:, gappy] = columns
     return points

@@ -6,12 +6,15 @@ rough pass never shows in the result. Until the end, distances are sums of power
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints, Mask
+
+Tiles = Callable[[slice], Floats]  # from a slab of points to the queries' rough distances
 
 MISMATCH = 2  # what two different levels add, as their one-hot columns would
 _TILE_CELLS = 1 << 17  # a tile of distances stays in the cache
@@ -25,7 +28,7 @@ class Scan:
         self._codes = np.nan_to_num(points[:, nominal].T, nan=-1).astype(np.int32, order="C")
         numbers = points[:, ~nominal]
         self._center = np.median(numbers[:: len(points) // 1000 + 1], axis=0)
-        self._reach = float(np.abs(numbers - self._center).max(initial=0))
+        self._reach = float(np.abs(numbers).max(initial=0))
         self._terms: dict[tuple[type, bool], NDArray[Any]] = {}
 
     def blocks(self, queries: Floats, askers: Ints, k: int) -> list[Ints]:
@@ -34,9 +37,8 @@ class Scan:
 
     def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         """Each query's k nearest points; of equally near ones, the first."""
-        numbers = queries[:, ~self._nominal] - self._center
-        reach = max(self._reach, np.fmax.reduce(np.abs(numbers), axis=None, initial=0))
-        is_small = self._power == 2 and reach < _SINGLE_RANGE
+        reach = np.fmax.reduce(np.abs(queries), axis=None, initial=self._reach)
+        is_small = self._power in (1, 2) and reach < _SINGLE_RANGE
         for precision in (np.float32, np.float64) if is_small else (np.float64,):
             hits, limits = self._shortlist(queries, k, precision)
             if len(hits) <= 4 * (k + 8) * len(queries):
@@ -61,11 +63,8 @@ class Scan:
     def _shortlist(self, queries: Floats, k: int, precision: type) -> tuple[Ints, Floats]:
         """Flat (query, group) pairs to measure, and a bound on each query's k-th distance."""
         codes = np.nan_to_num(queries[:, self._nominal], nan=-2).astype(np.int32)
-        numbers = queries[:, ~self._nominal]
-        if self._power == 2:
-            tile, sizes = self._product_tiles(numbers - self._center, precision)
-        else:
-            tile, sizes = self._power_tiles(numbers), np.zeros(len(queries))
+        tiles = self._product_tiles if self._power == 2 else self._power_tiles
+        tile, sizes = tiles(queries[:, ~self._nominal], precision)
         groups = self._groups(k)
         least: NDArray[Any] = np.full((len(queries), groups), np.inf, precision)
         for start in range(0, len(self._points), groups):
@@ -78,36 +77,45 @@ class Scan:
         limits = kth + rounding * (np.abs(kth) + 3 * sizes) + float(np.finfo(precision).tiny)
         hits = np.flatnonzero(least <= limits.astype(precision)[:, None])
         # A gap in a query matched no level.
-        return hits, limits + sizes - MISMATCH * (codes == -2).sum(axis=1)
+        return hits, limits - MISMATCH * (codes == -2).sum(axis=1)
 
-    def _product_tiles(self, numbers: Floats, precision: type) -> tuple[Any, Floats]:
-        """|q - x|² as one matrix product, less |q|², which comes second."""
+    def _product_tiles(self, numbers: Floats, precision: type) -> tuple[Tiles, Floats]:
+        """|q - x|² as one matrix product, and for each query the size that rounding scales with."""
         known = ~np.isnan(numbers)
-        has_gaps, numbers = not known.all(), np.where(known, numbers, 0)
+        has_gaps, numbers = not known.all(), np.where(known, numbers - self._center, 0)
         if (terms := self._terms.get((precision, has_gaps))) is None:
             points = (self._points[:, ~self._nominal] - self._center).T
             squares = points**2 if has_gaps else (points**2).sum(axis=0)
-            terms = np.vstack([points, squares]).astype(precision, order="C")
-            self._terms[precision, has_gaps] = terms
-        ones = known if has_gaps else np.ones((len(numbers), 1))
-        factors: NDArray[Any] = np.hstack([-2 * numbers, ones]).astype(precision)
-        return lambda slab: factors @ terms[:, slab], (numbers**2).sum(axis=1)
+            terms = np.vstack([points, squares, np.ones(points.shape[1])])
+            terms = self._terms[precision, has_gaps] = terms.astype(precision, order="C")
+        ones, sizes = known if has_gaps else np.ones(len(numbers)), (numbers**2).sum(axis=1)
+        factors: NDArray[Any] = np.column_stack([-2 * numbers, ones, sizes]).astype(precision)
+        return lambda slab: factors @ terms[:, slab], sizes
 
-    def _power_tiles(self, numbers: Floats) -> Any:
+    def _power_tiles(self, numbers: Floats, precision: type) -> tuple[Tiles, Floats]:
+        """The same for other powers, a column at a time."""
+        if (terms := self._terms.get((precision, False))) is None:
+            terms = self._points[:, ~self._nominal].T.astype(precision, order="C")
+            self._terms[precision, False] = terms
+        asked: NDArray[Any] = numbers.T.astype(precision)[:, :, None]
+        gaps = [np.flatnonzero(np.isnan(column)) for column in numbers.T]
+
         def tile(slab: slice) -> Floats:
-            points = self._points[slab][:, ~self._nominal]
-            sums = np.zeros((len(numbers), len(points)))
-            for asked, stored in zip(numbers.T, points.T, strict=True):
-                sums += self._powers(asked[:, None] - stored)
+            shape = len(numbers), terms[:, slab].shape[1]
+            sums: Floats = np.zeros(shape, precision)
+            differences = np.empty_like(sums)
+            for own, stored, unknown in zip(asked, terms[:, slab], gaps, strict=True):
+                self._powers(np.subtract(own, stored, out=differences))[unknown] = 0
+                sums += differences
             return sums
 
-        return tile
+        return tile, np.nansum(np.abs(numbers), axis=1) * (precision is np.float32)
 
     def _powers(self, differences: Floats) -> Floats:
-        """In place. A gap adds nothing."""
+        """In place."""
         np.abs(differences, out=differences)
-        differences **= self._power
-        differences[np.isnan(differences)] = 0
+        if self._power != 1:
+            differences **= self._power
         return differences
 
     def _measure(
@@ -116,13 +124,11 @@ class Scan:
         """The query, row and exact distance of each member of these groups that is near enough."""
         askers, groups = np.divmod(hits, self._groups(k))
         rows = groups[:, None] + members
-        asked, differences = queries[askers, None], self._points.take(rows, axis=0, mode="clip")
-        unlike = (differences[..., self._nominal] != asked[..., self._nominal]) & ~np.isnan(
-            asked[..., self._nominal]
-        )
-        differences -= asked
-        powers = self._powers(differences)
-        powers[..., self._nominal] = MISMATCH * unlike
+        asked, stored = queries[askers, None], self._points.take(rows, axis=0, mode="clip")
+        powers = self._powers(np.subtract(stored, asked, out=stored))
+        powers[..., self._nominal] = MISMATCH * (powers[..., self._nominal] != 0)
+        if (unknown := np.isnan(asked)).any():
+            np.copyto(powers, 0, where=unknown)
         sums = np.einsum("ijk->ij", powers)
         near = (sums <= limits[askers, None]) & (rows < len(self._points))
         return np.repeat(askers, near.sum(axis=1)), rows[near], sums[near]

@@ -95,6 +95,12 @@ def test_a_target_that_is_filled_still_predicts_nothing(fecli, method, is_text):
     assert fecli("apply --recipe r.json", table).numbers("a") == pytest.approx(blind)
 
 
+@pytest.mark.parametrize("flags", ["", "--no-standardize --distance minkowski --p 20"])
+def test_knn_does_not_overflow(fecli, flags):
+    table = {"x": [1e308, -1e308, 1e308, ""], "y": [1, 2, 3e200, 2.5]}
+    assert np.isfinite(fecli(f"impute -m knn {flags}", table).numbers("x")).all()
+
+
 def test_cold_deck_copies_from_the_reference_and_replays_without_it(fecli, write):
     earlier = write("earlier.csv", "Size,price,kind\n1,10,s\n5,50,m\n9,90,l\n")
     table = "size,price,kind\n8,,\n8.1,7,x\n2,,\n"

@@ -57,10 +57,11 @@ def test_trees_match_brute_force(monkeypatch, power, decimals):
 
 
 @pytest.mark.parametrize("unit", [1e-30, 1.0, 1e30])
-def test_tight_clusters_far_apart_are_told_apart_exactly(unit):
+@pytest.mark.parametrize("power", [1.0, 2.0, 3.0])
+def test_tight_clusters_far_apart_are_told_apart_exactly(unit, power):
     rng = np.random.default_rng(0)
     points = (rng.integers(0, 2, (2000, 1)) * 1e4 + rng.normal(size=(2000, 8)) * 1e-3) * unit
-    assert_nearest(points, points[:50], 5)
+    assert_nearest(points, points[:50], 5, power)
 
 
 def test_a_stored_row_is_not_its_own_neighbour_but_its_copies_are():

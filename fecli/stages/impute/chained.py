@@ -15,6 +15,7 @@ from fecli.table.change import Values
 from fecli.table.context import Context
 
 _ROUNDS = 10
+_TUNED_ROUNDS = 2  # later ones keep their penalties, which cost far more than a fit
 _SETTLED = 0.01  # a round that moves the fills by less, in standard deviations, is the last
 _PENALTIES = np.logspace(-7, 1, 33)  # per row, on columns of unit variance
 _LOGISTIC_WORK = 1e7  # rows * columns * classes that one logistic fit may take
@@ -68,16 +69,18 @@ class _Trainer:
 
     def __init__(self, x: Floats, predicts: Mask) -> None:
         self.gaps = np.isnan(x)
+        self._gap_counts = self.gaps.sum(axis=0)
         self._x = np.ascontiguousarray(np.nan_to_num(x, copy=False))
         self._predicts = predicts
         self._products, self._sums = self._x.T @ self._x, self._x.sum(axis=0)
+        self._penalties = np.zeros(x.shape[1])
         self._doubts = np.zeros(x.shape[1])  # the variance of each column's values about its fills
 
-    def refill(self, column: int) -> tuple[Linear, float]:
+    def refill(self, column: int, tune: bool = True) -> tuple[Linear, float]:
         """Fit a number column and predict its gaps; also tell how far the fills moved."""
         gaps = self.gaps[:, column]
         rows = self._x[gaps]
-        model, self._doubts[column] = self._ridge(column, rows)
+        model = self._ridge(column, rows, tune)
         old, before = rows[:, column].copy(), rows[:, column] @ rows
         self._x[gaps, column] = rows[:, column] = model.outputs(rows)[:, 0]
         self._products[column] += rows[:, column] @ rows - before
@@ -85,24 +88,21 @@ class _Trainer:
         self._sums[column] += (moves := rows[:, column] - old).sum()
         return model, float(np.sqrt(moves @ moves / max(len(moves), 1)))
 
-    def _ridge(self, column: int, left_out: Floats) -> tuple[Linear, float]:
-        """The fit on the rows that have the value, and its error by generalised CV."""
+    def _ridge(self, column: int, left_out: Floats, tune: bool) -> Linear:
+        """The fit on the rows that have the value."""
         inputs, count = self._inputs([column]), max(len(self._x) - len(left_out), 1)
         means = (self._sums - left_out.sum(axis=0)) / count
         scatter = self._products - left_out.T @ left_out - count * np.outer(means, means)
         # Fills were made from this very column. Taken for facts, they would seem to predict it.
-        fills = self.gaps.sum(axis=0) - self.gaps[self.gaps[:, column]].sum(axis=0)
+        fills = self._gap_counts - self.gaps[self.gaps[:, column]].sum(axis=0)
         scatter += np.diag(fills * self._doubts)
         xx, xy = scatter[np.ix_(inputs, inputs)], scatter[inputs, column]
-        spreads, axes = np.linalg.eigh(xx)
-        stiffness = np.abs(spreads) + count * _PENALTIES[:, None]
-        explained = (xy @ axes) ** 2 * (2 - spreads / stiffness) / stiffness
-        # Counting each degree of freedom 1.4 times curbs the criterion's bent to overfit.
-        freedom = np.maximum(count - 1 - 1.4 * (spreads / stiffness).sum(axis=1), 1e-9)
-        errors = count * np.abs(scatter[column, column] - explained.sum(axis=1)) / freedom**2
         gram = Gram(means[inputs], means[[column]], xx, xy[:, None])
-        model = gram.ridge(count * _PENALTIES[errors.argmin()])
-        return self._widened(model, inputs), min(float(errors.min()), 1)
+        if tune:
+            self._penalties[column], self._doubts[column] = _tune(
+                gram, scatter[column, column], count
+            )
+        return self._widened(gram.ridge(self._penalties[column]), inputs)
 
     def logistic(self, columns: Ints) -> Linear:
         """The fit of a text column, given the places of its one-hot columns."""
@@ -120,6 +120,17 @@ class _Trainer:
         coefficients = np.zeros((self._x.shape[1], len(model.intercepts)))
         coefficients[inputs] = model.coefficients
         return Linear(coefficients, model.intercepts)
+
+
+def _tune(gram: Gram, squares: float, count: int) -> tuple[float, float]:
+    """The penalty of least squared error by generalised cross-validation, and that error."""
+    spreads, axes = np.linalg.eigh(gram.xx)
+    stiffness = np.abs(spreads) + count * _PENALTIES[:, None]
+    explained = (gram.xy.T @ axes) ** 2 * (2 - spreads / stiffness) / stiffness
+    # Counting each degree of freedom 1.4 times curbs the criterion's bent to overfit.
+    freedom = np.maximum(count - 1 - 1.4 * (spreads / stiffness).sum(axis=1), 1e-9)
+    errors = count * np.abs(squares - explained.sum(axis=1)) / freedom**2
+    return count * _PENALTIES[errors.argmin()], min(errors.min(), 1)
 
 
 class Model(PredictingImputer, frozen=True, tag="model"):
@@ -148,7 +159,7 @@ class Model(PredictingImputer, frozen=True, tag="model"):
         for turn in track(range(1, _ROUNDS + 1), "Chaining models", None):
             moves = np.zeros(len(gappy))
             for at, name in enumerate(gappy):
-                models[name], moves[at] = trainer.refill(numbers[name])
+                models[name], moves[at] = trainer.refill(numbers[name], turn <= _TUNED_ROUNDS)
             findings |= {"iterations": turn, "converged": (moves < _SETTLED).all()}
             if findings["converged"]:
                 break

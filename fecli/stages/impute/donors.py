@@ -153,6 +153,7 @@ def _blend(values: Floats, weights: Floats, is_text: bool) -> Floats:
     if is_text:
         votes = [(weights * (values == each[:, None])).sum(axis=1) for each in values.T]
         return np.take_along_axis(values, np.argmax(votes, axis=0)[:, None], axis=1).ravel()
-    # Offsets from the nearest keep the mean of equal values exact.
-    means: Floats = values[:, 0] + (weights * (values - values[:, :1])).sum(axis=1)
+    # Offsets from the nearest keep the mean of equal values exact, and halves cannot overflow.
+    halves = values / 2
+    means: Floats = 2 * (halves[:, 0] + (weights * (halves - halves[:, :1])).sum(axis=1))
     return means

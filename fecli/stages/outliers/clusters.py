@@ -117,8 +117,10 @@ class Mixture(RowMethod, frozen=True, tag="mixture"):
     def _best(self, rows: Floats, seed: int) -> Any:
         from sklearn.mixture import GaussianMixture
 
-        most = min(self.components or _MOST_COMPONENTS, len(Copies.find(rows).first))
-        counts = [most] if self.components else range(1, most + 1)
+        distinct = len(Copies.find(rows).first)
+        # A component with barely more rows than columns would collapse onto them, and win.
+        most = np.clip(distinct // (5 * (rows.shape[1] + 1)), 1, _MOST_COMPONENTS)
+        counts = [min(self.components, distinct)] if self.components else range(1, most + 1)
         models = [GaussianMixture(count, random_state=seed) for count in counts]
         return _fit_best(models, rows, lambda model: model.bic(rows))
 
