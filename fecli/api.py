@@ -12,6 +12,7 @@ from fecli import stages
 from fecli.errors import DataError, FecliError, UsageError, quote, suggestion
 from fecli.options import Setting, Settings, build, fields, fold, refuse_unknown
 from fecli.pipeline.application import Application, ReplayOptions
+from fecli.pipeline.inheritance import inherit
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Report, new_report
@@ -120,7 +121,7 @@ class Pipeline:
     def _apply(self, frame: pd.DataFrame, options: ReplayOptions) -> pd.DataFrame:
         recipe, source = self._recipe(), frames.Frame(_as_frame(frame))
         application = Application([recipe], source.names, frames.NAME, options)
-        own, learned = NameSet(source.names), markers_by_column(recipe.reading.na, recipe.names)
+        own, learned = NameSet(source.names), inherit([recipe], ReadOptions())[1].markers
         markers = {found: each for name, each in learned.items() if (found := own.match(name))}
         batch = source.batch(recipe.reading, application.formats, markers)
         output = application.apply(batch)

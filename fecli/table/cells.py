@@ -76,6 +76,7 @@ class Cells:
         for name, values in (numbers or {}).items():
             kind: Kind = "empty" if np.isnan(values).all() and name not in formats else "number"
             self._formats[name] = ColumnFormat(kind)
+        self.holds_values = True  # until it is told to `decide` alone
         self._whole: Cells | None = None
         self._lock = threading.RLock()
 
@@ -148,6 +149,7 @@ class Cells:
 
     def decide(self, names: Sequence[str]) -> None:
         """Decide the columns' formats and hold no value. Values then come from a `sample`."""
+        self.holds_values = False
         self._weigh(names, keep_values=False)
         words = [name for name in names if self._formats[name].kind == "text"]
         for name in na_columns(self.text.chunks(words), words, self.markers) if words else []:
@@ -156,8 +158,13 @@ class Cells:
     def sample(self, text: Text) -> "Cells":
         """The values of some rows of this text, read as was decided on all of them."""
         cells = Cells(text, self.options, self._settled)
-        cells._formats, cells._whole, cells.warnings = self.formats(), self, self.warnings
+        cells._formats, cells._whole, cells.warnings = self._formats, self, self.warnings
         return cells
+
+    def within(self, chunk: Chunk) -> "Cells":
+        """The values of one chunk, read by the formats decided so far."""
+        formats = {n: each for n, each in self._formats.items() if each.kind in ("number", "text")}
+        return Cells(chunk, self.options, formats)
 
     def _weigh(self, names: Iterable[str], keep_values: bool) -> None:
         new = [name for name in names if not self._is_known(name)]

@@ -33,7 +33,10 @@ def rows_within(batch: Batch, chunk: Chunk) -> Batch:
         start, stop = np.clip(bounds - first - batch.rows.start, 0, len(batch)).tolist()
     else:
         start, stop = np.searchsorted(batch.rows, bounds - first).tolist()
-    return batch.take(slice(start, stop))
+    part = batch.take(slice(start, stop))
+    if batch.source.holds_values:
+        return part
+    return Batch(batch.source.within(chunk), part.row_ids - chunk.start, part.columns)
 
 
 class CsvWriter:

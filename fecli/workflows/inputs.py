@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from fecli.errors import DataError, UsageError
+from fecli.options import Options, option
+from fecli.pipeline.sampled import SampledTraining, draw_sample
+from fecli.pipeline.training import Training
 from fecli.stages.method import ColumnMethod, Method
 from fecli.table.batch import Batch
 from fecli.table.cells import Cells, formats_from_flags
@@ -16,26 +19,58 @@ from fecli.table.table import Table
 from fecli.workflows.command import Request
 
 
+class SampleOption(Options, frozen=True):
+    """Learning"""
+
+    fit_sample: Annotated[
+        int | None,
+        option("Learn from a seeded sample of this many rows, and still write them all.", ge=1),
+    ] = None
+
+
 @dataclass(frozen=True)
 class Input:
     table: Table
     batch: Batch
     context: Context
+    fit_sample: int | None
 
     @classmethod
-    def open(cls, request: Request, used: Sequence[str] | None = None) -> "Input":
-        """`used` foretells the columns that will be read, None meaning all, to save passes."""
+    def open(
+        cls, request: Request, used: Sequence[str] | None = None, streamed: bool = False
+    ) -> "Input":
+        """`used` foretells the columns that will be read, None meaning all, to save passes.
+
+        `streamed` promises that the rows are only trained and written. With --fit-sample, no
+        feature is then held whole.
+        """
         reading, roles = request.get(ReadOptions), request.get(RoleOptions)
         table = Table(request.inputs, reading)
         cells = Cells(table, reading, formats_from_flags(table.names, reading))
         names = NameSet(table.names)
         excluded = set(_existing(names, roles.exclude))
         wanted = table.names if used is None else _existing(names, used)
-        first_pass = {*_existing(names, roles.named), *(set(wanted) - excluded)}
+        with_role = set(_existing(names, roles.named))
+        first_pass = with_role | (set(wanted) - excluded)
+        size = request.get(SampleOption).fit_sample
+        if size is not None and streamed:
+            cells.decide([n for n in table.names if n in first_pass and n not in with_role])
         batch = Batch.of(cells, table.names, [name for name in table.names if name in first_pass])
         if not len(batch):
             raise DataError(f"{table.name} has a header but no rows. Check what wrote it.")
-        return cls(table, batch, Context.settle(batch, roles))
+        return cls(table, batch, Context.settle(batch, roles), size)
+
+    def train(self, methods: Sequence[Method], rows: Batch) -> Training:
+        """Fit the steps on these rows of the batch, or on a sample of them."""
+        source, size = rows.source, min(self.fit_sample or len(rows), len(rows))
+        if size == len(rows) and source.holds_values:
+            return Training(methods, rows, self.context)
+        picks = draw_sample(len(rows), size, self.context)
+        sample = rows.take(picks)
+        ids = sample.row_ids
+        if not source.holds_values:
+            sample = Batch.of(source.sample(self.table.gather(ids)), rows.names)
+        return SampledTraining(methods, sample, self.context, ids, rows)
 
     def describe(self) -> dict[str, Any]:
         """The report's `input`."""

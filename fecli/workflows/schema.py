@@ -6,7 +6,7 @@ import msgspec
 
 from fecli import stages, workflows
 from fecli.options import Family, Field, fields
-from fecli.workflows.command import SHARED, InputOption
+from fecli.workflows.command import SHARED, ConfigOption, InputOption
 
 Schema = dict[str, Any]
 
@@ -20,7 +20,7 @@ def pipeline_schema() -> Schema:
     steps = {stage: _choice(stages.family(stage)) for stage in stages.STAGES}
     step = _object(steps) | {"minProperties": 1, "maxProperties": 1}
     evaluation = fields(*split.family.methods, *evaluate.groups)
-    for key in fields(*SHARED, *run.groups).keys() | {"config"}:
+    for key in fields(*SHARED, *run.groups, ConfigOption).keys() - {"require", "warn"}:
         evaluation.pop(key, None)
     sections = {
         "split": _choice(split.family),

@@ -1,14 +1,21 @@
 """The nine stage commands: learn from the input, change it, write it."""
 
 from fecli import stages
-from fecli.pipeline.training import Training
 from fecli.table.context import RoleOptions
 from fecli.table.options import ReadOptions, WriteOptions
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
 from fecli.workflows.delivery import Delivery, OutputOptions, SaveOption, write_parts
-from fecli.workflows.inputs import Input, columns_used
+from fecli.workflows.inputs import Input, SampleOption, columns_used
 
-GROUPS = (RoleOptions, OutputOptions, SaveOption, WriteOptions, ReadOptions, ConfigOption)
+GROUPS = (
+    RoleOptions,
+    SampleOption,
+    OutputOptions,
+    SaveOption,
+    WriteOptions,
+    ReadOptions,
+    ConfigOption,
+)
 
 
 def command(stage: str) -> Command:
@@ -21,8 +28,8 @@ def command(stage: str) -> Command:
 def run_stage(request: Request) -> Outcome:
     methods = [stages.family(request.command).build(request.settings)]
     with Delivery(request) as delivery:
-        data = Input.open(request, columns_used(methods))
-        training = Training(methods, data.batch, data.context)
+        data = Input.open(request, columns_used(methods), streamed=True)
+        training = data.train(methods, data.batch)
         assert delivery.output is not None
         write_parts(data.table, [(delivery.output, training.unfinished())], training.finish)
         body = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.errors import DataError
+from fecli.numerics.products import steady_product
 from fecli.stages.method import Learned
 from fecli.table.batch import Batch
 from fecli.table.change import Change
@@ -30,7 +31,7 @@ class Projection(Learned, frozen=True, tag="projection"):
         """A row for each output. A gap in any column makes all outputs missing."""
         points = batch.matrix(self.columns)
         points -= self.center
-        return self.weights @ points.T
+        return steady_product(points, self.weights.T).T
 
     def apply(self, batch: Batch) -> Change:
         coordinates = self.coordinates(batch)
