@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.models.fitted import Fitted
+from fecli.models.packed import Packed
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.parallel import map_columns
 from fecli.table.batch import Batch
@@ -31,9 +32,9 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
         is_safe = 1e-4 * max(abs(self.center), 1) < self.spread < 1e20
         return msgspec.structs.replace(self, center=0.0, spread=1.0) if is_safe else self
 
-    def write(self, batch: Batch, block: Floats) -> None:
+    def numbers(self, batch: Batch) -> Floats:
         values = batch.numbers(self.name)
-        block[:, 0] = (np.where(np.isnan(values), self.fill, values) - self.center) / self.spread
+        return (np.where(np.isnan(values), self.fill, values) - self.center) / self.spread
 
 
 class TextInput(msgspec.Struct, frozen=True, tag="text"):
@@ -43,10 +44,9 @@ class TextInput(msgspec.Struct, frozen=True, tag="text"):
     def labels(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.vocabulary.levels]
 
-    def write(self, batch: Batch, block: Floats) -> None:
+    def ones(self, batch: Batch, start: int, nowhere: int) -> Ints:
         codes = self.vocabulary.codes(batch.levels(self.name))
-        known = np.flatnonzero(codes >= 0)
-        block[known, codes[known]] = 1
+        return np.where(codes >= 0, codes + np.intp(start), nowhere)
 
 
 class Design(msgspec.Struct, frozen=True):
@@ -85,19 +85,25 @@ class Design(msgspec.Struct, frozen=True):
         """For each column of the matrix, the position in `columns` of the one it comes from."""
         return np.repeat(np.arange(len(self.inputs)), [len(each.labels()) for each in self.inputs])
 
-    def matrix(self, batch: Batch) -> Floats:
+    def packed(self, batch: Batch) -> Packed:
         batch.load(self.columns)
-        edges = np.cumsum([0, *(len(each.labels()) for each in self.inputs)])
-        matrix = np.zeros((len(batch), edges[-1]), order="F")
-        for each, start, stop in zip(self.inputs, edges, edges[1:], strict=False):
-            each.write(batch, matrix[:, start:stop])
-        return matrix
+        *starts, width = np.cumsum([0, *(len(each.labels()) for each in self.inputs)]).tolist()
+        placed = list(zip(starts, self.inputs, strict=True))
+        places = [at for at, each in placed if isinstance(each, NumberInput)]
+        numbers = np.empty((len(batch), len(places)), order="F")
+        for index, each in enumerate(e for e in self.inputs if isinstance(e, NumberInput)):
+            numbers[:, index] = each.numbers(batch)
+        ones = [each.ones(batch, at, width) for at, each in placed if isinstance(each, TextInput)]
+        return Packed(numbers, np.array(places, np.intp), ones, width)
+
+    def matrix(self, batch: Batch) -> Floats:
+        return self.packed(batch).dense()
 
     def run(self, fitted: Fitted, batch: Batch) -> Floats:
         """A model's outputs for the rows, whose matrix is never held whole."""
         size = max(_BLOCK_CELLS // (len(self.labels()) + 1), 1024)
         parts = (batch.take(slice(at, at + size)) for at in range(0, len(batch) or 1, size))
-        return np.concatenate([fitted.outputs(self.matrix(part)) for part in parts])
+        return np.concatenate([fitted.outputs(self.packed(part)) for part in parts])
 
     def describe(self) -> dict[str, list[str]]:
         """For the report: the columns that the model could not take as they were."""

@@ -13,6 +13,7 @@ from fecli.arrays import Floats, Ints
 from fecli.errors import DataError
 from fecli.models.fitted import Forest, Formula, Tree, to_single
 from fecli.models.linear import NEVER, Linear
+from fecli.models.packed import Matrix, Packed
 from fecli.parallel import THREADS
 
 _MOST_CELLS = 1 << 28  # of a matrix of polynomial terms: 2 GB
@@ -70,8 +71,8 @@ class Estimator:
         is_limited = limit is not None and hasattr(self.estimator, "coef_")
         return is_limited and bool(np.any(getattr(self.estimator, "n_iter_", None) == limit))
 
-    def outputs(self, x: Floats) -> Floats:
-        estimator, x = self.estimator, self.expand(x)
+    def outputs(self, x: Matrix) -> Floats:
+        estimator, x = self.estimator, self.expand(Packed.of(x).dense())
         if not self.classes:
             return np.asarray(estimator.predict(x), np.float64).reshape(len(x), 1)
         if hasattr(estimator, "predict_proba"):

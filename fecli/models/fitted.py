@@ -8,11 +8,12 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.models.linear import Linear, softmax
+from fecli.models.packed import Matrix, Packed
 from fecli.numerics.products import steady_product
 
 
 class Fitted(Protocol):
-    def outputs(self, x: Floats) -> Floats:
+    def outputs(self, x: Matrix) -> Floats:
         """One column of amounts or of cluster numbers, or a score for each class."""
 
     def importances(self) -> Floats | None:
@@ -23,7 +24,7 @@ class Formula(msgspec.Struct, frozen=True):
     linear: Linear
     is_logit: bool = False  # whether the margins are log odds, which give probabilities
 
-    def outputs(self, x: Floats) -> Floats:
+    def outputs(self, x: Matrix) -> Floats:
         return self.linear.probabilities(x) if self.is_logit else self.linear.outputs(x)
 
     def importances(self) -> Floats:
@@ -34,8 +35,9 @@ class Formula(msgspec.Struct, frozen=True):
 class SteadyFormula(Formula, frozen=True, tag="formula"):
     """Slower, but the same to the last digit in whatever batch a row comes."""
 
-    def outputs(self, x: Floats) -> Floats:
-        margins = steady_product(x, self.linear.coefficients) + self.linear.intercepts
+    def outputs(self, x: Matrix) -> Floats:
+        margins = steady_product(Packed.of(x).dense(), self.linear.coefficients)
+        margins += self.linear.intercepts
         return softmax(margins) if self.is_logit else margins
 
 
@@ -78,9 +80,9 @@ class Forest(msgspec.Struct, frozen=True, tag="forest"):
     trees: Sequence[Tree]
     gains: Floats  # each column's share of the fall in impurity
 
-    def outputs(self, x: Floats) -> Floats:
+    def outputs(self, x: Matrix) -> Floats:
         # scikit-learn rounds to single precision before it compares with a threshold.
-        rounded: Any = np.ascontiguousarray(to_single(x))
+        rounded: Any = np.ascontiguousarray(to_single(Packed.of(x).dense()))
         total: Floats = sum((tree.outputs(rounded) for tree in self.trees), np.zeros((1, 1)))
         return total / len(self.trees)
 

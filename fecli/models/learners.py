@@ -14,6 +14,7 @@ from fecli.models import estimators
 from fecli.models.estimators import Estimator
 from fecli.models.fitted import Fitted, Formula
 from fecli.models.linear import NEVER, Gram, Linear, fit_logistic
+from fecli.models.packed import Matrix, Packed
 from fecli.options import fold
 from fecli.table.context import Context
 
@@ -108,10 +109,11 @@ class Learner:
     def uses_gram(self) -> bool:
         return self.name == "ridge" and self.path is None
 
-    def fit(self, x: Floats, y: Floats, weights: Floats | None = None) -> Fitted:
+    def fit(self, x: Matrix, y: Floats, weights: Floats | None = None) -> Fitted:
         """`y` holds amounts, or positions among the classes, with no gaps."""
+        x = Packed.of(x)
         is_one_class = self.classes and y.min() == y.max()
-        if not x.shape[1] or is_one_class or (self.name == "baseline" and self.path is None):
+        if not x.width or is_one_class or (self.name == "baseline" and self.path is None):
             return self._prior(x, y, weights)
         if self.uses_gram:
             return Formula(self.gram(x, y, weights).ridge(**self.params))
@@ -123,8 +125,8 @@ class Learner:
         params = {key: each for key, each in defaults.items() if key in known} | dict(self.params)
         truth = y.astype(np.intp) if self.classes else y
         try:
-            fitted = Estimator.fit(self.path, params, x, truth, weights, self.classes)
-            fitted.outputs(x[:1])  # too few neighbours show only now
+            fitted = Estimator.fit(self.path, params, x.dense(), truth, weights, self.classes)
+            fitted.outputs(x.dense(slice(1)))  # too few neighbours show only now
             return fitted
         except (ValueError, TypeError, IndexError, NotImplementedError) as error:
             raise DataError(
@@ -138,10 +140,10 @@ class Learner:
             return y[:, None]
         return np.where(y[:, None] == np.arange(self.classes), 1.0, -1.0)
 
-    def gram(self, x: Floats, y: Floats, weights: Floats | None) -> Gram:
+    def gram(self, x: Packed, y: Floats, weights: Floats | None) -> Gram:
         return Gram.of(x, self.aims(y), weights)
 
-    def _prior(self, x: Floats, y: Floats, weights: Floats | None) -> Formula:
+    def _prior(self, x: Packed, y: Floats, weights: Floats | None) -> Formula:
         if not self.classes:
             intercepts = np.array([np.average(y, weights=weights)])
         else:
@@ -149,7 +151,7 @@ class Learner:
             shares = counts / counts.sum()
             logs = np.log(shares, out=np.full(self.classes, NEVER), where=shares > 0)
             intercepts = logs if self.gives_probabilities else 2 * shares - 1
-        zeros = np.zeros((x.shape[1], len(intercepts)))
+        zeros = np.zeros((x.width, len(intercepts)))
         return Formula(Linear(zeros, intercepts), self.gives_probabilities)
 
 

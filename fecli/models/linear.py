@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.models.packed import Matrix, Packed
 
 NEVER = -1e30  # the intercept of a class that no training row has
 _BLOCK_CELLS = 1 << 18  # a block of rows stays in the cache, and no matrix is copied whole
@@ -19,15 +20,15 @@ class Linear(msgspec.Struct, frozen=True):
     coefficients: Floats
     intercepts: Floats
 
-    def outputs(self, x: Floats) -> Floats:
-        coefficients = self.coefficients
+    def outputs(self, x: Matrix) -> Floats:
+        coefficients, x = self.coefficients, Packed.of(x)
         # A few columns are picked out; many would cost more than multiplying the rest by zero.
         if 4 * len(used := np.flatnonzero(coefficients.any(axis=1))) < len(coefficients):
-            coefficients, x = coefficients[used], x[:, used]
-        outputs: Floats = (coefficients.T @ x.T).T + self.intercepts
+            coefficients, x = coefficients[used], x.columns(used)
+        outputs: Floats = x.combine(coefficients.T).T + self.intercepts
         return outputs
 
-    def probabilities(self, x: Floats) -> Floats:
+    def probabilities(self, x: Matrix) -> Floats:
         return softmax(self.outputs(x))
 
     def widened(self, places: Ints, width: int) -> "Linear":
@@ -53,12 +54,12 @@ class Gram:
     xy: Floats
 
     @classmethod
-    def of(cls, x: Floats, y: Floats, weights: Floats | None = None) -> "Gram":
+    def of(cls, x: Matrix, y: Floats, weights: Floats | None = None) -> "Gram":
         """`y` is one column of amounts, or several side by side."""
-        y = y.reshape(len(y), -1)
+        x, y = Packed.of(x), y.reshape(len(y), -1)
         weights = np.ones(len(y)) if weights is None else weights
-        x_mean, y_mean = weights @ x / weights.sum(), weights @ y / weights.sum()
-        xy = x.T @ ((y - y_mean) * weights[:, None])
+        x_mean, y_mean = x.totals(weights[None])[0] / weights.sum(), weights @ y / weights.sum()
+        xy = x.totals((y - y_mean).T * weights).T
         return cls(x_mean, y_mean, _scatter(x, x_mean, weights), xy)
 
     def ridge(self, alpha: float = 1.0, columns: Ints | None = None) -> Linear:
@@ -80,12 +81,12 @@ def fit_ridge(x: Floats, y: Floats, weights: Floats | None = None, alpha: float 
 
 
 def fit_logistic(
-    x: Floats, codes: Ints, classes: int, weights: Floats | None = None, c: float = 1.0
+    x: Matrix, codes: Ints, classes: int, weights: Floats | None = None, c: float = 1.0
 ) -> Linear:
     """Minimises c * log loss + |coefficients|² / 2. It has an output for each of the classes."""
-    weights = np.ones(len(codes)) if weights is None else weights
+    x, weights = Packed.of(x), np.ones(len(codes)) if weights is None else weights
     present = np.flatnonzero(np.bincount(codes, weights, classes))
-    solution = np.zeros((classes, x.shape[1] + 1))
+    solution = np.zeros((classes, x.width + 1))
     solution[:, -1] = NEVER
     solution[present, -1] = 0
     if len(present) > 1:
@@ -99,13 +100,13 @@ def fit_logistic(
 class _LogLoss:
     """A solution has a row for each free class, with the intercept last."""
 
-    x: Floats
+    x: Packed
     truth: Floats
     weights: Floats
 
     def minimize(self) -> Floats:
         """Damped Newton's method, each step by conjugate gradients."""
-        solution = np.zeros((len(self.truth), self.x.shape[1] + 1))
+        solution = np.zeros((len(self.truth), self.x.width + 1))
         shares = self.truth @ self.weights / self.weights.sum()
         solution[:, -1] = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
         margins = self._forward(solution)
@@ -126,12 +127,13 @@ class _LogLoss:
         return solution
 
     def _forward(self, solution: Floats) -> Floats:
-        margins: Floats = solution[:, :-1] @ self.x.T + solution[:, -1:]
+        margins: Floats = self.x.combine(solution[:, :-1]) + solution[:, -1:]
         return margins
 
     def _backward(self, residuals: Floats, solution: Floats) -> Floats:
         residuals *= self.weights
-        return np.column_stack([residuals @ self.x + solution[:, :-1], residuals.sum(axis=1)])
+        slopes = self.x.totals(residuals) + solution[:, :-1]
+        return np.column_stack([slopes, residuals.sum(axis=1)])
 
     def _measure(self, solution: Floats, margins: Floats) -> tuple[float, Floats]:
         """The objective, and each free class's probability."""
@@ -163,7 +165,7 @@ class _LogLoss:
 
     def _preconditioner(self, chances: Floats, damping: float) -> Callable[[Floats], Floats]:
         """The inverse of each class's own block of the Hessian; for two classes, of all of it."""
-        if self.x.shape[1] > _WIDEST_PRECONDITIONED:
+        if self.x.width > _WIDEST_PRECONDITIONED:
             return lambda residual: residual
         curvatures = (chances * (1 - chances) + 1e-12) * self.weights
         inverses = np.linalg.inv([self._hessian(each, damping) for each in curvatures])
@@ -177,11 +179,11 @@ class _LogLoss:
 
     def _hessian(self, curvature: Floats, damping: float) -> Floats:
         """From rows sampled evenly along their running curvature: most rows have next to none."""
-        width, running = self.x.shape[1], np.cumsum(curvature)
+        width, running = self.x.width, np.cumsum(curvature)
         draws = 2000 + 100 * width // len(self.truth)
         marks = (np.arange(draws) + 0.5) * (running[-1] / draws)
         rows, counts = np.unique(np.searchsorted(running, marks), return_counts=True)
-        sample = np.column_stack([self.x[rows], np.ones(len(rows))])
+        sample = np.column_stack([self.x.dense(rows), np.ones(len(rows))])
         sample *= np.sqrt(counts * (running[-1] / draws))[:, None]
         hessian: Floats = sample.T @ sample
         penalties = np.append(np.ones(width), 0) + damping
@@ -189,11 +191,11 @@ class _LogLoss:
         return hessian
 
 
-def _scatter(x: Floats, center: Floats, weights: Floats) -> Floats:
-    scatter = np.zeros((x.shape[1], x.shape[1]))
-    rows = max(_BLOCK_CELLS // max(x.shape[1], 1), 1024)
+def _scatter(x: Packed, center: Floats, weights: Floats) -> Floats:
+    scatter = np.zeros((x.width, x.width))
+    rows = max(_BLOCK_CELLS // max(x.width, 1), 1024)
     for start in range(0, len(x), rows):
-        block = x[start : start + rows] - center
+        block = x.dense(slice(start, start + rows)) - center
         block *= np.sqrt(weights[start : start + rows, None])
         scatter += block.T @ block
     return scatter

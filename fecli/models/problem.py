@@ -12,6 +12,7 @@ from fecli.models.design import Design
 from fecli.models.fitted import Fitted, Formula
 from fecli.models.learners import Learner
 from fecli.models.linear import Gram
+from fecli.models.packed import Matrix, Packed
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
@@ -51,10 +52,10 @@ class Problem:
         if not len(batch) or (self.weights is not None and not self.weights.any()):
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
         self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
-        x, self._owners = self.design.matrix(batch), self.design.owners()
+        x, self._owners = self.design.packed(batch), self.design.owners()
         self._positions = {name: index for index, name in enumerate(self.design.columns)}
         # Ridge needs nothing but the Gram matrix, so the rows need not be held.
-        self.data: Gram | Floats = learner.gram(x, self.y, self.weights) if learner.uses_gram else x
+        self.data: Gram | Packed = learner.gram(x, self.y, self.weights) if learner.uses_gram else x
 
     def places(self, subset: Collection[str] | None) -> Ints:
         """The matrix columns that come from those of the user's columns, None meaning all."""
@@ -73,7 +74,7 @@ class Problem:
         if len(places) == width:
             return self.learner.fit(self.data, self.y, self.weights)
         return _Narrowed(
-            self.learner.fit(self.data[:, places], self.y, self.weights), places, width
+            self.learner.fit(self.data.columns(places), self.y, self.weights), places, width
         )
 
     def importances(self, subset: Collection[str] | None = None) -> dict[str, float]:
@@ -96,12 +97,13 @@ class Problem:
         if isinstance(self.data, Gram):
             total = len(self.y) if self.weights is None else self.weights.sum()
             return self.data.xx.diagonal() / total
-        return np.array([column.var() for column in self.data.T])
+        return self.data.variances()
 
     def _shuffled_effects(self, fitted: Fitted) -> Floats:
         """How far the outputs of up to 1,000 rows move when a column's values change rows."""
         assert not isinstance(self.data, Gram)
-        x = self.data[np.random.default_rng(self.learner.seed).permutation(len(self.y))[:1000]]
+        rows = np.random.default_rng(self.learner.seed).permutation(len(self.y))[:1000]
+        x = self.data.dense(rows)
         before, others = fitted.outputs(x), np.roll(x, 1, axis=0)
         moves = (
             fitted.outputs(np.where(self._owners == owner, others, x)) - before
@@ -116,8 +118,8 @@ class _Narrowed:
     places: Ints
     width: int
 
-    def outputs(self, x: Floats) -> Floats:
-        return self.fitted.outputs(x[:, self.places])
+    def outputs(self, x: Matrix) -> Floats:
+        return self.fitted.outputs(Packed.of(x).columns(self.places))
 
     def importances(self) -> Floats | None:
         sizes = self.fitted.importances()

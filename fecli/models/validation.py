@@ -9,6 +9,7 @@ from fecli.arrays import Floats
 from fecli.metrics.scoring import Metric, Prediction, Trial
 from fecli.models.fitted import Fitted
 from fecli.models.learners import Learner
+from fecli.models.packed import Packed
 from fecli.models.problem import Problem, row_weights
 from fecli.models.threads import map_fits
 from fecli.sampling.folds import Fold
@@ -24,7 +25,7 @@ def as_prediction(outputs: Floats, learner: Learner) -> Prediction:
 
 @dataclass(frozen=True)
 class HeldOut:
-    x: Floats
+    x: Packed
     y: Floats
     weights: Floats | None
 
@@ -45,7 +46,7 @@ class Validation:
         def prepare(fold: Fold) -> tuple[Problem, HeldOut]:
             problem = Problem(batch.take(fold.train), columns, context, learner)
             test = batch.take(fold.test)
-            x = problem.design.matrix(test)
+            x = problem.design.packed(test)
             return problem, HeldOut(x, target.values(test), row_weights(test, context))
 
         batch.load(columns)

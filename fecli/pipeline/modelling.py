@@ -10,6 +10,7 @@ from fecli.errors import DataError, UsageError, quote
 from fecli.models.estimators import Estimator
 from fecli.models.fitted import Forest, Formula, SteadyFormula
 from fecli.models.learners import STORED, Learner
+from fecli.models.packed import Packed
 from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem, weight_columns
 from fecli.pipeline.recipe import Step
@@ -64,7 +65,7 @@ class Model:
     def outputs(self, batch: Batch) -> Floats:
         """Amounts come in the target's original units."""
         data, target = self.problem.data, self.prepared.context.target
-        if batch is self.prepared.rows and isinstance(data, np.ndarray):
+        if batch is self.prepared.rows and isinstance(data, Packed):
             outputs = self.fitted.outputs(data)
         else:
             outputs = self.problem.design.run(self.fitted, batch)
