@@ -120,6 +120,8 @@ class Learner:
         if self.path is None:
             c = self.params.get("C", 1.0)
             return Formula(fit_logistic(x, y.astype(np.intp), self.classes, weights, c), True)
+        if not self.makes_clusters and not x.variances().any():
+            return self._prior(x, y, weights)
         known = ["degree"] * (self.name == "polynomial") + estimators.parameters(self.path)
         defaults = {"random_state": self.seed % 2**32, **KINDS[self.name].defaults}
         params = {key: each for key, each in defaults.items() if key in known} | dict(self.params)

@@ -15,7 +15,7 @@ from fecli.models.predictor import prediction_columns
 from fecli.models.threads import hushed, map_fits
 from fecli.options import Options, flag, option
 from fecli.pipeline.cross_validation import CrossValidation
-from fecli.pipeline.judging import assess
+from fecli.pipeline.judging import assess, score
 from fecli.pipeline.leaks import order_leaks
 from fecli.pipeline.model_options import ModelOptions
 from fecli.pipeline.modelling import Model, Prepared, usable_rows
@@ -111,6 +111,16 @@ class ModelPlan:
         with hushed():
             return Model(Prepared(training, self.asked.columns), validated.found.chosen)
 
+    def held_out(self, model: Model, test: Batch, valid: Batch | None) -> Report:
+        """The score on rows that have been through the steps, and that nothing learned from."""
+        rows = _scorable(test, model, "test")
+        report: Report = {"rows": len(rows), "left_out": len(test) - len(rows)}
+        report |= assess(model, rows, model.outputs(rows), self.options).describe()
+        if valid is not None:
+            rows = _scorable(valid, model, "validation")
+            report["valid_metrics"] = score(model, rows, model.outputs(rows), self.options).metrics
+        return report
+
     def cluster_figures(self, model: Model) -> Report:
         """Each fold numbers its clusters differently, so figures come from the last fit."""
         if not model.learner.makes_clusters:
@@ -167,6 +177,15 @@ class _Remote:
         work = partial(self.experiment.run, self._input.batch.take(self.rows), self._input.context)
         [results] = map_fits(work, [task])
         return results
+
+
+def _scorable(batch: Batch, model: Model, part: str) -> Batch:
+    if not len(rows := usable_rows(batch, model.prepared.context)):
+        raise DataError(
+            f"none of the {len(batch)} {part} rows has a target and a weight over 0. "
+            "Leave unlabelled rows out, and give them to fecli apply --predict."
+        )
+    return rows
 
 
 def _need_variety(rows: Batch, context: Context, model: str) -> None:

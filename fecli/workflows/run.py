@@ -6,9 +6,7 @@ import numpy as np
 
 from fecli.arrays import Ints
 from fecli.models.predictor import Predictor
-from fecli.pipeline.judging import assess, score
 from fecli.pipeline.leaks import order_leaks
-from fecli.pipeline.modelling import usable_rows
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Report
 from fecli.pipeline.training import Training
@@ -36,17 +34,20 @@ def run_pipeline(request: Request) -> Outcome:
     with Delivery(plan.request) as delivery:
         if delivery.folder is not None:
             delivery.also_save(str(delivery.folder / "recipe.json"))
-        run = _Run(
-            plan, delivery, Input.open(request, None if plan.model else columns_used(plan.methods))
-        )
-        return run.finish()
+        path = plan.model.predictions if plan.model else None
+        predictions = None if path is None else delivery.writer(path)
+        data = Input.open(request, None if plan.model else columns_used(plan.methods))
+        return _Run(plan, delivery, data, predictions).finish()
 
 
 @dataclass
 class _Run:
+    """One run, with what it gathers for the report and the writers."""
+
     plan: RunPlan
     delivery: Delivery
     data: Input
+    predictions: CsvWriter | None
     body: Report = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     tables: list[tuple[CsvWriter, Batch]] = field(default_factory=list)
@@ -89,26 +90,16 @@ class _Run:
         validated = plan.validate(training.input, training.context)
         model = plan.fit(validated, training)
         self.body |= validated.task
-        if not held:
+        if held:
+            self.body |= plan.held_out(model, held["test"], held.get("valid"))
+        else:
             self.body |= validated.found.assessments[0].describe() | plan.cluster_figures(model)
-        for name, rows in held.items():
-            usable = usable_rows(rows, training.context)
-            if name == "test":
-                assessment = assess(model, usable, model.outputs(usable), plan.options)
-                self.body |= {"rows": len(usable), "left_out": len(rows) - len(usable)}
-                self.body |= assessment.describe()
-            elif name == "valid":
-                self.body["valid_metrics"] = score(
-                    model, usable, model.outputs(usable), plan.options
-                ).metrics
         self.body |= {"model": model.describe(), "cross_validation": validated.report}
         self.warnings += validated.warnings + model.warnings()
         if "save" in self.plan.request.settings:
             self.warnings += plan.unsaved()
-        if plan.predictions is not None:
-            self.tables.append(
-                (self.delivery.writer(plan.predictions), validated.predictions(model))
-            )
+        if self.predictions is not None:
+            self.tables.append((self.predictions, validated.predictions(model)))
         return model.predictor()
 
     def _add_tables(self, training: Training, held: dict[str, Batch]) -> list[CsvWriter]:
@@ -132,9 +123,8 @@ def _replay(training: Training) -> Replay:
 
 
 def _left_out(fold: Fold, rows: int) -> Ints:
-    return np.flatnonzero(
-        np.bincount(np.concatenate([*fold.parts().values()]), minlength=rows) == 0
-    )
+    placed = np.concatenate(list(fold.parts().values()))
+    return np.flatnonzero(np.bincount(placed, minlength=rows) == 0)
 
 
 def _marked(parts: dict[str, Batch]) -> Batch:

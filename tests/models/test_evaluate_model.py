@@ -277,6 +277,14 @@ def test_a_step_may_not_make_the_target_unscorable(fecli, write, step, target, w
     assert words in fecli(f"{EVALUATE} --config p.yaml --model ridge", table(target), code=2).err
 
 
+@pytest.mark.parametrize("model", ["lda", "naive-bayes", "logistic", "forest"])
+def test_constant_features_leave_the_baseline(fecli, model):
+    report = fecli(
+        f"{EVALUATE} --model {model} --save r.json", table().assign(a=1, b=2, c=3)
+    ).report
+    assert report["metrics"]["brier"] == pytest.approx(report["baseline_metrics"]["brier"])
+
+
 def test_a_cluster_gives_the_same_bytes(fecli, samples):
     pytest.importorskip("distributed")
     line = "evaluate houses.csv -t price --model ridge --learning-curve --report report.json"

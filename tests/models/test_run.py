@@ -135,6 +135,12 @@ def test_all_is_checked_before_any_data_is_read(fecli, write, lines, words):
     assert not Path("out").exists()
 
 
+def test_test_rows_with_no_target_give_one_line(fecli, write):
+    write("p.yaml", "target: y\ntime: t\nsplit:\nevaluate: {model: tree, folds: 2}")
+    rows = {"t": range(40), "x": np.arange(40) % 3, "y": ["a", "b"] * 15 + [""] * 10}
+    assert "none of the 8 test rows" in fecli("run p.yaml", rows, code=1).err
+
+
 def test_an_error_names_its_step(fecli, samples, write):
     write("p.yaml", HEAD + "steps: [impute, {scale: {columns: absent}}]\nevaluate: {model: ridge}")
     assert "step 2 (scale zscore)" in fecli("run p.yaml", code=2).err
