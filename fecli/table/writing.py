@@ -39,7 +39,7 @@ def rows_within(batch: Batch, chunk: Chunk) -> Batch:
     return Batch(batch.source.within(chunk), part.row_ids - chunk.start, part.columns)
 
 
-class CsvWriter:
+class TableWriter:
     """`encode` may run on any thread; `write` takes its results in order; `close` must follow."""
 
     def __init__(self, file: IO[bytes], path: str, options: WriteOptions) -> None:

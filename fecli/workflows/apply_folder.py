@@ -19,7 +19,7 @@ from fecli.pipeline.report import Report
 from fecli.progress import track
 from fecli.table.options import WriteOptions
 from fecli.table.publishing import Publisher
-from fecli.table.writing import CsvWriter
+from fecli.table.writing import TableWriter
 from fecli.workflows.apply_job import Applied, Job
 from fecli.workflows.cluster import ClusterOptions, shared_paths, task_map
 from fecli.workflows.command import Outcome, Request
@@ -145,7 +145,7 @@ def _attempt(
     draft = str(drafts / Path(path).name)
     try:
         with Publisher() as files:
-            writer = CsvWriter(files.open(draft), draft, writing)
+            writer = TableWriter(files.open(draft), draft, writing)
             applied = job.run([path], writer)
             writer.close()
             files.publish()

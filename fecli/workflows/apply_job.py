@@ -16,7 +16,7 @@ from fecli.table.chunk import Chunk
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import Precedent
 from fecli.table.table import Table
-from fecli.table.writing import CsvWriter, Encoded
+from fecli.table.writing import Encoded, TableWriter
 from fecli.workflows.delivery import write_parts
 
 # Chunks of more columns are large, and their work is mostly Python's: threads only add memory.
@@ -44,7 +44,7 @@ class Job:
     options: ReplayOptions
     reading: ReadOptions
 
-    def run(self, paths: Sequence[str], writer: CsvWriter) -> Applied:
+    def run(self, paths: Sequence[str], writer: TableWriter) -> Applied:
         try:
             return self._run(paths, writer)
         except DataError as error:
@@ -53,7 +53,7 @@ class Job:
                 raise DataError(f"{error} The training file was {learned}.") from None
             raise
 
-    def _run(self, paths: Sequence[str], writer: CsvWriter) -> Applied:
+    def _run(self, paths: Sequence[str], writer: TableWriter) -> Applied:
         # What is to be undone is fecli's own output, in which a scaled -1 is no marker.
         plain = self.reading, Precedent(names=lambda first_row: None)
         reading, precedent = plain if self.options.inverse else inherit(self.recipes, self.reading)
@@ -85,7 +85,7 @@ class Job:
         )
 
 
-def _write(pieces: Iterator[Encoded | NotNumbers], writer: CsvWriter) -> None:
+def _write(pieces: Iterator[Encoded | NotNumbers], writer: TableWriter) -> None:
     """After a word among numbers the rest is still read, so that one error lists every column."""
     words: dict[str, str] = {}
     try:

@@ -15,7 +15,7 @@ from fecli.table.options import WriteOptions
 from fecli.table.publishing import Publisher, is_stream
 from fecli.table.streams import CODECS
 from fecli.table.table import Table
-from fecli.table.writing import CsvWriter, Encoded, rows_within
+from fecli.table.writing import Encoded, TableWriter, rows_within
 from fecli.workflows.checks import Check
 from fecli.workflows.command import Listing, Outcome, Request
 
@@ -74,7 +74,7 @@ class Delivery:
         self._warned = [Check.parse(text, "--warn") for text in self.options.warn]
         self._listing: Listing | None = None
         self.files = Publisher(hold_streams=bool(self._required))
-        self._writers: list[CsvWriter] = []
+        self._writers: list[TableWriter] = []
         self._files: dict[str, IO[bytes]] = {}
 
     def __enter__(self) -> "Delivery":
@@ -113,9 +113,9 @@ class Delivery:
         plain = path.with_suffix("") if path.suffix.lower() in CODECS else path
         return str(plain.with_suffix(".report.json"))
 
-    def writer(self, path: str) -> CsvWriter:
+    def writer(self, path: str) -> TableWriter:
         self._files[path] = self.files.open(path)
-        writer = CsvWriter(self._files[path], path, self._request.get(WriteOptions))
+        writer = TableWriter(self._files[path], path, self._request.get(WriteOptions))
         self._writers.append(writer)
         return writer
 
@@ -173,7 +173,7 @@ class Delivery:
 
 def write_parts(
     table: Table,
-    parts: Sequence[tuple[CsvWriter, Batch]],
+    parts: Sequence[tuple[TableWriter, Batch]],
     finish: Callable[[Batch], Batch] = lambda part: part,
 ) -> None:
     """Write batches of the table, each with its rows in order, in one last pass over its text."""

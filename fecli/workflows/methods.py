@@ -9,7 +9,7 @@ from fecli import sampling, stages
 from fecli.errors import UsageError, quote, suggestion
 from fecli.options import Choice, Family, Options, fields, flag, fold, option
 from fecli.table.options import WriteOptions
-from fecli.table.writing import CsvWriter
+from fecli.table.writing import TableWriter
 from fecli.workflows.command import Command, Listing, Outcome, Request
 from fecli.workflows.schema import pipeline_schema
 
@@ -37,7 +37,7 @@ def list_methods(request: Request) -> Outcome:
     listing = Listing(["stage", "method", "default", "term", "description", "options"], rows)
     if request.to_terminal:
         return Outcome(listing=listing)
-    writer = CsvWriter(sys.stdout.buffer, "-", WriteOptions())
+    writer = TableWriter(sys.stdout.buffer, "-", WriteOptions())
     writer.write_rows(listing.names, listing.rows)
     writer.close()
     return Outcome()

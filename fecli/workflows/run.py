@@ -17,7 +17,7 @@ from fecli.table.change import Change
 from fecli.table.context import RoleOptions
 from fecli.table.levels import MISSING, Levels
 from fecli.table.options import ReadOptions, WriteOptions
-from fecli.table.writing import CsvWriter
+from fecli.table.writing import TableWriter
 from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Command, Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, SaveOption, write_parts
@@ -47,10 +47,10 @@ class _Run:
     plan: RunPlan
     delivery: Delivery
     data: Input
-    predictions: CsvWriter | None
+    predictions: TableWriter | None
     body: Report = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    tables: list[tuple[CsvWriter, Batch]] = field(default_factory=list)
+    tables: list[tuple[TableWriter, Batch]] = field(default_factory=list)
 
     def finish(self) -> Outcome:
         plan, data = self.plan, self.data
@@ -102,7 +102,7 @@ class _Run:
             self.tables.append((self.predictions, validated.predictions(model)))
         return model.predictor()
 
-    def _add_tables(self, training: Training, held: dict[str, Batch]) -> list[CsvWriter]:
+    def _add_tables(self, training: Training, held: dict[str, Batch]) -> list[TableWriter]:
         """With no split and no model, the last step is left for the writer to do chunk by chunk."""
         delivery, tables = self.delivery, []
         is_once = delivery.output is None or delivery.folder is None

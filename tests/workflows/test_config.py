@@ -123,3 +123,11 @@ def test_choosing_columns(fecli):
     assert chosen("-c @number -t x1 --exclude x2") == ["x1,x2", "x*"]
     skipped = fecli("scale -t x1 --report report.json", table).step["skipped"]
     assert skipped == {"id": "identifier", "x1": "target", "town": "text"}
+
+
+@pytest.mark.parametrize("line", ["run p.yaml train.csv", "split train.csv"])
+def test_a_part_never_replaces_the_input(fecli, write, line):
+    write("p.yaml", "split: {test_size: 0.5}\n")
+    path = write("train.csv", TABLE)
+    assert "train.csv is an input" in fecli(f"{line} --into .", code=2).err
+    assert path.read_text() == TABLE
