@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from pyarrow import csv
 
 TABLES = Path(tempfile.gettempdir(), "fecli-bench")
 FECLI = str(Path(sys.executable).with_name("fecli"))
@@ -80,7 +80,9 @@ def time_case(case, scale, seed, turns, peer_turns):
 
 def _agrees(case, folder):
     def read(name):
-        return pd.read_csv(folder / name, engine="pyarrow")
+        parse = csv.ParseOptions(newlines_in_values=True)
+        convert = csv.ConvertOptions(strings_can_be_null=True)
+        return csv.read_csv(folder / name, parse_options=parse, convert_options=convert).to_pandas()
 
     answer = folder / "peer.json"
     theirs = json.loads(answer.read_text()) if answer.exists() else read("peer.csv")

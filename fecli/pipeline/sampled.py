@@ -36,6 +36,9 @@ class SampledTraining(Training):
     def unfinished(self) -> Batch:
         return self._all
 
+    def finished(self) -> Batch:
+        return self.finish(self._all)
+
     def finish(self, part: Batch) -> Batch:
         ids = part.row_ids
         span = [ids[0], ids[-1] + 1] if len(ids) else [0, 0]

@@ -75,6 +75,10 @@ class Training:
     def finish(self, part: Batch) -> Batch:
         return part if self._pending is None else self._pending.train(part)
 
+    def finished(self) -> Batch:
+        """All the rows to be written, at once."""
+        return self.output()
+
     def warnings(self) -> list[str]:
         return [warning for step in self.steps for warning in step.fit.warnings]
 

@@ -64,7 +64,7 @@ class Fit:
 class Method(Choice, frozen=True):
     """Options only. What is learned goes into a `Fit`."""
 
-    takes_sample: ClassVar[bool] = True  # whether it may learn from some rows and train the rest
+    takes_sample: ClassVar[bool] = True  # False if replay cannot stand in for training
 
     def choose(self, batch: Batch, context: Context) -> Selection | None:
         """The columns to work on; None for a method that takes no `-c`."""

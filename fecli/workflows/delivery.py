@@ -114,6 +114,8 @@ class Delivery:
         return str(plain.with_suffix(".report.json"))
 
     def writer(self, path: str) -> TableWriter:
+        if path != self.options.output:
+            self._refuse_input(path)
         self._files[path] = self.files.open(path)
         writer = TableWriter(self._files[path], path, self._request.get(WriteOptions))
         self._writers.append(writer)
@@ -174,12 +176,13 @@ class Delivery:
 def write_parts(
     table: Table,
     parts: Sequence[tuple[TableWriter, Batch]],
-    finish: Callable[[Batch], Batch] = lambda part: part,
+    finish: Callable[[Batch], Batch] | None = None,
 ) -> None:
     """Write batches of the table, each with its rows in order, in one last pass over its text."""
 
     def encode(chunk: Chunk) -> list[Encoded]:
-        return [writer.encode(finish(rows_within(batch, chunk)), chunk) for writer, batch in parts]
+        within = ((writer, rows_within(batch, chunk)) for writer, batch in parts)
+        return [writer.encode(finish(part) if finish else part, chunk) for writer, part in within]
 
     for pieces in ordered_map(encode, table.stream()):
         for (writer, _), encoded in zip(parts, pieces, strict=True):

@@ -21,7 +21,7 @@ from fecli.table.writing import TableWriter
 from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Command, Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, SaveOption, write_parts
-from fecli.workflows.inputs import Input, columns_used
+from fecli.workflows.inputs import Input, SampleOption, columns_used
 from fecli.workflows.model_plan import ModelPlan
 from fecli.workflows.run_plan import RunPlan
 
@@ -36,8 +36,10 @@ def run_pipeline(request: Request) -> Outcome:
             delivery.also_save(str(delivery.folder / "recipe.json"))
         path = plan.model.predictions if plan.model else None
         predictions = None if path is None else delivery.writer(path)
-        data = Input.open(request, None if plan.model else columns_used(plan.methods))
-        return _Run(plan, delivery, data, predictions).finish()
+        is_written_once = delivery.output is None or delivery.folder is None
+        streamed = plan.splitter is None and plan.model is None and is_written_once
+        data = Input.open(request, None if plan.model else columns_used(plan.methods), streamed)
+        return _Run(plan, delivery, data, streamed, predictions).finish()
 
 
 @dataclass
@@ -47,6 +49,7 @@ class _Run:
     plan: RunPlan
     delivery: Delivery
     data: Input
+    streamed: bool  # whether the last step is left for the writer to do chunk by chunk
     predictions: TableWriter | None
     body: Report = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -55,12 +58,12 @@ class _Run:
     def finish(self) -> Outcome:
         plan, data = self.plan, self.data
         parts = self._split()
-        training = Training(plan.methods, parts.pop("train"), data.context)
+        training = data.train(plan.methods, parts.pop("train"))
         replays = {name: _replay(training) for name in parts}
         held = {name: replays[name].apply(rows) for name, rows in parts.items()}
         model = None if plan.model is None else self._evaluate(plan.model, training, held)
         outputs = self._add_tables(training, held)
-        write_parts(data.table, self.tables, training.finish)
+        write_parts(data.table, self.tables, training.finish if self.streamed else None)
         steps = [step.describe() for step in training.steps]
         for step, counts in zip(steps, replays["test"].describe() if held else [], strict=False):
             step["test"] = {key: each for key, each in counts.items() if key not in _OF_THE_STEP}
@@ -103,10 +106,8 @@ class _Run:
         return model.predictor()
 
     def _add_tables(self, training: Training, held: dict[str, Batch]) -> list[TableWriter]:
-        """With no split and no model, the last step is left for the writer to do chunk by chunk."""
         delivery, tables = self.delivery, []
-        is_once = delivery.output is None or delivery.folder is None
-        rows = training.unfinished() if is_once else training.output()
+        rows = training.unfinished() if self.streamed else training.finished()
         parts = {"train": rows} | held if held else {"data": rows}
         if delivery.output is not None:
             tables.append((delivery.output, _marked(parts) if held else rows))
@@ -140,7 +141,16 @@ def _marked(parts: dict[str, Batch]) -> Batch:
 COMMAND = Command(
     "run",
     run_pipeline,
-    (RoleOptions, OutputOptions, IntoOption, SaveOption, WriteOptions, ReadOptions, ClusterOptions),
+    (
+        RoleOptions,
+        SampleOption,
+        OutputOptions,
+        IntoOption,
+        SaveOption,
+        WriteOptions,
+        ReadOptions,
+        ClusterOptions,
+    ),
     example="fecli run pipeline.yaml --into build/",
     details=(
         "With split, the steps learn from the training rows alone, and test rows are never "

@@ -71,6 +71,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
 
     term = "改变权重"
     example = "houses.csv -t price -c area,built"
+    takes_sample = False
 
     by: By = []
 
