@@ -51,6 +51,22 @@ def from_bytes(data: Any, offsets: Ints) -> Texts:
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
 
+def stretches(data: Any, starts: Ints, ends: Ints) -> Texts:
+    """A copy of the bytes from each start to its end. An empty stretch is null."""
+    bounds = np.empty(2 * len(starts) + 1, np.int32)
+    bounds[:-1:2], bounds[1::2], bounds[-1] = starts, ends, ends[-1] if len(ends) else 0
+    # Only every other text is taken, so it does no harm that those between may run backwards.
+    is_filled = ends > starts
+    picks = np.arange(0, 2 * len(starts), 2, dtype=np.int32)
+    picked = from_numpy(picks, None if is_filled.all() else is_filled)
+    return pc.array_take(from_bytes(data, bounds), picked, boundscheck=False)
+
+
+def lengths(array: Texts) -> Ints:
+    """Each text's bytes; 0 for a null."""
+    return to_numpy(pc.binary_length(array), np.int32)
+
+
 def to_bytes(array: Texts) -> tuple[NDArray[np.uint8], Ints]:
     """The bytes of all texts, end to end, and the offsets between them."""
     _, offsets, data = array.buffers()

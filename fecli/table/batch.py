@@ -9,7 +9,7 @@ from fecli.arrays import Floats, Ints, Mask
 from fecli.errors import DataError, quote
 from fecli.table.cells import Cells, Kind
 from fecli.table.change import Change, Values
-from fecli.table.levels import Levels, Vocabulary, combine
+from fecli.table.levels import MISSING, Levels, Vocabulary, combine
 from fecli.table.names import NameSet
 
 
@@ -123,9 +123,13 @@ class Batch:
         values = self.values(name)
         return values if isinstance(values, Levels) else Levels.of_numbers(self.numbers(name))
 
-    def groups(self, names: Sequence[str]) -> Levels:
-        """One level for each combination of the columns' values, gaps included."""
-        return combine([self.levels(name) for name in names])
+    def groups(self, names: Sequence[str], gaps_are_levels: bool = True) -> Levels:
+        """One level for each combination of the columns' values. A gap counts, or makes a gap."""
+        groups = combine([self.levels(name) for name in names])
+        if gaps_are_levels:
+            return groups
+        gaps = np.any([self.missing(name) for name in names], axis=0)
+        return Levels(np.where(gaps, MISSING, groups.codes), groups.names).compact()
 
     def missing(self, name: str) -> Mask:
         values = self.values(name)

@@ -188,7 +188,7 @@ class Cells:
 
         def parse(chunk: Chunk) -> tuple[dict[str, Parsed], Chunk]:
             wanted = [name for name in names if not found[name].has_enough]
-            pieces = parse_columns([chunk.cells[n] for n in wanted], self.markers.among_numbers)
+            pieces = parse_columns(chunk, wanted, self.markers.among_numbers)
             return dict(zip(wanted, pieces, strict=True)), chunk
 
         for pieces, chunk in ordered_map(parse, self.text.chunks(names)):
@@ -197,7 +197,7 @@ class Cells:
                 if (mark := chunk.marks.get(name)) == UNSETTLED:
                     _refuse_unsettled(chunk, name)
                 evidence.decimal = evidence.decimal or mark
-                evidence.add(pieces.get(name), chunk.cells[name], expected_rows)
+                evidence.add(pieces.get(name), chunk, name, expected_rows)
                 if may_skip and evidence.words and name not in self._settled:
                     evidence.stop_if_text(expected_rows)
         return found

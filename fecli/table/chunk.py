@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from fecli.table.arrow import Texts
+from fecli.table.grid import Grid
 
 UNSETTLED = "?"  # the decimal mark of a column whose 1,234 could be read either way
 
 
 @dataclass(frozen=True)
 class Chunk:
-    cells: dict[str, Texts]
+    cells: Mapping[str, Texts]
     rows: int
     locate: Callable[[int], str]  # from a row of this chunk to its file and line
     may_need_quotes: bool = True  # False if no cell can hold a comma, a quote or a line break
@@ -25,6 +26,12 @@ class Chunk:
     @property
     def expected_rows(self) -> int:
         return self.rows
+
+    def stacked(self, names: Sequence[str]) -> Texts:
+        """The cells of several columns, one column after another."""
+        if isinstance(self.cells, Grid):
+            return self.cells.stacked(names)
+        return pa.concat_arrays([self.cells[name] for name in names])
 
     def chunks(self, names: Sequence[str] | None = None) -> Iterator["Chunk"]:
         yield self

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,8 +13,10 @@ import pyarrow.csv
 from fecli.errors import DataError, quote
 from fecli.parallel import ordered_map
 from fecli.table import arrow
+from fecli.table.arrow import Texts
 from fecli.table.blocks import LINE_END, MAX_ROW_BYTES, Block, Cutter, count_lines, row_too_long
 from fecli.table.chunk import Chunk
+from fecli.table.grid import Grid
 from fecli.table.layout import SAMPLE_LINES, find_layout
 from fecli.table.markers import gap_texts
 from fecli.table.options import ReadOptions
@@ -42,6 +44,7 @@ class CsvFile:
         self._options = options
         self.name = self._stream.name
         self.size = self._stream.size
+        self.rereads_quickly = self._stream.is_plain
         self._layout = layout = find_layout(self._head(), self.name, options, precedent)
         self.warnings = layout.warnings
         self.may_have_decimal_commas = layout.dialect.sep != ","
@@ -70,7 +73,9 @@ class CsvFile:
         cutter = Cutter(self.name, self._layout.dialect, self._layout.data_line + 1)
         blocks = cutter.blocks(self._data(last), block_bytes(len(self._layout.names)))
         left_out: Counter[str] = Counter()
-        for chunk, counts in ordered_map(partial(self._parse, names), blocks):
+        wanted = set(names)
+        positions = {name: at for at, name in enumerate(self._layout.names) if name in wanted}
+        for chunk, counts in ordered_map(partial(self._parse, positions), blocks):
             left_out += counts
             yield chunk
         self._left_out = left_out
@@ -128,23 +133,40 @@ class CsvFile:
             line = first_line + count_lines(data[: error.start])
             raise encoding_error(f"{self.name} line {line}", self._options.encoding) from None
 
-    def _parse(self, names: Sequence[str], block: Block) -> tuple[Chunk, Counter[str]]:
+    def _parse(self, positions: dict[str, int], block: Block) -> tuple[Chunk, Counter[str]]:
         if not block.data.isascii():
             self._decode(block.data, block.first_line)
         quoted = b'"' in block.data
-        table = None if self._may_have_strays(block) else self._read(names, block.data)
-        if table is None:
-            sifted = self._sift(block)
-            table, left_out = self._read(names, sifted.data), sifted.left_out
+        cells: Mapping[str, Texts]
+        if not quoted and (grid := self._grid(positions, block)) is not None:
+            cells, rows, left_out = grid, grid.rows, Counter[str]()
         else:
-            left_out = Counter(blank_rows=block.blank_lines(table.num_rows))
-        assert table is not None
-        one_line_each = table.num_rows == block.lines
-        locate = partial(self._locate, block.first_line, None if one_line_each else block)
-        cells = dict(zip(names, table.columns, strict=False))
+            table, left_out = self._table(list(positions), block)
+            cells, rows = dict(zip(positions, table.columns, strict=False)), table.num_rows
+        locate = partial(self._locate, block.first_line, None if rows == block.lines else block)
         needs_quotes = quoted or (self.may_have_decimal_commas and b"," in block.data)
-        chunk = Chunk(cells, table.num_rows, locate, needs_quotes, len(block.data))
+        chunk = Chunk(cells, rows, locate, needs_quotes, len(block.data))
         return chunk, left_out + Counter(blank_rows=block.blank_tail)
+
+    def _grid(self, positions: dict[str, int], block: Block) -> Grid | None:
+        """The cells of a block with no quotes, if all its lines are rows of data."""
+        layout = self._layout
+        grid = Grid.of(block.data, layout.dialect.sep, positions, len(layout.names), block.lines)
+        if grid is None or self._may_have_totals(block):
+            return None
+        if self._header and layout.header:
+            at = next(at for at, cell in enumerate(layout.header.cells) if cell.strip())
+            if grid.has_cell(at, layout.header.cells[at]):
+                return None
+        return grid
+
+    def _table(self, names: list[str], block: Block) -> tuple[pa.RecordBatch, Counter[str]]:
+        may_have_header = self._header and self._header_text.search(block.data)
+        is_suspect = may_have_header or self._may_have_totals(block)
+        if not is_suspect and (table := self._read(names, block.data)) is not None:
+            return table, Counter(blank_rows=block.blank_lines(table.num_rows))
+        sifted = self._sift(block)
+        return self._read(names, sifted.data), sifted.left_out
 
     def _read(self, names: Sequence[str], data: bytes | bytearray) -> pa.RecordBatch | None:
         """The cells, unless a row is ragged."""
@@ -176,9 +198,7 @@ class CsvFile:
         batches = table.combine_chunks().to_batches()
         return batches[0] if batches else self._read(names, b"")
 
-    def _may_have_strays(self, block: Block) -> bool:
-        if self._header and self._header_text.search(block.data):
-            return True
+    def _may_have_totals(self, block: Block) -> bool:
         if not block.is_last:
             return False
         rows = block.data.rstrip(b"\r\n")

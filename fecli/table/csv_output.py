@@ -10,14 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fecli.arrays import Ints
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.batch import Batch, Column
 from fecli.table.chunk import Chunk
 from fecli.table.formatting import format_rows
+from fecli.table.grid import Grid
 from fecli.table.levels import Levels
 from fecli.table.options import WriteOptions
-from fecli.table.splicing import rows_in_chunk, spell_cells, splice
+from fecli.table.splicing import rows_in_chunk, spell, spell_cells, splice
 from fecli.table.streams import CODECS
 
 _QUOTE, _NOTHING = arrow.text('"'), arrow.text("")
@@ -72,17 +74,41 @@ class CsvOutput:
         return pa.Codec(self._codec, compression_level=2).compress(data)
 
     def _cells(self, batch: Batch, chunk: Chunk) -> Iterator[Texts]:
-        """The columns' text. Neighbouring computed numbers come as one, which is far quicker."""
+        """The columns' text. Neighbours come as one where they can, which is far quicker."""
         rows, precision = rows_in_chunk(batch, chunk), self._options.precision
+        grid = chunk.cells if isinstance(chunk.cells, Grid) else None
+        positions = grid.positions if grid is not None and grid.sep == self._sep else {}
         may_need_quotes = chunk.may_need_quotes or self._sep != ","
-        for number_type, run in groupby(batch.columns.values(), key=_computed_type):
-            if number_type:
+
+        def run_of(numbered: tuple[int, Column]) -> int | str | None:
+            index, column = numbered
+            if column.origin is not None and column.origin in positions:
+                return positions[column.origin] - index  # the same for neighbours in the grid
+            if column.origin is None and isinstance(column.values, np.ndarray):
+                return "float" if column.values.dtype.kind == "f" else "whole"
+            return None
+
+        for kind, numbered in groupby(enumerate(batch.columns.values()), key=run_of):
+            run = [column for _, column in numbered]
+            if isinstance(kind, str):
                 yield format_rows([np.asarray(each.values) for each in run], precision, self._sep)
-                continue
-            for column in run:
-                cells = splice(column, chunk, rows, precision)
-                is_safe = not (may_need_quotes or isinstance(column.values, Levels))
-                yield cells if is_safe else self._quote(cells)
+            elif kind is not None and grid is not None:
+                yield self._span(run, grid, rows)
+            else:
+                for column in run:
+                    cells = splice(column, chunk, rows, precision)
+                    is_safe = not (may_need_quotes or isinstance(column.values, Levels))
+                    yield cells if is_safe else self._quote(cells)
+
+    def _span(self, run: list[Column], grid: Grid, rows: Ints | None) -> Texts:
+        first = grid.positions[run[0].origin or ""]
+        edits = [
+            (at, ranks, self._quote(spell(column.values[ranks], self._options.precision)))
+            for at, column in enumerate(run, first)
+            if column.values is not None and column.edited is not None
+            if len(ranks := np.flatnonzero(column.edited))
+        ]
+        return grid.span(first, first + len(run) - 1, slice(None) if rows is None else rows, edits)
 
     def _quote(self, cells: Texts) -> Texts:
         if not arrow.has_any(cells, f'{self._sep}"\n\r'):
@@ -106,9 +132,3 @@ class CsvOutput:
         if last.strip(b" \t\n" + self._sep.encode()):
             return Lines(self._compress(data))
         return Lines(self._compress(data[: offsets[-2]]), last)
-
-
-def _computed_type(column: Column) -> str | None:
-    if column.origin is None and isinstance(column.values, np.ndarray):
-        return "float" if column.values.dtype.kind == "f" else "whole"
-    return None

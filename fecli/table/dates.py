@@ -62,10 +62,8 @@ def _is_compact(batch: Batch, name: str) -> bool:
 def _joined(batch: Batch, columns: Sequence[str]) -> Levels:
     if len(columns) == 1:
         return batch.levels(columns[0])
-    groups = batch.groups(columns)
-    gaps = np.any([batch.missing(name) for name in columns], axis=0)
-    names = [name.replace("\x1f", " ") for name in groups.names]
-    return Levels(np.where(gaps, -1, groups.codes), names).compact()
+    groups = batch.groups(columns, gaps_are_levels=False)
+    return Levels(groups.codes, [name.replace("\x1f", " ") for name in groups.names])
 
 
 def _spelled_otherwise(texts: Sequence[str], learned: str) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.table.arrow import Texts
+from fecli.table.chunk import Chunk
 from fecli.table.numbers import NEARLY_ALL, Parsed
 from fecli.table.precedent import Kind
 
@@ -25,17 +26,18 @@ class Evidence:
         self._values: Floats = np.empty(0)
         self._filled = 0
 
-    def add(self, parsed: Parsed | None, cells: Texts, expected_rows: int) -> None:
+    def add(self, parsed: Parsed | None, chunk: Chunk, name: str, expected_rows: int) -> None:
         if parsed is None or self.has_enough:
-            self.rows += len(cells)
+            self.rows += chunk.rows
             return
         if parsed.values is not None and self.keeps_values:
             self._store(parsed.values, expected_rows)
         if parsed.first_word and not self.first_word:
             row, word = parsed.first_word
             self.first_word = (self.rows + row, word)
-            self.unit = _unit_of(cells.slice(row, 200)) if _WITH_UNIT.fullmatch(word) else None
-        self.rows += len(cells)
+            if _WITH_UNIT.fullmatch(word):
+                self.unit = _unit_of(chunk.cells[name].slice(row, 200))
+        self.rows += chunk.rows
         self.numbers += parsed.numbers
         self.words += parsed.words
         self.commas += parsed.commas

@@ -46,10 +46,8 @@ def _format_slab(grid: NDArray[Any], sep: str) -> Texts:
     ends_row[grid.shape[1] - 1 :: grid.shape[1]] = True
     cuts = np.flatnonzero(ends_row | (surplus > 0))
     ends, ends_row = ends.take(cuts), ends_row.take(cuts)
-    bounds = np.ones(2 * len(cuts), np.int32)
-    bounds[1::2], bounds[2::2] = ends - surplus.take(cuts), (ends + ends_row)[:-1]
-    kept = arrow.pick(arrow.from_bytes(dumped, bounds), np.arange(0, len(bounds), 2))
-    data, offsets = arrow.to_bytes(kept)
+    starts = np.append(1, (ends + ends_row)[:-1])
+    data, offsets = arrow.to_bytes(arrow.stretches(dumped, starts, ends - surplus.take(cuts)))
     return arrow.from_bytes(data, offsets[np.append(True, ends_row)])
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fecli.arrays import Floats, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
+from fecli.table.chunk import Chunk
 
 NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
 SPACES = " \xa0\u202f\u2009"
@@ -46,16 +47,16 @@ class Parsed(NamedTuple):
     commas: int = 0  # the words that would be numbers with a decimal comma
 
 
-def parse_columns(columns: Sequence[Texts], markers: Texts) -> list[Parsed]:
+def parse_columns(chunk: Chunk, names: Sequence[str], markers: Texts) -> list[Parsed]:
     """Short columns are tried many at once, as the calls for each would cost more than the work."""
-    rows = len(columns[0]) if columns else 0
-    step = _CELLS_AT_ONCE // rows if 0 < rows < 2048 and len(columns) > 100 else 1
+    rows = chunk.rows
+    step = _CELLS_AT_ONCE // rows if 0 < rows < 2048 and len(names) > 100 else 1
     found = []
-    for start in range(0, len(columns), step):
-        group = columns[start : start + step]
-        whole = parse_numbers(pa.concat_arrays(group), markers) if step > 1 else Parsed(None)
+    for start in range(0, len(names), step):
+        group = names[start : start + step]
+        whole = parse_numbers(chunk.stacked(group), markers) if step > 1 else Parsed(None)
         if whole.values is None or whole.words or whole.infinite or whole.has_code:
-            found += [parse_numbers(cells, markers) for cells in group]
+            found += [parse_numbers(chunk.cells[name], markers) for name in group]
             continue
         grid = whole.values.reshape(len(group), rows)
         counts = (rows - np.isnan(grid).sum(axis=1)).tolist()

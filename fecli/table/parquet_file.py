@@ -25,6 +25,7 @@ _CHUNK_CELLS = 1 << 18
 
 class ParquetFile:
     may_have_decimal_commas = False
+    rereads_quickly = False
 
     def __init__(self, path: str) -> None:
         self.name = path

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from fecli.arrays import Ints
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.batch import Batch, Column
@@ -93,7 +94,7 @@ class ParquetOutput:
         if group:
             yield group
 
-    def _piece(self, column: Column, batch: Batch, chunk: Chunk, rows: pa.Array | None) -> Piece:
+    def _piece(self, column: Column, batch: Batch, chunk: Chunk, rows: Ints | None) -> Piece:
         if column.origin is None and isinstance(column.values, np.ndarray):
             if column.values.dtype.kind != "f":
                 return Piece(arrow.from_numpy(column.values.astype(np.int64)), [_WHOLE, _FLOAT])
@@ -101,7 +102,7 @@ class ParquetOutput:
             return Piece(arrow.from_numpy(values, np.isfinite(values)), [_FLOAT])
         typed = chunk.typed.get(column.origin or "")
         if typed is not None and is_untouched(column):
-            typed = typed if rows is None else typed.take(rows)
+            typed = typed if rows is None else arrow.pick(typed, rows)
             wider = [_WHOLE, _FLOAT] * pa.types.is_integer(typed.type)
             wider += [_FLOAT] * pa.types.is_floating(typed.type)
             return Piece(typed, [typed.type, *(each for each in wider if _fits(typed, each))])

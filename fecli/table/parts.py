@@ -9,10 +9,13 @@ from fecli.parallel import ordered_map
 from fecli.table import arrow
 from fecli.table.chunk import Chunk
 from fecli.table.csv_file import CsvFile
+from fecli.table.grid import Grid
 from fecli.table.markers import UserMarkers
 from fecli.table.notation import Survey
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import Precedent
+
+_CHEAP_BYTES = 8 << 20
 
 
 class File(Protocol):
@@ -22,6 +25,7 @@ class File(Protocol):
     unnamed: list[str]
     warnings: list[str]
     may_have_decimal_commas: bool
+    rereads_quickly: bool
 
     def read_as(self) -> dict[str, Any]: ...
     def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]: ...
@@ -84,15 +88,19 @@ class Part:
             start += chunk.rows
 
     def _hold(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-        held: list[Chunk] = []
+        held: list[Chunk] | None = []
         size = 0
         for chunk in chunks:
             size += chunk.size
             self._room *= size <= self._room
-            held = [*held, chunk] if self._room else []
+            # Making a grid again takes less time than the memory to hold it in.
+            is_cheap = isinstance(chunk.cells, Grid) and self.file.rereads_quickly
+            if held is None or not self._room or (is_cheap and size > _CHEAP_BYTES):
+                held = None
+            else:
+                held.append(chunk)
             yield chunk
-        if self._room:
-            self._held = held
+        self._held = held
 
     def _tidy(self, chunk: Chunk) -> Chunk:
         cells, typed = dict(chunk.cells), dict(chunk.typed)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from fecli.arrays import Ints
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.batch import Batch, Column
@@ -14,23 +15,23 @@ from fecli.table.formatting import format_numbers
 from fecli.table.levels import Levels
 
 
-def rows_in_chunk(batch: Batch, chunk: Chunk) -> pa.Array | None:
+def rows_in_chunk(batch: Batch, chunk: Chunk) -> Ints | None:
     """Where the batch's rows lie in the chunk; None if they are all of it."""
     whole = isinstance(batch.rows, range) and len(batch) == chunk.rows
-    return None if whole else arrow.from_numpy(batch.row_ids - chunk.start)
+    return None if whole else batch.row_ids - chunk.start
 
 
 def is_untouched(column: Column) -> bool:
     return column.origin is not None and (column.edited is None or not column.edited.any())
 
 
-def splice(column: Column, chunk: Chunk, rows: pa.Array | None, precision: int | None) -> Texts:
+def splice(column: Column, chunk: Chunk, rows: Ints | None, precision: int | None) -> Texts:
     if column.origin is None:
         assert column.values is not None
         return spell(column.values, precision)
     cells = chunk.cells[column.origin]
     if rows is not None:
-        cells = cells.take(rows)
+        cells = arrow.pick(cells, rows)
     if is_untouched(column):
         return cells
     assert column.values is not None and column.edited is not None

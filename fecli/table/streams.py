@@ -1,6 +1,7 @@
 """An input as UTF-8 bytes that can be read again: a file, a compressed file or a pipe."""
 
 import codecs
+import os
 import re
 import sys
 import tempfile
@@ -42,6 +43,8 @@ class Stream:
         self.path = path
         self.name = "standard input" if path == "-" else path
         self._encoding = encoding
+        self._needs_decoding = codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig")
+        self._found: os.stat_result | None = None
         self._pipe: Iterator[bytes] | None = None
         if path == "-" or not Path(path).is_file():
             self._pipe = self._read()
@@ -54,6 +57,12 @@ class Stream:
         """How many bytes a read gives, where that is known beforehand."""
         path = Path(self.path)
         return None if self._pipe or path.suffix.lower() in CODECS else path.stat().st_size
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a second read needs no decompressing or decoding."""
+        is_compressed = Path(self.path).suffix.lower() in CODECS
+        return self._pipe is not None or not (is_compressed or self._needs_decoding)
 
     def blocks(self, last: bool = False) -> Iterator[bytes]:
         if self._pipe is None:
@@ -76,7 +85,7 @@ class Stream:
 
     def _read(self) -> Iterator[bytes]:
         blocks = self._raw()
-        if codecs.lookup(self._encoding).name not in ("utf-8", "utf-8-sig"):
+        if self._needs_decoding:
             blocks = (text.encode() for text in codecs.iterdecode(blocks, self._encoding))
         try:
             yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
@@ -100,6 +109,8 @@ class Stream:
         with nullcontext(sys.stdin.buffer) if self.path == "-" else path.open("rb") as file:
             codec = CODECS.get(path.suffix.lower())
             read = pa.CompressedInputStream(file, codec).read if codec else partial(_fill, file)
+            if self._pipe is None and not codec:
+                read = partial(self._read_as_found, file)
             block = read(READ_BYTES)
             for signature, remedy in _OTHER_FORMATS.items():
                 if re.match(signature, block):
@@ -109,6 +120,14 @@ class Stream:
                 if len(block) < READ_BYTES and not codec:
                     return  # a terminal would wait for a second end of file
                 block = read(READ_BYTES)
+
+    def _read_as_found(self, file: Any, size: int) -> bytes:
+        """Each pass stops where the file ended for the first, as a log may be growing."""
+        now = os.fstat(file.fileno())
+        self._found = found = self._found or now
+        if now.st_ino != found.st_ino or now.st_size < found.st_size:
+            raise DataError(f"{self.name} changed while it was read. Run the command again.")
+        return bytes(file.read(min(size, found.st_size - file.tell()) if found.st_size else size))
 
 
 def _fill(file: Any, size: int) -> bytes:

@@ -1,0 +1,101 @@
+"""The cells of a block that has no quotes, left in its bytes until they are asked for.
+
+Finding the separators takes a quarter of the time of parsing, and neighbouring cells that no step
+changed can then be written as one stretch of bytes.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from fecli.arrays import Ints
+from fecli.table import arrow
+from fecli.table.arrow import Texts
+
+
+class Grid(Mapping[str, Texts]):
+    def __init__(
+        self, data: bytes | bytearray, sep: str, positions: Mapping[str, int], fences: Ints
+    ) -> None:
+        """The cells at position i lie between the bytes at `fences[i]` and `fences[i + 1]`."""
+        self.sep = sep
+        self.positions = positions
+        self.rows = fences.shape[1]
+        self._data = data
+        self._fences = fences
+
+    @classmethod
+    def of(
+        cls, data: bytes | bytearray, sep: str, positions: Mapping[str, int], width: int, lines: int
+    ) -> "Grid | None":
+        """None unless each line has `width` cells, and all end in LF or all in CRLF."""
+        codes = np.frombuffer(data, np.uint8)
+        marks = codes == ord(sep)
+        marks |= codes == ord("\n")
+        ends = np.flatnonzero(marks)
+        if not lines or len(ends) != lines * width:
+            return None
+        fences = np.empty((width + 1, lines), np.int32)
+        fences[1:] = ends.reshape(lines, width).T
+        if (codes.take(fences[-1]) != ord("\n")).any():
+            return None
+        fences[0, 0], fences[0, 1:] = -1, fences[-1, :-1]
+        if b"\r" in data:
+            fences[-1] -= 1
+            if (codes.take(fences[-1]) != ord("\r")).any():
+                return None
+        return cls(data, sep, positions, fences)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.positions)
+
+    def __getitem__(self, name: str) -> Texts:
+        at = self.positions[name]
+        return arrow.stretches(self._data, self._fences[at] + 1, self._fences[at + 1])
+
+    def has_cell(self, at: int, text: str) -> bool:
+        """Whether a cell at that position is the text."""
+        wanted, starts = text.encode(), self._fences[at] + 1
+        starts = starts[self._fences[at + 1] - starts == len(wanted)]
+        for offset, code in enumerate(wanted):
+            starts = starts[np.frombuffer(self._data, np.uint8).take(starts + offset) == code]
+        return len(starts) > 0
+
+    def stacked(self, names: Sequence[str]) -> Texts:
+        """The columns one after another."""
+        at = np.array([self.positions[name] for name in names])
+        starts, ends = self._fences[at].ravel() + 1, self._fences[at + 1].ravel()
+        return arrow.stretches(self._data, starts, ends)
+
+    def span(
+        self, first: int, last: int, rows: Ints | slice, edits: Sequence[tuple[int, Ints, Texts]]
+    ) -> Texts:
+        """For each of the rows, its cells at the positions from `first` to `last`, as they stand.
+
+        An edit is a position, some of those rows by their rank, and the new text of their cells.
+        """
+        starts, ends = self._fences[first, rows] + 1, self._fences[last + 1, rows]
+        if not edits:
+            return arrow.stretches(self._data, starts, ends)
+        # Each row is a chain of stretches, and each edit adds two: its text, and what follows.
+        counts = np.ones(len(starts), np.int32)
+        for _, ranks, _ in edits:
+            counts[ranks] += 2
+        heads = np.append(0, np.cumsum(counts))
+        links = heads[:-1].copy()
+        lows, highs = np.empty((2, heads[-1]), np.int32)
+        lows[links], highs[heads[1:] - 1] = starts, ends
+        data = bytearray(self._data)
+        for at, ranks, texts in edits:
+            spelled, offsets = arrow.to_bytes(texts)
+            link, own = links[ranks], ranks if isinstance(rows, slice) else rows[ranks]
+            lows[link + 1] = offsets[:-1] + len(data)
+            highs[link + 1] = lows[link + 1] + arrow.lengths(texts)
+            highs[link], lows[link + 2] = self._fences[at, own] + 1, self._fences[at + 1, own]
+            links[ranks] += 2
+            data += spelled.data
+        joined, offsets = arrow.to_bytes(arrow.stretches(data, lows, highs))
+        return arrow.from_bytes(joined, offsets[heads])

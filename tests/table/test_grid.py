@@ -1,0 +1,53 @@
+"""Blocks without quotes are read and written as stretches of bytes."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fecli.errors import DataError
+from fecli.table import arrow, parts
+from fecli.table.grid import Grid
+from fecli.table.options import ReadOptions
+from fecli.table.table import Table
+
+CELLS = st.text("ab1 é", max_size=3)
+
+
+@given(st.data(), st.integers(1, 4), st.sampled_from(["\n", "\r\n"]))
+def test_spans_match_the_joined_cells(data, width, end):
+    table = data.draw(st.lists(st.lists(CELLS, min_size=width, max_size=width), min_size=1))
+    text = "".join(",".join(row) + end for row in table).encode()
+    grid = Grid.of(text, ",", {str(at): at for at in range(width)}, width, len(table))
+    assert [grid[str(at)].to_pylist() for at in range(width)] == [
+        [cell or None for cell in column] for column in zip(*table, strict=True)
+    ]
+    rows = sorted(data.draw(st.lists(st.integers(0, len(table) - 1), min_size=1)))
+    first = data.draw(st.integers(0, width - 1))
+    wanted, edits = [list(table[row]) for row in rows], []
+    for at in range(first, width):
+        new = data.draw(st.dictionaries(st.integers(0, len(rows) - 1), CELLS))
+        for rank, cell in new.items():
+            wanted[rank][at] = cell
+        ranks = sorted(new)
+        edits += [(at, np.array(ranks), arrow.texts([new[r] for r in ranks]))] if new else []
+    got = grid.span(first, width - 1, np.array(rows), edits).to_pylist()
+    assert [line or "" for line in got] == [",".join(row[first:]) for row in wanted]
+
+
+@pytest.mark.parametrize("text", [b"1,2,3\n4\n", b"1,2\n\n3,\n", b"1,2\r\n3,4\n", b"1,2\r3,4\r"])
+def test_irregular_lines_make_no_grid(text):
+    assert Grid.of(text, ",", {}, 2, len(text.splitlines())) is None
+
+
+def test_a_file_is_read_as_it_was_found(write, monkeypatch):
+    monkeypatch.setattr(parts, "_CHEAP_BYTES", 0)
+    path = write("log.csv", "a,b\n1,2\n")
+    table = Table([str(path)], ReadOptions())
+    assert sum(chunk.rows for chunk in table.chunks()) == 1
+    with path.open("a") as log:
+        log.write("3,4\n")
+    assert sum(chunk.rows for chunk in table.chunks()) == 1
+    write("new.csv", "a,b\n5,6\n").replace(path)
+    with pytest.raises(DataError, match="changed while it was read"):
+        list(table.chunks())
