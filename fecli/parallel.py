@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
@@ -77,6 +77,8 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
                 future.cancel()
 
 
-def map_columns(work: Callable[[T], R], columns: Iterable[T], rows: int) -> list[R]:
+def map_columns(work: Callable[[T], R], columns: Collection[T], rows: int) -> list[R]:
     """Do the work for each column, on the pool if the columns are long enough to repay it."""
-    return list(ordered_map(work, columns) if rows >= 20_000 else map(work, columns))
+    return list(
+        ordered_map(work, columns) if rows >= 20_000 and len(columns) > 1 else map(work, columns)
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from fecli.table.cells import Cells, Kind
 from fecli.table.change import Change, Values
 from fecli.table.levels import MISSING, Levels, Vocabulary, combine
 from fecli.table.names import NameSet
+
+V = TypeVar("V", bound=Values)
 
 
 @dataclass(frozen=True)
@@ -90,13 +93,14 @@ class Batch:
             return column.values
         origin = column.origin or name
         if origin not in self._taken:
-            values, rows = self.source.values(origin), self.rows
-            if isinstance(rows, range):
-                whole = len(rows) == len(values)
-                self._taken[origin] = values if whole else values[rows.start : rows.stop]
-            else:
-                self._taken[origin] = values[rows]
+            self._taken[origin] = self._own_rows(self.source.values(origin))
         return self._taken[origin]
+
+    def _own_rows(self, whole: V) -> V:
+        rows = self.rows
+        if isinstance(rows, range) and len(rows) == len(whole):
+            return whole
+        return cast(V, whole[slice(rows.start, rows.stop) if isinstance(rows, range) else rows])
 
     def numbers(self, name: str) -> Floats:
         values = self.values(name)
@@ -121,7 +125,18 @@ class Batch:
     def levels(self, name: str) -> Levels:
         """The column as levels. Those of a number column are its distinct numbers."""
         values = self.values(name)
-        return values if isinstance(values, Levels) else Levels.of_numbers(self.numbers(name))
+        if isinstance(values, Levels):
+            return values
+        column = self.columns[name]
+        if column.values is None and len(self) == self.source.text.rows:
+            return self._own_rows(self.source.number_levels(column.origin or name))
+        return Levels.of_numbers(self.numbers(name))
+
+    def iso_seconds(self, name: str) -> Floats | None:
+        """The column as seconds, if it is the source's and all of that is ISO 8601."""
+        column = self.columns[name]
+        seconds = self.source.iso_seconds(column.origin or name) if column.values is None else None
+        return None if seconds is None else self._own_rows(seconds)
 
     def groups(self, names: Sequence[str], gaps_are_levels: bool = True) -> Levels:
         """One level for each combination of the columns' values. A gap counts, or makes a gap."""

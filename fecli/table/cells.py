@@ -11,6 +11,7 @@ from fecli.arrays import Floats
 from fecli.errors import DataError, listing, quote
 from fecli.parallel import map_columns, ordered_map
 from fecli.table.chunk import UNSETTLED, Chunk
+from fecli.table.date_text import iso_seconds
 from fecli.table.evidence import Evidence
 from fecli.table.levels import Levels
 from fecli.table.markers import Markers
@@ -76,6 +77,8 @@ class Cells:
         for name, values in (numbers or {}).items():
             kind: Kind = "empty" if np.isnan(values).all() and name not in formats else "number"
             self._formats[name] = ColumnFormat(kind)
+        self._number_levels: dict[str, Levels] = {}
+        self._seconds: dict[str, Floats | None] = {}
         self.holds_values = True  # until it is told to `decide` alone
         self._whole: Cells | None = None
         self._lock = threading.RLock()
@@ -89,6 +92,24 @@ class Cells:
         if name not in self._values:
             self.load([name])
         return self._values[name]
+
+    def number_levels(self, name: str) -> Levels:
+        """A number column as levels, which a target is asked for many times."""
+        values = np.asarray(self.values(name))
+        with self._lock:
+            if name not in self._number_levels:
+                self._number_levels[name] = Levels.of_numbers(values)
+            return self._number_levels[name]
+
+    def iso_seconds(self, name: str) -> Floats | None:
+        """A column that is all ISO 8601, as seconds. Nearly every stamp would be a level."""
+        with self._lock:
+            if name not in self._seconds:
+                chunks = self.text.chunks([name])
+                read = list(ordered_map(lambda chunk: iso_seconds(chunk.cells[name]), chunks))
+                pieces = [piece for piece in read if piece is not None]
+                self._seconds[name] = np.concatenate(pieces) if len(pieces) == len(read) else None
+            return self._seconds[name]
 
     def is_text(self, name: str) -> bool:
         """Whether a flag or a recipe says so."""

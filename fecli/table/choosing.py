@@ -71,7 +71,8 @@ def choose_columns(
         skipped[name] = _REASONS.get(kind, kind)
         if kind == "mixed":
             warnings.append(f"{batch.why_not_numbers(name)} The column is skipped.")
-    batch.load(usable := [name for name in candidates if name not in skipped])
+    if len(usable := [name for name in candidates if name not in skipped]) > 1:
+        batch.load(usable)  # in one pass; a lone column may never be needed as levels
     skipped |= {n: "identifier" for n in usable if not asked.get(n) and is_identifier(batch, n)}
     columns = [name for name in candidates if name not in skipped]
     return Selection(columns, {n: skipped[n] for n in candidates if n in skipped}, warnings)

@@ -43,7 +43,7 @@ class DateTexts:
     def seconds(self, pattern: str) -> Floats:
         if pattern not in DAYS:
             return _with_any_format(self._texts, pattern)
-        if pattern == ISO and (seconds := _iso(self._texts)) is not None:
+        if pattern == ISO and (seconds := iso_seconds(self._texts)) is not None:
             return seconds
         days, codes = self._days
         starts = np.array([day_start(day, pattern) for day in days], np.float64)
@@ -51,7 +51,7 @@ class DateTexts:
 
     def likely_patterns(self) -> list[str]:
         """The patterns that fit the most of a few of the days."""
-        if _iso(self._texts.slice(0, 16)) is not None:
+        if iso_seconds(self._texts.slice(0, 16)) is not None:
             return [ISO]
         days, _ = self._days
         sample = days[:: max(len(days) // 12, 1)]
@@ -103,7 +103,7 @@ def _offset(text: str) -> float:
     return -minutes if text[0] == "-" else minutes
 
 
-def _iso(texts: Texts) -> Floats | None:
+def iso_seconds(texts: Texts) -> Floats | None:
     """One cast reads a column that is all ISO 8601, with offsets or without."""
     for zone in (None, "UTC"):
         try:
@@ -111,7 +111,7 @@ def _iso(texts: Texts) -> Floats | None:
             moments = texts.cast(pa.timestamp("us", zone))
         except pa.ArrowInvalid:
             continue
-        return np.asarray(arrow.to_numpy(moments, np.int64) / 1e6)
+        return np.asarray(arrow.to_numpy(moments, np.int64, np.nan) / 1e6)
     return None
 
 

@@ -9,7 +9,7 @@ from fecli.arrays import Floats, Mask
 from fecli.errors import DataError, quote
 from fecli.table import arrow
 from fecli.table.batch import Batch
-from fecli.table.date_text import COMPACT, DAYS, DateTexts
+from fecli.table.date_text import COMPACT, DAYS, ISO, DateTexts
 from fecli.table.levels import Levels
 
 NUMBER = "number"
@@ -30,6 +30,8 @@ class Clock(msgspec.Struct, frozen=True):
             batch = Batch.of(batch.source, columns)
         if len(columns) == 1 and batch.kind(columns[0]) != "text":
             return cls(list(columns), COMPACT if _is_compact(batch, columns[0]) else NUMBER)
+        if len(columns) == 1 and batch.iso_seconds(columns[0]) is not None:
+            return cls(list(columns), ISO)
         return cls(list(columns), _find_format(batch, columns))
 
     def seconds(self, batch: Batch) -> Floats:
@@ -38,6 +40,9 @@ class Clock(msgspec.Struct, frozen=True):
         pattern = given or self.format
         if pattern == NUMBER:
             return batch.numbers(self.columns[0])
+        is_iso = pattern == ISO and len(self.columns) == 1
+        if is_iso and (quickly := batch.iso_seconds(self.columns[0])) is not None:
+            return quickly
         texts = _joined(batch, self.columns)
         seconds = _dates(texts.names).seconds(pattern)
         if not given and len(odd := np.flatnonzero(np.isnan(seconds))):
