@@ -39,7 +39,8 @@ def bin_codes(values: Floats, edges: Floats) -> Ints:
 
 def class_codes(labels: Floats) -> Ints:
     """A target's class positions as integers, with -1 for a gap."""
-    return np.nan_to_num(labels, nan=-1).astype(np.int32)
+    codes: Ints = np.fmax(labels, -1, out=np.empty(len(labels), np.int32), casting="unsafe")
+    return codes
 
 
 def contingency(codes: Ints, size: int, classes: Ints, class_count: int) -> Ints:

@@ -15,7 +15,10 @@ class Distribution:
 
     @classmethod
     def of(cls, column: Floats) -> "Distribution":
-        ordered = sorted_present(column)
+        return cls.of_sorted(sorted_present(column))
+
+    @classmethod
+    def of_sorted(cls, ordered: Floats) -> "Distribution":
         starts = run_starts(ordered)
         return cls(ordered[starts], np.diff(starts, append=len(ordered)))
 

@@ -37,15 +37,24 @@ def mean_and_std(values: Floats, ddof: int = 1) -> tuple[float, float]:
 
 
 def skewness(values: Floats, counts: Ints | None = None) -> float:
-    """The adjusted form of pandas and SPSS, or 0. With `counts`, the values have no gaps."""
-    values = present(values)
+    """The adjusted form of pandas and SPSS, or 0. The values have no gaps."""
     rows = len(values) if counts is None else int(counts.sum())
-    if rows < 3 or values.min() == values.max():
+    low, high = bounds(values)
+    if rows < 3 or low == high:
         return 0.0
-    deviations = values / unit_of(*bounds(values))
-    deviations -= np.average(deviations, weights=counts)
-    squares = np.square(deviations)
-    second, third = (np.average(each, weights=counts) for each in (squares, squares * deviations))
+    unit = unit_of(low, high)
+
+    def moments(center: float, highest: int) -> Floats:
+        sums = np.zeros(highest)
+        for at in range(0, len(values), BLOCK):
+            deviations = values[at : at + BLOCK] / unit - center
+            terms = deviations if counts is None else deviations * counts[at : at + BLOCK]
+            sums[0] += terms.sum()
+            for power in range(1, highest):
+                sums[power] += (terms := terms * deviations).sum()
+        return sums / rows
+
+    _, second, third = moments(moments(0, 1)[0], 3)
     return float(third / second**1.5 * math.sqrt(rows * (rows - 1)) / (rows - 2))
 
 

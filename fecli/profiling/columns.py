@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.numerics.distribution import Distribution, run_starts
+from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import mean_and_std, skewness, sorted_present, sorted_quantiles
 from fecli.profiling.sentinels import find_sentinels
 from fecli.table.batch import Batch
@@ -50,14 +50,14 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
     ordered = sorted_present(batch.numbers(name))
     if not len(ordered):
         return ColumnProfile(name, kind, rows, rows)
-    starts = run_starts(ordered)
-    distribution = Distribution(ordered[starts], np.diff(starts, append=len(ordered)))
-    figures = _of_numbers(ordered) | {"skew": skewness(distribution.values, distribution.counts)}
-    if len(distribution) <= _TOP_LEVELS:
-        figures |= _commonest(number_names(distribution.values), distribution.counts)
-    if sentinels := find_sentinels(distribution):
+    distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
+    figures = _of_numbers(ordered)
+    if distinct <= _TOP_LEVELS:
+        few = Distribution.of_sorted(ordered)
+        figures |= _commonest(number_names(few.values), few.counts)
+    if sentinels := find_sentinels(ordered, distinct):
         figures["sentinels"] = sentinels
-    return ColumnProfile(name, kind, rows, rows - len(ordered), len(distribution), figures)
+    return ColumnProfile(name, kind, rows, rows - len(ordered), distinct, figures)
 
 
 def _commonest(names: list[str], counts: Ints) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def _of_numbers(ordered: Floats) -> dict[str, Any]:
     # As in `outliers -m iqr`, a box with no width has no fences.
     fences = {"lower": lower, "upper": upper, "outliers": len(ordered) - inside} if q3 > q1 else {}
     shape = {"histogram": _histogram(ordered)} if 0 < high - low < _WIDEST else {}
-    return {"mean": mean, "std": std} | spread | fences | shape
+    return {"mean": mean, "std": std} | spread | fences | shape | {"skew": skewness(ordered)}
 
 
 def _histogram(ordered: Floats) -> Ints:

@@ -1,11 +1,11 @@
 """What needs care in a column, in plain words."""
 
-import re
 import shlex
 from collections.abc import Iterator
 
 from fecli.errors import quote
 from fecli.profiling.columns import ColumnProfile
+from fecli.stages.date_like import looks_like_dates
 from fecli.table.batch import Batch
 from fecli.table.choosing import is_identifier
 from fecli.table.target import Target
@@ -16,9 +16,6 @@ MANY_LEVELS, SKEWED, SPARSE = "many levels", "skewed", "mostly missing"
 
 _MOST_LEVELS = 50
 _MOST_SKEW = 2
-_DAYS = [r"\d{4}[-/.]\d\d?[-/.]\d\d?", r"\d\d?[-/.]\d\d?([-/]\d\d|[-/.]\d{4})"]
-_DAYS += [r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}", r"[A-Za-z]{3} \d\d?, \d{4}"]
-_DATE = re.compile(f"({'|'.join(_DAYS)})([ T].*)?")
 
 Findings = Iterator[tuple[str, str]]
 
@@ -27,7 +24,7 @@ def of_feature(batch: Batch, column: ColumnProfile, is_leak: bool) -> Findings:
     if not column.distinct:
         yield EMPTY, "no row has a value"
         return
-    if _holds_dates(batch, column):
+    if looks_like_dates(batch, column.name):
         yield DATES, "name it with --time, or take it apart with derive -m date"
     elif column.distinct > 1 and is_identifier(batch, column.name):
         yield IDENTIFIER, "it names rows, so stages skip it"
@@ -72,12 +69,3 @@ def _of_values(column: ColumnProfile) -> Findings:
         yield SENTINEL, f"{counts} may mean missing. If so, add {flags}"
     elif abs(skew := column.figures.get("skew") or 0) > _MOST_SKEW and "lower" in column.figures:
         yield SKEWED, f"a long tail of {'high' if skew > 0 else 'low'} values"
-
-
-def _holds_dates(batch: Batch, column: ColumnProfile) -> bool:
-    """A glance at a few values. Reading them all would cost more than the rest of the profile."""
-    if column.kind != "text":
-        return False
-    names = batch.levels(column.name).names
-    sample = names[:: len(names) // 50 + 1]
-    return sum(bool(_DATE.fullmatch(name)) for name in sample) >= 0.9 * len(sample)

@@ -11,7 +11,6 @@ from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile, profile_column
 from fecli.profiling.link import Link
 from fecli.stages.select.leaks import leaking
-from fecli.stages.select.selector import labelled
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 from fecli.table.target import Target
@@ -69,10 +68,10 @@ class Profile:
 
 
 def _labelled_sample(batch: Batch, target: Target, random: "np.random.Generator") -> Batch:
-    rows = np.flatnonzero(~batch.missing(target.name))
+    rows = np.flatnonzero(~np.isnan(target.values(batch)))
     if len(rows) > _MOST_LINK_ROWS:
         rows = np.sort(random.choice(rows, _MOST_LINK_ROWS, replace=False, shuffle=False))
-    return labelled(batch.take(rows), target)
+    return batch.take(rows)
 
 
 def _count_repeats(batch: Batch, names: list[str]) -> int:

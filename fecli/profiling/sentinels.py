@@ -3,7 +3,6 @@
 import re
 
 from fecli.arrays import Floats
-from fecli.numerics.distribution import Distribution
 from fecli.table.formatting import number_name
 
 _NINES = re.compile(r"-?99+(\.9+)?|-9")
@@ -11,23 +10,29 @@ _ROUND = re.compile(r"-\d00+")
 _FEW_VALUES = 10  # a column of no more than these may be a scale, such as -1, 0, 1
 
 
-def find_sentinels(column: Distribution) -> dict[str, int]:
+def find_sentinels(ordered: Floats, distinct: int) -> dict[str, int]:
     """The suspects among the least and the greatest value, each with its count."""
-    if len(column) < 4:
+    if distinct < 4:
         return {}
-    values, counts = column.values, column.counts
-    low, high = number_name(values[0]), number_name(values[-1])
+    least, greatest = ordered[0], ordered[-1]
+    lows, highs = _count(ordered, least), _count(ordered, greatest)
+    others = ordered[lows:-highs]
+    low, high = number_name(least), number_name(greatest)
     found = {}
-    if _NINES.fullmatch(high) and _stands_apart(values[-1], values[1:-1]):
-        found[high] = int(counts[-1])
-    is_marker = _NINES.fullmatch(low) or (counts[0] > 1 and _ROUND.fullmatch(low))
-    is_far = is_marker and _stands_apart(values[0], values[1:-1])
-    is_usual = is_marker or (counts[0] > 1 and low == "-1" and len(column) > _FEW_VALUES)
+    if _NINES.fullmatch(high) and _stands_apart(greatest, others):
+        found[high] = highs
+    is_marker = _NINES.fullmatch(low) or (lows > 1 and _ROUND.fullmatch(low))
+    is_far = is_marker and _stands_apart(least, others)
+    is_usual = is_marker or (lows > 1 and low == "-1" and distinct > _FEW_VALUES)
     # The only negative value is suspect, unless it is just the tail of a run of whole numbers.
-    is_tail = values[1] - 1 <= values[0] and counts[0] <= counts[1]
-    if is_far or (is_usual and values[0] < 0 <= values[1] and not is_tail):
-        found[low] = int(counts[0])
+    is_tail = others[0] - 1 <= least and lows <= _count(ordered, others[0])
+    if is_far or (is_usual and least < 0 <= others[0] and not is_tail):
+        found[low] = lows
     return found
+
+
+def _count(ordered: Floats, value: float) -> int:
+    return int(ordered.searchsorted(value, "right") - ordered.searchsorted(value))
 
 
 def _stands_apart(value: float, others: Floats) -> bool:

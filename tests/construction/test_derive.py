@@ -38,6 +38,17 @@ def test_date_parts_match_pandas(fecli):
     assert result.rows[0][-2:] == ["at_weekend", "ip"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["13/Jan/2024:10:00:00 +0100", "2024年1月13日", "13-Jan-24", "Jan 13 2024", "13.01.2024"],
+)
+def test_profile_and_date_find_the_same_dates(fecli, text):
+    table = {"at": [text], "version": ["1.2.10"]}
+    assert fecli("derive -m date --parts day", table).rows[1] == [text, "13", "1.2.10"]
+    findings = fecli("profile", table).cells["findings"]
+    assert [found.startswith("dates") for found in findings] == [True, False]
+
+
 def test_date_joins_the_two_time_columns(fecli):
     result = fecli("derive -m date --time Date,Time", "Date,Time\n31/01/2024,18.00.00\n")
     assert result.rows[1] == ["31/01/2024", "18.00.00", "2024", "1", "31", "2", "18", "0"]

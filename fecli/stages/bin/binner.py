@@ -90,7 +90,9 @@ def _two_classes(batch: Batch, context: Context) -> Ints | None:
     """Each row's class: 0, 1, or 2 if it has none."""
     if context.target is None or not context.target.is_binary:
         return None
-    return np.nan_to_num(context.target.values(batch), nan=2).astype(np.int8)
+    classes = counts.class_codes(context.target.values(batch)).astype(np.int8)
+    classes[classes < 0] = 2
+    return classes
 
 
 def _describe(values: Floats, edges: Floats, classes: Ints | None) -> dict[str, Any]:

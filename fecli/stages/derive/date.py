@@ -1,6 +1,5 @@
 """The calendar parts of dates."""
 
-import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -12,6 +11,7 @@ from fecli.arrays import Ints
 from fecli.errors import DataError
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise, Rule
+from fecli.stages.date_like import looks_like_dates
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
@@ -22,10 +22,6 @@ from fecli.table.levels import distinct_codes
 
 Part = Literal["year", "quarter", "month", "day", "weekday", "hour", "minute", "weekend"]
 
-_LIKE_A_DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/])\d\d?\3(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
-    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d.*)?"
-)
 _UNIX_SECONDS = 1e8, 1e11  # from 1973 on; numbers outside are likelier 202401, or milliseconds
 
 
@@ -90,12 +86,8 @@ class Date(ColumnMethod, frozen=True, tag="date"):
         if self.columns:
             return chosen
         # Timestamps are often all distinct, which does not make them identifiers here.
-        texts = chosen.columns + [
-            name
-            for name, reason in chosen.skipped.items()
-            if reason == "identifier" and batch.kind(name) == "text"
-        ]
-        dates = [name for name in texts if _looks_like_dates(batch.levels(name).names)]
+        unique = [name for name, reason in chosen.skipped.items() if reason == "identifier"]
+        dates = [name for name in chosen.columns + unique if looks_like_dates(batch, name)]
         dates += context.time.columns[:1] if context.time else []
         skipped = dict.fromkeys(chosen.columns, "not dates") | chosen.skipped
         return Selection(
@@ -113,11 +105,6 @@ class Date(ColumnMethod, frozen=True, tag="date"):
             rules[name] = Calendar(clock, outputs)
         formats = {name: {"format": rule.clock.format} for name, rule in rules.items()}
         return Fit(Calendars(rules), columns=formats)
-
-
-def _looks_like_dates(texts: list[str]) -> bool:
-    sample = texts[:: max(len(texts) // 20, 1)]
-    return 2 * sum(bool(_LIKE_A_DATE.fullmatch(text)) for text in sample) > len(sample)
 
 
 def _require_unix_seconds(batch: Batch, name: str) -> None:

@@ -4,9 +4,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.numerics.spans import Spans, stable_order
-from fecli.stages.derive.summaries import (
-    groups_of,
-)
+from fecli.stages.derive.summaries import groups_of
 from fecli.table.batch import Batch
 from fecli.table.change import Values
 from fecli.table.dates import Clock

@@ -14,7 +14,7 @@ from fecli.stages.method import Method
 from fecli.table.batch import Batch
 from fecli.table.choosing import FEATURES, NUMBERS, Selection, choose_columns
 from fecli.table.context import Context
-from fecli.table.levels import MISSING, Levels
+from fecli.table.levels import Levels
 from fecli.table.target import Target
 
 Stat = Literal["count", "distinct", "sum", "mean", "std", "min", "max"]
@@ -81,13 +81,10 @@ def by_suffix(keys: Sequence[str]) -> str:
 
 
 def groups_of(batch: Batch, keys: Sequence[str]) -> Levels:
-    """Each row's group. A row with a gap in a key is in none."""
+    """Each row's group. Without keys all rows are one; a row with a gap in a key is in none."""
     if not keys:
         return Levels(np.zeros(len(batch), np.int32), [""])
-    if len(keys) == 1:
-        return batch.levels(keys[0])
-    groups, gaps = batch.groups(keys), np.any([batch.missing(name) for name in keys], axis=0)
-    return Levels(np.where(gaps, MISSING, groups.codes), groups.names).compact()
+    return batch.groups(keys, gaps_are_levels=False) if keys[1:] else batch.levels(keys[0])
 
 
 def amounts_of(batch: Batch, name: str | None, target: Target | None) -> Floats:

@@ -10,13 +10,7 @@ from fecli.errors import UsageError, quote
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.derive.lineup import Lineup
-from fecli.stages.derive.summaries import (
-    Stat,
-    Summarizer,
-    Summary,
-    amounts_of,
-    by_suffix,
-)
+from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
 from fecli.stages.method import Fit, Learned
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
@@ -82,8 +76,10 @@ class Window(Summarizer, frozen=True, tag="window"):
     from 60 seconds ago to just before the row's own time. Without -c, count counts rows, so
     --by source --time time --window 60s gives the connections from that source in the last minute.
 
-    apply starts with no history and holds the whole file. If -c names the target, apply reads the
-    labels of earlier rows too, and gives gaps where there are none.
+    New rows, in apply or a test part, start with no history and are held whole. The target is read
+    only if -c names it. Then a new row sees the labels of the new rows before it, never its own,
+    so use it only where a label is known before the next row comes; without labels it gives gaps.
+    Shuffled splits and folds warn of the leak.
     """
 
     example = "flows.csv -t attack --by source --time time --window 60s"

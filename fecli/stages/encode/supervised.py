@@ -1,8 +1,9 @@
 """Encodings that learn from the target."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints
 from fecli.numerics.counts import class_codes, contingency, information_value, weight_of_evidence
@@ -38,7 +39,8 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         target = feature_target(self, columns, context)
-        labels, out_of_fold = target.values(batch), OutOfFold.of(self, batch, context, self.folds)
+        labels = class_codes(target.values(batch)) if target.classes else target.values(batch)
+        out_of_fold = OutOfFold.of(self, batch, context, self.folds)
         claim, several = batch.name_set().claim, target.classes if len(target.classes) > 2 else []
         outputs = {n: [claim(f"{n}_{label}") for label in several] or [n] for n in columns}
 
@@ -59,11 +61,9 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         return fit_each(Codes, batch, columns, fit_column)
 
     def _shrink(
-        self, codes: Ints, size: int, labels: Floats, target: Target
+        self, codes: Ints, size: int, labels: NDArray[Any], target: Target
     ) -> tuple[Floats, float]:
         """A table of each slot's code and then the prior, and the prior's weight."""
-        if (unlabelled := np.isnan(labels)).any():
-            codes, labels = codes[~unlabelled], labels[~unlabelled]
         prior, counts, pulls, variance = (
             _class_sums(codes, size, labels, len(target.classes))
             if target.classes
@@ -85,14 +85,16 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
 Sums = tuple[Floats, Ints, Floats, float]
 
 
-def _class_sums(codes: Ints, size: int, labels: Floats, classes: int) -> Sums:
-    table = contingency(codes, size, labels.astype(np.int32), classes).T
-    prior = table.sum(axis=1) / len(labels) if len(labels) else np.full(classes, 1 / classes)
+def _class_sums(codes: Ints, size: int, labels: Ints, classes: int) -> Sums:
+    table = contingency(codes, size, labels, classes).T
     counts = table.sum(axis=0)
+    prior = table.sum(axis=1) / counts.sum() if counts.any() else np.full(classes, 1 / classes)
     return prior, counts, table - np.outer(prior, counts), float(prior @ (1 - prior))
 
 
 def _amount_sums(codes: Ints, size: int, labels: Floats) -> Sums:
+    if (unlabelled := np.isnan(labels)).any():
+        codes, labels = codes[~unlabelled], labels[~unlabelled]
     rows = max(len(labels), 1)
     prior = labels.sum(keepdims=True) / rows
     slots, distances = np.where(codes < 0, size, codes), labels - prior

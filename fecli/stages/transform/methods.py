@@ -11,12 +11,7 @@ from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Skip, fit_each
 from fecli.stages.curves import Logarithm, Shift, settle_shift
 from fecli.stages.method import ColumnMethod, Fit
-from fecli.stages.transform.rules import (
-    Polyline,
-    Root,
-    Shape,
-    Shapes,
-)
+from fecli.stages.transform.rules import Polyline, Root, Shape, Shapes
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 

@@ -13,12 +13,7 @@ from fecli.stages.columnwise import ColumnFit
 from fecli.stages.curves import Shift, settle_shift
 from fecli.stages.transform.likelihood import CELLS, LIMIT, likeliest_power
 from fecli.stages.transform.methods import Transform
-from fecli.stages.transform.rules import (
-    PositivePower,
-    Power,
-    Shape,
-    SignedPower,
-)
+from fecli.stages.transform.rules import PositivePower, Power, Shape, SignedPower
 from fecli.table.batch import Batch
 
 
