@@ -7,10 +7,9 @@ import numpy as np
 from fecli.arrays import Floats, Mask
 from fecli.errors import DataError, listing
 from fecli.models.design import Design
-from fecli.models.fitted import Formula
 from fecli.models.linear import fit_logistic
 from fecli.options import option
-from fecli.stages.impute.filling import By, affordable, describe_gaps
+from fecli.stages.impute.filling import By, describe_gaps
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.table.batch import Batch
 from fecli.table.change import Change
@@ -66,7 +65,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
 
     The chance is the share of complete rows in the row's --by group, or else comes from logistic
     regression on the features that have no gap. The weights sum to the number of rows before the
-    drop, and are 1 on replay. The regression of a table of over 8 million cells is on a sample.
+    drop, and are 1 on replay.
     """
 
     term = "改变权重"
@@ -78,7 +77,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         fit = super().fit(batch, columns, context)
         complete = ~_incomplete(batch, columns)
-        chances, fit.findings = self._chances(batch, columns, context)
+        chances, fit.findings = self._chances(batch, complete, context)
         if lost := np.count_nonzero(chances == 0):
             fit.warnings.append(
                 f"{lost:,} rows are in --by groups with no complete row to stand for them. "
@@ -96,22 +95,19 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
         return fit
 
     def _chances(
-        self, batch: Batch, columns: list[str], context: Context
+        self, batch: Batch, complete: Mask, context: Context
     ) -> tuple[Floats, dict[str, Any]]:
         features = choose_columns(batch, context, self.by, flag="--by").columns
         if self.by and features:
             groups = batch.groups(features)
-            shares = np.bincount(groups.codes, ~_incomplete(batch, columns)) / groups.counts
+            shares = np.bincount(groups.codes, complete) / groups.counts
             return shares.take(groups.codes), {"groups": len(shares)}
         observed = [name for name in features if not batch.missing(name).any()]
-        design = Design.fit(batch, observed)
-        random = context.random("impute", "reweight")
-        rows, findings = affordable(batch, len(design.labels()), random)
-        labels = ~_incomplete(rows, columns)
-        if labels.all() or not labels.any() or not observed:
+        if complete.all() or not observed:
             return np.ones(len(batch)), {}
-        model = Formula(fit_logistic(design.matrix(rows), labels.astype(np.intp), 2), is_logit=True)
-        return design.run(model, batch)[:, 1].clip(1e-12), findings | {"using": observed}
+        x = Design.fit(batch, observed).packed(batch)
+        model = fit_logistic(x, complete.astype(np.intp), 2)
+        return model.probabilities(x)[:, 1].clip(1e-12), {"using": observed}
 
 
 class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
