@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.numerics.f_test import f_tail
 from fecli.numerics.moments import mean_and_std
 from fecli.table.batch import Batch
 from fecli.table.change import Values
@@ -47,11 +48,7 @@ class Association:
         return self.share / self.dof / (unexplained / self.residual_dof)
 
     def p_value(self) -> float:
-        from scipy.special import fdtrc
-
-        return (
-            float(fdtrc(self.dof, self.residual_dof, self.f_statistic)) if self.is_testable else 1.0
-        )
+        return f_tail(self.f_statistic, self.dof, self.residual_dof) if self.is_testable else 1.0
 
 
 def target_column(batch: Batch, target: Target) -> Values:
@@ -104,8 +101,9 @@ def standardized(values: Values, by_rank: bool = False) -> Floats:
     if by_rank:
         numbers = _ranks(distinct_codes(numbers)[1])
     mean, std = mean_and_std(numbers, ddof=0)
-    scores: Floats = numbers - mean
-    scores /= std or 1
+    scores: Floats = numbers / 2  # the difference of halves cannot overflow
+    scores -= mean / 2
+    scores /= std / 2 or 1
     return scores
 
 
