@@ -127,12 +127,12 @@ class Neighbors:
 
 class _Tree:
     def __init__(self, points: Floats, columns: Mask, power: float) -> None:
-        self._tree, self._columns, self._power = _grow(points), columns, power
+        self._tree, self._columns, self._power = _grow(points, leaf_size=24), columns, power
 
     def blocks(self, queries: Floats, askers: Ints, k: int) -> list[Ints]:
         if len(askers) > _MOST_UNSORTED:
             # Queries that lie together visit the same nodes, which then stay in the cache.
-            askers = askers[_grow(queries[np.ix_(askers, self._columns)]).indices]
+            askers = askers[_grow(queries[np.ix_(askers, self._columns)], leaf_size=256).indices]
         return np.array_split(askers, len(askers) // 4096 + 1)
 
     def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
@@ -140,10 +140,10 @@ class _Tree:
         return distances.reshape(-1, k), rows.reshape(-1, k)
 
 
-def _grow(points: Floats) -> Any:
+def _grow(points: Floats, leaf_size: int) -> Any:
     from scipy.spatial import KDTree
 
-    return KDTree(points, leafsize=24, balanced_tree=False)
+    return KDTree(points, leaf_size, compact_nodes=False, balanced_tree=False)
 
 
 def _without_gaps(points: Floats, gappy: Ints) -> Floats:

@@ -1,5 +1,7 @@
 """Selection by a forest's importances."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fecli.models.learners import Learner, check_params
@@ -14,6 +16,7 @@ from fecli.table.change import Change
 from fecli.table.context import Context
 
 _FOREST = {"min_samples_leaf": "3", "max_features": "sqrt"}
+_ROWS_PER_TREE = 15_000
 
 
 class Tree(Sampled, frozen=True, tag="tree"):
@@ -22,7 +25,7 @@ class Tree(Sampled, frozen=True, tag="tree"):
     Impurity favours columns of many values, so a shuffled copy of each feature joins the forest,
     and its importance is reported as `chance`. Features that beat their copy by half the copies'
     mean, and by more than any feature loses to its own, rank first, and by default they are the
-    ones kept.
+    ones kept. Each tree grows on at most 15,000 rows, unless --param sets max_samples or bootstrap.
     """
 
     term = "基于树模型"
@@ -45,8 +48,11 @@ class Tree(Sampled, frozen=True, tag="tree"):
         copies = list(map(batch.name_set().claim, columns))
         shuffled = [batch.values(name)[random.permutation(len(batch))] for name in columns]
         batch = batch.patch(Change(added=dict(zip(copies, shuffled, strict=True))))
+        learner, findings = Learner.of("forest", context, _FOREST | self.param), {}
+        if len(batch) > _ROWS_PER_TREE and not learner.params.keys() & {"max_samples", "bootstrap"}:
+            learner = replace(learner, params={**learner.params, "max_samples": _ROWS_PER_TREE})
+            findings = {"rows_per_tree": _ROWS_PER_TREE}
         with hushed():
-            learner = Learner.of("forest", context, _FOREST | self.param)
             found = Problem(batch, columns + copies, context, learner).importances()
         both = np.reshape(list(found.values()), (2, -1))
         scores, chances = both / (both[0].sum() or 1)
@@ -54,4 +60,4 @@ class Tree(Sampled, frozen=True, tag="tree"):
         passes = scores - chances > max(chances.mean() / 2, (chances - scores).max())
         rows = zip(columns, scores.tolist(), passes.tolist(), chances.tolist(), strict=True)
         merits = {name: Merit(s, ok, (ok,), {"chance": chance}) for name, s, ok, chance in rows}
-        return Ranking(merits)
+        return Ranking(merits, findings)
