@@ -9,6 +9,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints, Mask
 from fecli.errors import DataError
 from fecli.models.design import Design
+from fecli.models.packed import Packed
 from fecli.numerics.em import standard_units
 from fecli.options import option
 from fecli.table.batch import Batch
@@ -48,8 +49,9 @@ class Space(msgspec.Struct, frozen=True):
         """A target that is absent is all gaps."""
         absent = [name for name in self.columns if name not in batch]
         batch = batch.patch(Change(added={name: np.full(len(batch), np.nan) for name in absent}))
-        matrix = self.scale(batch.matrix(self.numbers))
-        return np.hstack([matrix, self.text.matrix(batch)]) if self.text.inputs else matrix
+        numbers, count = self.scale(batch.matrix(self.numbers)), len(self.numbers)
+        ones = [each + count for each in self.text.packed(batch).ones]
+        return Packed(numbers, np.arange(count), ones, self.width).dense()
 
     def scale(self, numbers: Floats) -> Floats:
         """In place."""

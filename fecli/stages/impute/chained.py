@@ -7,7 +7,7 @@ from fecli.models.design import TextInput
 from fecli.models.linear import Gram, Linear, fit_logistic
 from fecli.parallel import ordered_map
 from fecli.progress import track
-from fecli.stages.impute.filling import Filling, PredictingImputer, affordable, in_parts, with_fills
+from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
 from fecli.stages.method import Fit
 from fecli.stages.space import Space
 from fecli.table.batch import Batch
@@ -47,7 +47,8 @@ class Chain(Filling, frozen=True, tag="chain"):
 
     def _fills(self, batch: Batch, gappy: list[str]) -> dict[str, Floats]:
         space = self.space
-        x = np.ascontiguousarray(np.nan_to_num(space.matrix(batch), copy=False))
+        x = space.matrix(batch)
+        np.nan_to_num(x[:, : len(space.numbers)], copy=False)
         gaps = {name: batch.missing(name) for name in gappy}
         numbers = {name: at for at, name in enumerate(space.numbers) if name in gaps}
         # Every row gets the same rounds, whatever its batch; one with a single gap needs just one.
@@ -70,8 +71,8 @@ class _Trainer:
     def __init__(self, x: Floats, predicts: Mask) -> None:
         self.gaps = np.isnan(x)
         self._gap_counts = self.gaps.sum(axis=0)
-        self._x = np.ascontiguousarray(np.nan_to_num(x, copy=False))
-        self._predicts = predicts
+        np.copyto(x, 0, where=self.gaps)
+        self._x, self._predicts = x, predicts
         self._products, self._sums = self._x.T @ self._x, self._x.sum(axis=0)
         self._penalties = np.zeros(x.shape[1])
         self._doubts = np.zeros(x.shape[1])  # the variance of each column's values about its fills
@@ -106,7 +107,7 @@ class _Trainer:
 
     def logistic(self, columns: Ints) -> Linear:
         """The fit of a text column, given the places of its one-hot columns."""
-        inputs, block = self._inputs(columns), self._x[:, columns]
+        inputs, block = self._inputs(columns), self._x[:, columns[0] : columns[-1] + 1]
         rows = np.flatnonzero(block.any(axis=1))
         most = max(_LOGISTIC_WORK / (len(columns) * (len(inputs) + 1)), 40 * len(columns))
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), int(most))).astype(np.intp)]
@@ -147,12 +148,9 @@ class Model(PredictingImputer, frozen=True, tag="model"):
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         predictors = self.predictors(batch, context)
-        used = {*predictors, *columns}
-        space = Space.fit(batch, [name for name in batch.names if name in used])
-        space.refuse_if_wide("--columns and --using")
-        rows, findings = affordable(batch, space.width, context.random("impute", "model"))
+        space, x, findings = self.training_matrix(batch, {*predictors, *columns}, context)
         owners = np.array([*space.numbers, *np.take(space.text.columns, space.text.owners())])
-        trainer = _Trainer(space.matrix(rows), np.isin(owners, predictors))
+        trainer = _Trainer(x, np.isin(owners, predictors))
         numbers = {name: at for at, name in enumerate(space.numbers) if name in columns}
         gappy = [name for name, at in numbers.items() if trainer.gaps[:, at].any()]
         models: dict[str, Linear] = {}

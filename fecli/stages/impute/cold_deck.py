@@ -8,7 +8,7 @@ from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.options import column_list, option
 from fecli.stages.impute.donors import Stored
-from fecli.stages.impute.filling import Filling, helper_columns, known_groups
+from fecli.stages.impute.filling import Filling, helper_columns
 from fecli.stages.impute.similar import DonorMethod
 from fecli.stages.method import Fit
 from fecli.table.batch import Batch
@@ -35,7 +35,7 @@ class Lookup(Filling, frozen=True, tag="fills-by-key"):
         return list(self.columns)
 
     def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        places = self.keys.codes(known_groups(batch, self.key)).clip(-1)
+        places = self.keys.codes(batch.groups(self.key, gaps_are_levels=False)).clip(-1)
         filled = {}
         for name in gappy:
             fills = np.append(self.columns[name].values, np.nan)[places[batch.missing(name)]]
@@ -77,7 +77,7 @@ class ColdDeck(DonorMethod, frozen=True, kw_only=True, tag="cold-deck"):
                 "file."
             )
         if key:
-            keys = known_groups(reference, key)
+            keys = reference.groups(key, gaps_are_levels=False)
             stored = {name: _last_by_key(Stored.of(reference, name), keys) for name in filled}
             fit = Fit(Lookup(key, Vocabulary(keys.names), stored))
         else:

@@ -9,6 +9,7 @@ from fecli.errors import DataError, listing
 from fecli.models.design import Design
 from fecli.models.linear import fit_logistic
 from fecli.options import option
+from fecli.stages.extremes import refuse_extremes
 from fecli.stages.impute.filling import By, describe_gaps
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.table.batch import Batch
@@ -105,6 +106,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
         observed = [name for name in features if not batch.missing(name).any()]
         if complete.all() or not observed:
             return np.ones(len(batch)), {}
+        refuse_extremes(batch, observed)
         x = Design.fit(batch, observed).packed(batch)
         model = fit_logistic(x, complete.astype(np.intp), 2)
         return model.probabilities(x)[:, 1].clip(1e-12), {"using": observed}

@@ -10,8 +10,9 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.errors import UsageError, listing, quote
 from fecli.options import column_list, option
+from fecli.stages.extremes import refuse_extremes
 from fecli.stages.method import ColumnMethod, Fit, Learned, Nothing
-from fecli.stages.space import sample_rows
+from fecli.stages.space import Space, sample_rows
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
 from fecli.table.choosing import FEATURES, choose_columns
@@ -106,6 +107,19 @@ class PredictingImputer(Imputer, frozen=True):
         chosen = helper_columns(batch, context, self.using, "--using")
         return [name for name in chosen if not batch.missing(name).all()]
 
+    def training_matrix(
+        self, batch: Batch, used: set[str], context: Context
+    ) -> tuple[Space, Floats, dict[str, Any]]:
+        """The space of a model, the rows that it learns from, and a finding if they are not all."""
+        space = Space.fit(batch, [name for name in batch.names if name in used])
+        space.refuse_if_wide("--columns and --using")
+        refuse_extremes(batch, space.numbers)
+        most = max(_MODEL_CELLS // (space.width + 1), 20_000)
+        if len(batch) <= most:
+            return space, space.matrix(batch), {}
+        rows = sample_rows(len(batch), most, context.random("impute", self.tag()))
+        return space, space.matrix(batch.take(rows)), {"sampled_rows": most}
+
 
 By = Annotated[list[str], column_list("Work within the groups of these columns.")]
 
@@ -121,13 +135,6 @@ def helper_columns(batch: Batch, context: Context, patterns: list[str], flag: st
     return columns
 
 
-def known_groups(batch: Batch, by: list[str]) -> Levels:
-    """Each row's group, which is a gap if one of its keys is."""
-    groups = batch.groups(by)
-    lacks_key = np.any([batch.missing(name) for name in by], axis=0)
-    return Levels(np.where(lacks_key, -1, groups.codes), groups.names).compact()
-
-
 def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None = None) -> Values:
     """The column with a fill for each gap: a number, a position in `levels`, or NaN for none."""
     gaps = batch.missing(name)
@@ -136,16 +143,6 @@ def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None 
     filled = batch.numbers(name).copy()
     filled[gaps] = fills
     return filled
-
-
-def affordable(
-    batch: Batch, width: int, random: "np.random.Generator"
-) -> tuple[Batch, dict[str, Any]]:
-    """The rows for a model of this width to learn from, and a finding if they are not all."""
-    rows = sample_rows(len(batch), max(_MODEL_CELLS // (width + 1), 20_000), random)
-    if len(rows) == len(batch):
-        return batch, {}
-    return batch.take(rows), {"sampled_rows": len(rows)}
 
 
 def in_parts(batch: Batch, width: int) -> Iterator[Batch]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
-from fecli.stages.impute.filling import Filling, PredictingImputer, affordable, in_parts, with_fills
+from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
 from fecli.stages.impute.simple import Fill, mode
 from fecli.stages.method import Fit
 from fecli.stages.space import Space
@@ -59,10 +59,8 @@ class Em(PredictingImputer, frozen=True, tag="em"):
         modes = {n: Fill(mode(batch.levels(n))) for n in columns if batch.kind(n) == "text"}
         predictors = set(self.predictors(batch, context))
         used = predictors | (set(columns) - modes.keys())
-        space = Space.fit(batch, [name for name in batch.names if name in used])
-        space.refuse_if_wide("--columns and --using")
-        rows, findings = affordable(batch, space.width, context.random("impute", "em"))
-        x, count = space.matrix(rows), len(space.numbers)
+        space, x, findings = self.training_matrix(batch, used, context)
+        count = len(space.numbers)
         # With few rows to a column, the plain estimate would fit its own noise.
         ridge = np.full(space.width, RIDGE if len(x) > count else 0.1)
         ridge[count:] = (space.width - count) / len(x)

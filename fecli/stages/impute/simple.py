@@ -12,14 +12,7 @@ from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.numerics.spans import stable_order
 from fecli.options import option
 from fecli.parallel import map_columns
-from fecli.stages.impute.filling import (
-    By,
-    Filling,
-    Imputer,
-    helper_columns,
-    known_groups,
-    with_fills,
-)
+from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns, with_fills
 from fecli.stages.method import Fit
 from fecli.table.batch import Batch
 from fecli.table.change import Values
@@ -62,7 +55,9 @@ class Fills(Filling, frozen=True, tag="fills"):
         return list(self.columns)
 
     def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        groups = None if self.groups is None else self.groups.codes(known_groups(batch, self.by))
+        groups = None
+        if self.groups is not None:
+            groups = self.groups.codes(batch.groups(self.by, gaps_are_levels=False))
         filled = map_columns(lambda n: self.columns[n].apply(batch, n, groups), gappy, len(batch))
         return dict(zip(gappy, filled, strict=True))
 
@@ -85,7 +80,7 @@ class Typical(Imputer, frozen=True):
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         by = helper_columns(batch, context, self.by, "--by") if self.by else []
-        groups = known_groups(batch, by) if by else None
+        groups = batch.groups(by, gaps_are_levels=False) if by else None
         found = map_columns(lambda name: self.fit_column(batch, name, groups), columns, len(batch))
         fills = dict(zip(columns, found, strict=True))
         return Fit(

@@ -14,6 +14,7 @@ from fecli.errors import DataError, UsageError
 from fecli.numerics.moments import present, quantiles
 from fecli.options import option
 from fecli.parallel import ordered_map
+from fecli.stages.extremes import refuse_extremes
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.stages.outliers.excess import excess_warnings
 from fecli.stages.outliers.fences import ACTION_HELP, Action
@@ -103,6 +104,7 @@ class RowMethod(ColumnMethod, frozen=True):
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         empty = {name: "all missing" for name in columns if batch.missing(name).all()}
         space = self.place(batch, [name for name in columns if name not in empty], context)
+        refuse_extremes(batch, space.numbers)
         x = space.matrix(batch)
         known = ~np.isnan(x).all(axis=1)
         if known.sum() < _FEWEST_ROWS:

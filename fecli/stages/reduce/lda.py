@@ -24,7 +24,7 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
     Each has the greatest ratio of scatter between classes to scatter within them, a variance of 1
     within classes, and its largest loading positive. There are at most classes - 1. Constant and
     collinear columns do no harm. A gap is an error when learning; on replay it gives missing
-    outputs.
+    outputs. All rows count alike, whatever their --weight.
     """
 
     term = "线性判别式分析"

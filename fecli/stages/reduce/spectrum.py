@@ -9,10 +9,12 @@ from fecli.arrays import Floats
 from fecli.errors import DataError, listing
 from fecli.numerics.moments import mean_and_std
 from fecli.parallel import map_columns
+from fecli.stages.extremes import refuse_extremes
 from fecli.table.batch import Batch
 
 _BLOCK_ROWS = 1 << 13
 _NEGLIGIBLE = 1e-14  # of the largest variance; less than this is rounding error
+_WIDEST = 1e300  # of a column; an axis adds many of them up
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Spectrum:
 
     @classmethod
     def of(cls, batch: Batch, columns: list[str], standardize: bool) -> "Spectrum":
+        refuse_extremes(batch, columns, _WIDEST)
         moments = map_columns(lambda name: mean_and_std(batch.numbers(name)), columns, len(batch))
         center, deviations = np.array(moments).T
         if not deviations.any():

@@ -60,7 +60,8 @@ class MutualInfo(TableFilter, frozen=True, tag="mutual-info"):
     `score` is that of the rows that have a value. The rank goes by `net`: the information of all
     rows, with gaps as one more level, less what shuffled rows would give on average. So neither
     many-level noise nor a nearly empty column wins. Features that are over three standard
-    deviations above chance rank first, and by default they are the ones kept.
+    deviations above chance rank first, and by default they are the ones kept. All rows count alike,
+    whatever their --weight.
     """
 
     term = "信息增益/互信息法"
@@ -76,7 +77,7 @@ class Chi2(TableFilter, frozen=True, tag="chi2"):
 
     Numbers are binned by frequency, and gaps are left out. `score` is the statistic. The rank goes
     by the logarithm of the p-value, which does not underflow. By default the features with a
-    `p_value` of at most 0.05 are kept.
+    `p_value` of at most 0.05 are kept. All rows count alike, whatever their --weight.
     """
 
     term = "卡方检验"
@@ -100,7 +101,8 @@ class InformationValue(TableFilter, frozen=True, tag="iv"):
     Numbers are binned by frequency, gaps are a bin, and half a row is added to each count. Of more
     than two classes, each is set against the rest and weighted by its size; a number target is cut
     at its median. The rank goes by `net`, the value less what chance would give. By default a
-    feature is kept if it scores at least 0.02 and is three standard deviations above chance.
+    feature is kept if it scores at least 0.02 and is three standard deviations above chance. All
+    rows count alike, whatever their --weight.
     """
 
     example = "flows.csv -t attack"

@@ -15,7 +15,7 @@ class Correlation(Supervised, frozen=True, tag="correlation"):
     Text against numbers gets the correlation ratio, and text against text Cramér's V; over more
     than two levels both are net of chance. Classes that are numbers, such as grades, count as
     numbers. Features with a `p_value` of at most 0.05 rank first, and by default they are the ones
-    kept.
+    kept. All rows count alike, whatever their --weight.
     """
 
     term = "相关系数法"
@@ -44,8 +44,9 @@ class Anova(Supervised, frozen=True, tag="anova"):
     """The F test of a linear model that links the feature and the target.
 
     That is one-way analysis of variance between numbers and classes or text, simple regression
-    between numbers, and Pillai's trace between text and classes. `score` is F, and the rank goes
-    by significance. By default the features with a `p_value` of at most 0.05 are kept.
+    between numbers, and Pillai's trace between text and classes. `score` is F, and the rank goes by
+    significance. By default the features with a `p_value` of at most 0.05 are kept. All rows count
+    alike, whatever their --weight.
     """
 
     example = "flows.csv -t attack --top 5"

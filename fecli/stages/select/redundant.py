@@ -9,6 +9,7 @@ from fecli.arrays import Floats, Mask
 from fecli.numerics.moments import mean_and_std
 from fecli.options import option
 from fecli.parallel import map_columns
+from fecli.stages.extremes import refuse_extremes
 from fecli.stages.select.association import associate, target_column
 from fecli.stages.select.selector import Merit, Ranking, Selector, labelled
 from fecli.table.batch import Batch
@@ -24,7 +25,8 @@ class Redundant(Selector, frozen=True, tag="redundant"):
     Numbers are compared with numbers (absolute Pearson), and text with text (Tschuprow's T net of
     chance, which is 1 for the same levels under other names), on the rows that have both. The one
     that explains more of the target stays; without a target, the one with fewer gaps. `score` is 1
-    less the greatest `correlation` with a feature that was kept before it, named in `closest`.
+    less the greatest `correlation` with a feature that was kept before it, named in `closest`. All
+    rows count alike, whatever their --weight.
     """
 
     example = "houses.csv -t price --max-correlation 0.8"
@@ -34,6 +36,7 @@ class Redundant(Selector, frozen=True, tag="redundant"):
     ] = 0.95
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
+        refuse_extremes(batch, columns)
         order = _preference(batch, columns, context)
         numbers = [name for name in order if batch.kind(name) == "number"]
         texts = [name for name in order if batch.kind(name) == "text"]

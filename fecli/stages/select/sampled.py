@@ -7,6 +7,7 @@ import numpy as np
 from fecli.errors import DataError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option
+from fecli.stages.extremes import refuse_extremes
 from fecli.stages.method import Fit
 from fecli.stages.select.selector import Supervised
 from fecli.table.batch import Batch
@@ -28,6 +29,7 @@ class Sampled(Supervised, frozen=True):
                 f"the target {quote(target.name)} spans {high - low:g}, so its squared errors "
                 "would be out of range. Rescale it first with fecli scale."
             )
+        refuse_extremes(batch, columns)
         if len(batch) <= self.max_rows:
             return super().fit_labelled(batch, columns, context)
         order = context.random("select").permutation(len(batch))

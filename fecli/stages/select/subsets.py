@@ -47,7 +47,8 @@ class Forward(SubsetSearch, frozen=True, tag="forward"):
 
     It stops at --top features, or else after three steps that do not help, and keeps the smallest
     subset on its path that is as good as the best: within one standard error over the folds, or a
-    thousandth of the gain. `score` is what a feature added to the metric.
+    thousandth of the gain. `score` is what a feature added to the metric. Each step tries every
+    feature that is left, so filter thousands of them first.
     """
 
     term = "子集选择"

@@ -12,7 +12,7 @@ class Variance(Selector, frozen=True, tag="variance"):
     """Keep the columns whose sample variance is over --threshold, which is 0 by default.
 
     It needs no target. A text column of one level has a variance of 0; other text has none to
-    compare, and stays.
+    compare, and stays. All rows count alike, whatever their --weight.
     """
 
     term = "方差选择法"
