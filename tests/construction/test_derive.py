@@ -164,3 +164,18 @@ def test_window_on_the_target_replays_without_it(fecli):
 )
 def test_mistakes_are_explained(fecli, events, options, code, named):
     assert named in fecli(f"derive {options}", events, code).err
+
+
+def test_a_window_of_time_doubts_numbers_that_are_not_seconds(fecli):
+    line = "derive -m window --time t --window 60s"
+    seconds = fecli(line, {"t": [1_700_000_000, 1_700_000_030]})
+    assert (seconds.cells["count_60s"], seconds.err) == (["0", "1"], "")
+    assert "too large" in fecli(line, {"t": [1_700_000_000_000, 1_700_000_030_000]}, code=1).err
+    assert "spreadsheet" in fecli(line, {"t": [45304.41, 45304.42]}).err
+
+
+@pytest.mark.parametrize("method", ["group", "window --window 2"])
+def test_a_statistic_that_no_column_can_give_is_an_error(fecli, method):
+    table = {"g": "a", "size": ["1", "about 2", "3"]}
+    result = fecli(f"derive -m {method} --by g -c size --stats count,sum", table, code=1)
+    assert "'about 2' is not a number" in result.err

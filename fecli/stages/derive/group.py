@@ -13,7 +13,14 @@ from fecli.errors import UsageError
 from fecli.numerics.distribution import run_starts
 from fecli.options import option
 from fecli.parallel import map_columns
-from fecli.stages.derive.summaries import Stat, Summarizer, amounts_of, by_suffix, groups_of
+from fecli.stages.derive.summaries import (
+    USUAL_STATS,
+    Stat,
+    Summarizer,
+    amounts_of,
+    by_suffix,
+    groups_of,
+)
 from fecli.stages.labels import OutOfFold
 from fecli.stages.method import Fit, Learned
 from fecli.table.batch import Batch
@@ -106,7 +113,7 @@ class Group(Summarizer, frozen=True, tag="group"):
     example = "flows.csv -t attack -c bytes_in --by source --stats mean,count"
 
     stats: Annotated[list[Stat], option("The statistics.")] = msgspec.field(
-        default_factory=lambda: ["mean", "count", "std", "distinct"]
+        default_factory=USUAL_STATS.copy
     )
     folds: Annotated[int, option("The number of folds, for the target.", ge=2)] = 5
 

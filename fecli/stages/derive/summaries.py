@@ -18,6 +18,7 @@ from fecli.table.levels import Levels
 from fecli.table.target import Target
 
 Stat = Literal["count", "distinct", "sum", "mean", "std", "min", "max"]
+USUAL_STATS: list[Stat] = ["mean", "count", "std", "distinct"]
 _FOR_TEXT = ("count", "distinct")
 
 
@@ -68,12 +69,21 @@ class Summarizer(Method, frozen=True):
             is_text = batch.kind(name) == "text" and not _is_two_classes(name, context.target)
             fitting = [stat for stat in stats if stat in _FOR_TEXT or not is_text]
             if stats and not fitting:
-                raise DataError(
-                    f"column {quote(name)} holds text, which has no {stats[0]}. "
-                    "Use --stats count or distinct, or a column of numbers."
-                )
+                raise _not_for_text(batch, name, stats[0])
             plan += [Summary(stat, name) for stat in fitting]
+        planned = {summary.stat for summary in plan}
+        unmet = [stat for stat in stats if stat not in planned]
+        if unmet and self.statistics() != USUAL_STATS:
+            raise _not_for_text(batch, columns[0], unmet[0])
         return plan
+
+
+def _not_for_text(batch: Batch, name: str, stat: Stat) -> DataError:
+    return DataError(
+        batch.source.complaint(name)
+        or f"column {quote(name)} holds text, which has no {stat}. "
+        "Use --stats count or distinct, or a column of numbers."
+    )
 
 
 def by_suffix(keys: Sequence[str]) -> str:

@@ -6,7 +6,8 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from fecli.errors import UsageError, quote
+from fecli.errors import DataError, UsageError, quote
+from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.derive.lineup import Lineup
@@ -15,11 +16,13 @@ from fecli.stages.method import Fit, Learned
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
 from fecli.table.context import Context
-from fecli.table.dates import Clock
+from fecli.table.dates import NUMBER, Clock
 from fecli.table.levels import distinct_codes
 from fecli.table.target import Target
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_SPREADSHEET_DAYS = 32_874, 54_789  # 1990 to 2050
+_MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
 _WINDOW = re.compile(rf"([0-9]{{1,12}})|([0-9]{{1,12}}(?:\.[0-9]+)?)({'|'.join(_SECONDS)})")
 
 
@@ -72,9 +75,10 @@ class History(Learned, frozen=True, tag="history"):
 class Window(Summarizer, frozen=True, tag="window"):
     """Earlier values (--lags), and --stats of the last --window rows or time, for each --by group.
 
-    Rows are ordered by --time, or else as they stand. Only earlier rows count: a window of 60s runs
-    from 60 seconds ago to just before the row's own time. Without -c, count counts rows, so
-    --by source --time time --window 60s gives the connections from that source in the last minute.
+    Rows are ordered by --time (dates, or a number of seconds), or else as they stand. Only earlier
+    rows count: a window of 60s runs from 60 seconds ago to just before the row's own time. Without
+    -c, count counts rows, so --by source --time time --window 60s gives the connections from that
+    source in the last minute.
 
     New rows, in apply or a test part, start with no history and are held whole. The target is read
     only if -c names it. Then a new row sees the labels of the new rows before it, never its own,
@@ -133,4 +137,20 @@ class Window(Summarizer, frozen=True, tag="window"):
         }
         plan = self.plan(batch, columns, context)
         outputs |= {claim(f"{each.stem}_{self._size()}{suffix}"): each for each in plan}
-        return Fit(History(keys, context.time, context.target, rows, seconds, outputs))
+        history = History(keys, context.time, context.target, rows, seconds, outputs)
+        doubts = _check_unit(batch, context.time) if seconds and context.time else []
+        return Fit(history, warnings=doubts)
+
+
+def _check_unit(batch: Batch, clock: Clock) -> list[str]:
+    """Numbers are taken as seconds. Refuse those that cannot be, and warn of doubtful ones."""
+    if clock.format != NUMBER:
+        return []
+    low, high = bounds(clock.seconds(batch))
+    column = f"column {quote(clock.columns[0])}"
+    remedy = "Make a column of seconds with derive -m formula, and name it with --time."
+    if high > _MOST_SECONDS:
+        raise DataError(f"{column}: {high:.15g} is too large for a time in seconds. {remedy}")
+    if _SPREADSHEET_DAYS[0] <= low <= high <= _SPREADSHEET_DAYS[1]:
+        return [f"{column} is read as seconds, but may be a spreadsheet's days. {remedy}"]
+    return []
