@@ -10,7 +10,7 @@ from fecli.parallel import map_columns
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile, profile_column
 from fecli.profiling.link import Link
-from fecli.stages.select.leaks import leaking
+from fecli.stages.leaks import leaking
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 from fecli.table.target import Target

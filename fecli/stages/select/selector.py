@@ -11,8 +11,8 @@ from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.parallel import map_columns
+from fecli.stages.leaks import leak_warning, leaking
 from fecli.stages.method import ColumnMethod, Fit, Nothing
-from fecli.stages.select.leaks import leak_warning, leaking
 from fecli.stages.select.removal import Removal
 from fecli.table.batch import Batch
 from fecli.table.choosing import FEATURES
