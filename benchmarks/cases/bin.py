@@ -105,11 +105,11 @@ def bin_monotonic(frame):
     return frame
 
 
-@case("bin -m mdlp -c x1,x4 -t target", floor=10, rows=200_000, agree=as_informative)
+@case("bin -m mdlp -t target", floor=10, agree=as_informative)
 def bin_mdlp(frame):
     from optbinning import MDLP
 
-    for name in ("x1", "x4"):
+    for name in frame.filter(regex="^[xn]"):
         known = frame[name].dropna()
         edges = MDLP().fit(known.to_numpy(), frame.target[known.index].to_numpy()).splits
         frame[name] = pd.Series(np.digitize(known, edges), known.index)

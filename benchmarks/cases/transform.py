@@ -19,7 +19,7 @@ def three_columns(rows, rng):
     return pl.DataFrame({f"x{i}": rng.gamma(2 + i, 10, rows) for i in range(3)})
 
 
-@case("transform -m yeojohnson -t target", floor=10, rows=500_000, agree=same_power)
+@case("transform -m yeojohnson -t target", floor=10, agree=same_power)
 def transform_yeojohnson(frame):
     from sklearn.preprocessing import PowerTransformer
 

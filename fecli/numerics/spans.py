@@ -19,7 +19,9 @@ class Spans:
     ends: Ints
 
     def count(self, values: Floats) -> Ints:
-        before = np.append(0, np.cumsum(~np.isnan(values)))
+        if (known := ~np.isnan(values)).all():
+            return self.ends - self.starts
+        before = np.append(0, known.cumsum())
         counts: Ints = before[self.ends] - before[self.starts]
         return counts
 
@@ -57,9 +59,8 @@ class Spans:
         stop = starts_after[rows + 1]
         first = np.maximum(ends_after[rows + 1], starts_after[previous[rows] + 1]).clip(max=stop)
         size = len(self.starts) + 1
-        return (np.bincount(first, minlength=size) - np.bincount(stop, minlength=size)).cumsum()[
-            :-1
-        ]
+        steps = np.bincount(first, minlength=size) - np.bincount(stop, minlength=size)
+        return steps[:-1].cumsum()
 
     def _fold(self, merge: Merge, cells: Floats, empty: float) -> Floats:
         """Merge each span from pieces of 1, 2, 4... cells, along the last axis.

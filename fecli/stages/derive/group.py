@@ -60,7 +60,9 @@ class _Grouped:
 
     @property
     def std(self) -> Floats:
-        squares = np.bincount(self.codes, np.square(self.values - self.mean[self.codes]), self.size)
+        deviations = self.mean.take(self.codes)
+        deviations -= self.values
+        squares = np.bincount(self.codes, np.square(deviations, out=deviations), self.size)
         return np.sqrt(squares / np.where(self.count > 1, self.count - 1, np.nan))
 
     @property
