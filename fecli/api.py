@@ -3,8 +3,10 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -48,6 +50,7 @@ class Pipeline:
 
     recipe_: Recipe
     report_: Report
+    feature_names_in_: np.ndarray
 
     def __init__(self, steps: Sequence[Step] = (), **options: Any) -> None:
         self.steps = steps
@@ -73,10 +76,15 @@ class Pipeline:
 
     def fit_transform(self, frame: pd.DataFrame, y: Any = None) -> pd.DataFrame:
         """Learn from the rows and change them. With `y`, no row is dropped, so that it lines up."""
-        methods, settings = [_method(step) for step in self.steps], _settings(self.options)
+        methods, settings = _methods(self.steps), _settings(self.options)
         refuse_unknown(settings, list(fields(RoleOptions, ReadOptions)))
         frame, lent = _as_frame(frame), []
+        self.feature_names_in_ = np.array([str(label) for label in frame], dtype=object)
         if y is not None and self.options.get("target") not in frame.columns:
+            if np.size(y) != len(frame):
+                raise DataError(
+                    f"y has {np.size(y):,} values for {len(frame):,} rows. Give one for each."
+                )
             target = self.options.get("target") or NameSet(map(str, frame.columns)).claim("target")
             frame, lent = frame.assign(**{target: np.ravel(y)}), [target]
             settings = {**settings, "target": Setting(target)}
@@ -91,9 +99,7 @@ class Pipeline:
             output = interleave([output, Replay(self.recipe_.steps).apply(batch).take(dropped)])
         body = {"steps": [step.describe() for step in training.steps]}
         self._tell("run", batch, body, training.warnings())
-        result = source.result(output.patch(Change(removed=lent)))
-        self._names_out = list(result.columns)
-        return result
+        return source.result(output.patch(Change(removed=lent)))
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Apply what was learned. Every row is kept."""
@@ -119,7 +125,8 @@ class Pipeline:
         return self.recipe_
 
     def _apply(self, frame: pd.DataFrame, options: ReplayOptions) -> pd.DataFrame:
-        recipe, source = self._recipe(), frames.Frame(_as_frame(frame))
+        recipe = self._recipe()
+        source = frames.Frame(_as_frame(frame, list(self.feature_names_in_)))
         application = Application([recipe], source.names, frames.NAME, options)
         own, learned = NameSet(source.names), inherit([recipe], ReadOptions())[1].markers
         markers = {found: each for name, each in learned.items() if (found := own.match(name))}
@@ -155,7 +162,11 @@ class Pipeline:
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        return np.array(self._names_out, dtype=object)
+        self._recipe()
+        no_rows = pd.DataFrame(columns=self.feature_names_in_)
+        with warnings.catch_warnings(action="ignore", category=FecliWarning):
+            names = copy(self).transform(no_rows).columns  # a copy, so that `report_` stays
+        return names.to_numpy(object)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "recipe_")
@@ -171,26 +182,52 @@ def load(path: File) -> Pipeline:
     """A pipeline that has already learned, from a recipe."""
     recipe = Recipe.load(os.fspath(path))
     steps = [{step.stage: _options_of(step.method, step.options)} for step in recipe.steps]
-    pipeline = Pipeline(steps, target=recipe.target)
-    pipeline.recipe_ = recipe
+    pipeline = Pipeline(steps, **_roles(recipe.context), **msgspec.to_builtins(recipe.reading))
+    pipeline.recipe_, pipeline.feature_names_in_ = recipe, np.array(recipe.names, dtype=object)
     return pipeline
+
+
+def _roles(context: Context) -> dict[str, Any]:
+    """The options that settle to this context, so that a clone learns in the same way."""
+    roles: dict[str, Any] = msgspec.to_builtins(context)
+    if context.time:
+        roles["time"] = context.time.columns
+    if target := context.target:
+        roles |= {"target": target.name, "task": target.task}
+        roles |= {"positive": target.positive, "negative": target.negative}
+    return {key: value for key, value in roles.items() if value != []}
 
 
 def _options_of(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
     return {"method": method, **options}
 
 
-def _as_frame(table: Any) -> pd.DataFrame:
+def _as_frame(table: Any, learned_names: Sequence[str] = ()) -> pd.DataFrame:
+    """An array's columns are those that were learned from, in order, or else x0, x1 and so on."""
     if isinstance(table, pd.DataFrame):
         return table
-    if np.ndim(table) != 2:
-        raise DataError("a DataFrame, or an array of rows and columns, is needed.")
-    return pd.DataFrame(table).add_prefix("x")
+    if hasattr(table, "to_pandas"):  # Polars and Arrow
+        return table.to_pandas()
+    if np.asarray(table).ndim != 2:
+        raise DataError("a DataFrame, or a dense array of rows and columns, is needed.")
+    frame = pd.DataFrame(table)
+    if learned_names and len(learned_names) != frame.shape[1]:
+        raise DataError(
+            f"the array has {frame.shape[1]} columns, but {len(learned_names)} were learned from. "
+            "Give the same ones, or a DataFrame with names."
+        )
+    return frame.set_axis(learned_names, axis=1) if learned_names else frame.add_prefix("x")
+
+
+def _methods(steps: Sequence[Step]) -> list[Method]:
+    if isinstance(steps, str | Mapping):
+        raise UsageError(f"steps must be a list, as in [{steps!r}].")
+    return [_method(step) for step in steps]
 
 
 def _method(step: Step) -> Method:
     named = {step: None} if isinstance(step, str) else step
-    if len(named) != 1:
+    if not isinstance(named, Mapping) or len(named) != 1:
         raise UsageError('a step has one key, its stage, as in {"scale": {"method": "minmax"}}.')
     [(stage, options)] = named.items()
     if fold(stage) not in stages.STAGES:

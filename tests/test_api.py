@@ -1,5 +1,7 @@
 """The Python API. The contract suite checks that it agrees with the command line."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,6 +41,45 @@ def test_index_labels_and_untouched_columns_are_kept():
     pd.testing.assert_frame_equal(filled, wanted)
     filled.iloc[0, 0] = filled.iloc[0, 1] = 0
     pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.array([True, None, True, False]),
+        pd.Categorical(["b", None, "b", "a"], ["b", "a"], ordered=True),
+        pd.to_datetime(["2024-03-30", None, "2024-03-30", "2024-04-01"]),
+        pd.to_datetime(["2024-03-30", None, "2024-03-30", "2024-04-01"]).tz_localize("CET"),
+        pd.to_timedelta([1, None, 1, 2], unit="h"),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+def test_filled_columns_keep_their_dtype(column):
+    frame = pd.DataFrame({"a": column})
+    filled = api.Pipeline([{"impute": "mode"}]).fit_transform(frame)
+    pd.testing.assert_frame_equal(filled, frame.ffill())
+
+
+def test_two_levels_of_column_labels_and_arrays_by_position():
+    labels = pd.MultiIndex.from_tuples([("a", "x"), ("a", "y")])
+    frame = pd.DataFrame([[0, 10], [4, 20]], columns=labels)
+    pipeline = api.Pipeline([{"scale": "minmax"}])
+    assert pipeline.fit_transform(frame)["a"].to_dict("list") == {"x": [0, 1], "y": [0, 1]}
+    assert pipeline.transform(np.array([[1, 15]])).to_numpy().tolist() == [[0.25, 0.5]]
+    with pytest.raises(api.FecliError, match="1 columns, but 2"):
+        pipeline.transform(np.array([[1]]))
+    with pytest.raises(api.FecliError, match="3 values for 2 rows"):
+        pipeline.fit(frame, [0, 1, 0])
+
+
+def test_a_loaded_pipeline_names_its_output_and_clones_with_its_options(flows, tmp_path):
+    options = {"target": "attack", "time": "time", "exclude": "packets", "na": "ttl=-1", "seed": 3}
+    pipeline = api.Pipeline(["impute", {"encode": "mean"}, "scale"], **options)
+    train = pipeline.fit_transform(flows)
+    pipeline.save(tmp_path / "recipe.json")
+    loaded = pickle.loads(pickle.dumps(api.load(tmp_path / "recipe.json")))
+    assert list(loaded.get_feature_names_out()) == list(train)
+    pd.testing.assert_frame_equal(clone(loaded).fit_transform(flows), train)
 
 
 def test_rows_are_dropped_only_in_training_and_without_y():
@@ -94,6 +135,7 @@ def test_as_a_step_of_scikit_learn(flows):
 @pytest.mark.parametrize(
     ("pipeline", "words"),
     [
+        (api.Pipeline("scale"), "must be a list"),
         (api.Pipeline(["scal"]), "Did you mean 'scale'"),
         (api.Pipeline([{"scale": {"dof": 0}}]), "Did you mean 'ddof'"),
         (api.Pipeline(["scale"], targt="a"), "Did you mean 'target'"),

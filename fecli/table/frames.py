@@ -1,6 +1,8 @@
 """A DataFrame as a batch, and a batch as a DataFrame."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -28,11 +30,7 @@ class Frame:
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame
         self.names = [str(label) for label in frame.columns]
-        if repeated := [
-            n
-            for n, twice in zip(self.names, frame.columns.astype(str).duplicated(), strict=True)
-            if twice
-        ]:
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise DataError(f"{NAME} repeats the names {listing(repeated)}. Rename them.")
         self._labels = dict(zip(self.names, frame.columns, strict=True))
         self._series = {name: frame[label] for name, label in self._labels.items()}
@@ -70,7 +68,8 @@ class Frame:
         if column.values is None or column.edited is None or not column.edited.any():
             return kept
         if isinstance(column.values, Levels):
-            return kept.astype("str").mask(column.edited, _as_array(column.values))
+            texts = kept.astype("str").mask(column.edited, _as_array(column.values))
+            return _in_dtype(texts, kept.dtype)
         return _as_array(column.values)
 
     def _place(self, row: int) -> str:
@@ -91,7 +90,8 @@ def _as_numbers(series: pd.Series) -> Floats | None:
         return None
     values: Floats = series.to_numpy(np.float64, na_value=np.nan)
     if series.dtype.kind != "f":
-        return None if (np.abs(values) >= 2.0**53).any() else values
+        reach = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+        return None if reach >= 2.0**53 else values
     infinite: Mask = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
@@ -101,6 +101,22 @@ def _as_text(series: pd.Series) -> Texts:
         return format_numbers(values)
     texts = pa.chunked_array(pa.array(series.astype("str")).cast(pa.string())).combine_chunks()
     return arrow.blank(texts, arrow.is_among(texts, arrow.texts([""])))
+
+
+def _in_dtype(texts: pd.Series, dtype: Any) -> pd.Series:
+    """Categories, booleans, dates and durations are what they were, if the new cells allow."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        known = dtype.categories.astype("str")
+        new = pd.Index(texts.dropna().unique()).difference(known)
+        return texts.astype(pd.CategoricalDtype(known.append(new), dtype.ordered and new.empty))
+    if dtype.kind == "b" and texts.isin(["True", "False"]).all():
+        return (texts == "True").astype(dtype)
+    if dtype.kind in "mM":
+        with suppress(ValueError, TypeError, NotImplementedError):
+            # Only text that reads back the same is a date: a label such as 2024 is not.
+            if (typed := texts.astype(dtype)).astype("str").equals(texts):
+                return typed
+    return texts
 
 
 def _as_array(values: Any) -> Any:
