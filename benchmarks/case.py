@@ -23,6 +23,20 @@ if isinstance(result, dict):
 else:
     result.to_csv("peer.csv", index=False)
 """
+# In a notebook the frame is in memory and the libraries are loaded, so only the call is timed.
+_IN_MEMORY = """import sys, time
+import numpy as np
+import pandas as pd
+import polars as pl
+
+{source}
+frame = pd.read_csv(sys.argv[1], engine="pyarrow")
+{name}(frame[:1000])
+start = time.perf_counter(), time.process_time()
+result = {name}(frame)
+print(time.perf_counter() - start[0], time.process_time() - start[1])
+pl.from_pandas(result).write_csv(sys.argv[2])
+"""
 _ON_PATH = """import sys
 
 {source}
@@ -57,6 +71,7 @@ class Case:
     piped: bool = False  # the table comes on standard input
     suffix: str = ".csv"
     reading: str = ""  # more arguments for the peer's read_csv
+    python: bool = False  # `command` is the arguments of a fecli.Pipeline, timed in memory
 
     @property
     def name(self):
@@ -66,7 +81,12 @@ class Case:
         source = inspect.getsource(self.peer)
         source = source[re.search(r"^def ", source, re.MULTILINE).start() :]
         form = _ON_PATH if "path" in inspect.signature(self.peer).parameters else _ON_FRAME
+        form = _IN_MEMORY if self.python else form
         return form.format(source=source, name=self.peer.__name__, reading=self.reading)
+
+    def own_script(self):
+        source = f"import fecli\npipeline = fecli.Pipeline({self.command})"
+        return _IN_MEMORY.format(source=source, name="pipeline.fit_transform")
 
 
 def case(command, floor, **details):

@@ -38,7 +38,9 @@ class Timing:
 def measure(line, folder):
     meter = [sys.executable, "-S", "-c", _METER, line]
     done = subprocess.run(meter, cwd=folder, stdout=subprocess.PIPE, check=True)
-    return [float(word) for word in done.stdout.split()[-3:]]
+    # A script that times a part of itself prints its seconds first; the peak is the process's.
+    seconds, cpu, *_, megabytes = map(float, done.stdout.split())
+    return [seconds, cpu, megabytes]
 
 
 def table_file(case, rows, seed):
@@ -65,14 +67,18 @@ def time_case(case, scale, seed, turns, peer_turns):
         if case.setup:
             measure(f"{FECLI} {case.setup} {table} -q -o /dev/null", folder)
         feed, argument = (f"cat {table} | ", "") if case.piped else ("", table)
+        own_line = f"{feed}{FECLI} {case.command} {argument} -q -o out.csv"
+        peer_line = f"{feed}{sys.executable} peer.py {argument or '/dev/stdin'} peer.csv"
+        if case.python:
+            (folder / "own.py").write_text(case.own_script())
+            own_line = f"{sys.executable} -W ignore own.py {table} out.csv"
         ours, theirs = [], []
         for turn in range(turns):
             for stale in folder.glob("out.*"):
                 stale.unlink()
-            ours.append(measure(f"{feed}{FECLI} {case.command} {argument} -q -o out.csv", folder))
+            ours.append(measure(own_line, folder))
             if turn < peer_turns:
-                line = f"{feed}{sys.executable} peer.py {argument or '/dev/stdin'}"
-                theirs.append(measure(line, folder))
+                theirs.append(measure(peer_line, folder))
         if not theirs:
             return Timing.median(ours), None, None
         return Timing.median(ours), Timing.median(theirs), _agrees(case, folder)
@@ -86,5 +92,5 @@ def _agrees(case, folder):
 
     answer = folder / "peer.json"
     theirs = json.loads(answer.read_text()) if answer.exists() else read("peer.csv")
-    report = json.loads((folder / "out.report.json").read_text())
+    report = None if case.python else json.loads((folder / "out.report.json").read_text())
     return bool(case.agree(read("out.csv"), report, theirs))
