@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs bench compiled
 
-demo: .venv/ready
+demo: compiled
 	$(BIN)/fecli run configs/intrusion.yaml --into build/demo -v
 
-test: .venv/ready
+test: compiled
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/ready
@@ -18,9 +18,13 @@ lint: .venv/ready
 docs: .venv/ready
 	$(BIN)/python docs/generate.py
 
-bench: .venv/ready
+bench: compiled
 	$(BIN)/uv pip install -q -p .venv --compile-bytecode -e '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Where Python may not write bytecode, every start of an editable install would compile it anew.
+compiled: .venv/ready
+	$(BIN)/python -m compileall -q fecli
 
 .venv/ready: pyproject.toml
 	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install -q uv)

@@ -30,10 +30,8 @@ def run(arguments: list[str]) -> int:
         click.echo(bare.format_message(), err=True)
         return UsageError.exit_code
     except click.UsageError as error:
-        if isinstance(error, click.NoSuchOption) and error.possibilities:
-            del error.possibilities[1:]  # the nearest is the first
         path = error.ctx.command_path if error.ctx else "fecli"
-        return _fail(f"{error.format_message()} See {path} --help.", UsageError.exit_code)
+        return _fail(f"{_explain(error)} See {path} --help.", UsageError.exit_code)
     except FecliError as error:
         return _fail(str(error), error.exit_code)
     except KeyboardInterrupt:
@@ -46,6 +44,16 @@ def run(arguments: list[str]) -> int:
         return _fail("out of memory. Name fewer columns with -c, or add --fit-sample N.", 1)
     except OSError as error:
         return _fail(f"{error.filename or 'the output'}: {error.strerror or error}.", 1)
+
+
+def _explain(error: click.UsageError) -> str:
+    """For an unknown flag, one offer: the flag that it shortens, or else click's nearest."""
+    if not (isinstance(error, click.NoSuchOption) and error.ctx):
+        return error.format_message()
+    word, flags = error.option_name, [f for each in error.ctx.command.params for f in each.opts]
+    longer = sorted((flag for flag in flags if flag.startswith(word)), key=len)
+    offers = [f" Did you mean {flag!r}?" for flag in [*longer, *(error.possibilities or [])]]
+    return f"No such option {word!r}." + "".join(offers[:1])
 
 
 def _fail(message: str, code: int) -> int:

@@ -1,5 +1,6 @@
 """`fecli report`: draws a JSON report as one page, or as one chart."""
 
+import codecs
 import sys
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
@@ -100,7 +101,8 @@ def _only_input(request: Request) -> str:
 
 def _load(path: str, name: str) -> Report:
     try:
-        report = orjson.loads(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes())
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        report = orjson.loads(data.removeprefix(codecs.BOM_UTF8))
     except OSError as error:
         raise DataError(f"{name}: {error.strerror}. {_REMEDY}") from None
     except orjson.JSONDecodeError as error:

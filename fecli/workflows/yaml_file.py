@@ -3,6 +3,7 @@
 PyYAML's own types would read `NO` as false and `010` as 8, and would let a key repeat.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from fecli.options import Setting, fold
 MAX_BYTES = 1 << 20
 MAX_NODES = 200_000
 MAX_DEPTH = 20
+
+# Pasted text brings these where YAML needs a space, and the parser then blames a later line.
+_ODD_SPACE = re.compile("(?m)(^ *-?|:)(\u00a0|\u3000)".encode())
 
 
 def load_yaml(path: Path) -> yaml.Node:
@@ -28,6 +32,11 @@ def load_yaml(path: Path) -> yaml.Node:
         _check_size(data, path)
         root = yaml.compose(data, _Loader)
     except yaml.MarkedYAMLError as error:
+        if odd := _ODD_SPACE.search(data):
+            line = data.count(b"\n", 0, odd.start()) + 1
+            raise UsageError(
+                f"{path} line {line} has a no-break or full-width space. Type a plain one."
+            ) from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UsageError(
             f"{path} line {line}: {error.problem}. Indent with spaces, and quote odd text."

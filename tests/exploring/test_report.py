@@ -157,3 +157,8 @@ def test_a_wide_table_fits_a_phone_in_a_real_browser(fecli, tmp_path):
     assert seen["found"] == [ODD]
     assert seen["charts"]
     assert all(280 < width < 360 for width in seen["charts"])
+
+
+def test_a_report_saved_with_a_byte_order_mark_is_drawn(fecli):
+    report = fecli("scale -o out.csv --report -", "a\n1\n2\n").out
+    assert fecli("report", "\ufeff" + report).out == fecli("report", report).out

@@ -154,3 +154,7 @@ def test_what_is_not_drawn_is_not_imported(fecli, write, line, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "fecli", *line.split()]
     trace = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not {row.rpartition("|")[2].strip() for row in trace.splitlines()} & unwanted
+
+
+def test_a_shortened_flag_is_offered_in_full(fecli):
+    assert "--prediction" in fecli("evaluate --pred p", code=2).err

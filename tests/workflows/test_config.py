@@ -131,3 +131,8 @@ def test_a_part_never_replaces_the_input(fecli, write, line):
     path = write("train.csv", TABLE)
     assert "train.csv is an input" in fecli(f"{line} --into .", code=2).err
     assert path.read_text() == TABLE
+
+
+def test_a_no_break_space_is_named_with_its_own_line(fecli, write):
+    write("p.yaml", "seed: 1\ntarget:\xa0y\nsteps: [scale]\n")
+    assert "line 2 has a no-break" in fecli("run p.yaml", code=2).err
