@@ -133,3 +133,12 @@ def test_keep_and_drop_go_by_name_alone(fecli):
     assert fecli("select -m drop -c '*' -t y", table).rows[0] == ["split", "y"]
     assert "--columns" in fecli("select -m keep", table, code=2).err
     assert "no column at all" in fecli("select -m drop -c a", "a\n1\n", code=1).err
+
+
+@pytest.mark.parametrize("method", ["correlation", "anova"])
+def test_linear_filters_match_scipy_on_a_long_table(fecli, method):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=140_000)
+    x = (rng.normal(size=len(y)) + 0.02 * y).round(2)
+    step = fecli(f"select -m {method} -t y -o out.csv --report report.json", {"x": x, "y": y}).step
+    assert step["columns"]["x"]["p_value"] == pytest.approx(stats.pearsonr(x, y).pvalue, 1e-7)

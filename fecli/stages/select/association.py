@@ -2,13 +2,14 @@
 
 import math
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.numerics.f_test import f_tail
-from fecli.numerics.moments import mean_and_std
+from fecli.numerics.moments import BLOCK, mean_and_std
 from fecli.table.batch import Batch
 from fecli.table.change import Values
 from fecli.table.levels import Levels, distinct_codes
@@ -65,17 +66,19 @@ def associate(first: Values, second: Values, by_rank: bool = False) -> Associati
     if isinstance(first, Levels) and isinstance(second, Levels):
         return _of_levels(first.compact(), second.compact())
     if isinstance(first, Levels):
-        return _of_groups(first.compact(), standardized(second, by_rank))
+        return _of_groups(first.compact(), _scores(second, by_rank))
     if isinstance(second, Levels):
-        return _of_groups(second.compact(), standardized(first, by_rank))
-    r = float(standardized(first, by_rank) @ standardized(second, by_rank)) / len(first)
+        return _of_groups(second.compact(), _scores(first, by_rank))
+    r = float(sum(map(np.vdot, _scores(first, by_rank), _scores(second, by_rank)))) / len(first)
     return Association(min(r * r, 1.0), 1, len(first) - 2, float(np.sign(r)))
 
 
-def _of_groups(groups: Levels, scores: Floats) -> Association:
+def _of_groups(groups: Levels, scores: Iterator[Floats]) -> Association:
     """The squared correlation ratio."""
-    between = float(np.square(np.bincount(groups.codes, scores)) @ (1 / groups.counts))
     rows, size = len(groups), len(groups.names)
+    blocks = zip(range(0, rows, BLOCK), scores, strict=True)
+    sums = sum(np.bincount(groups.codes[at : at + BLOCK], block, size) for at, block in blocks)
+    between = float(np.square(sums) @ (1 / groups.counts))
     return Association(min(between / rows, 1.0), size - 1, rows - size)
 
 
@@ -96,15 +99,21 @@ def _gaps(values: Values) -> Mask:
     return values.missing if isinstance(values, Levels) else np.isnan(values)
 
 
-def standardized(values: Values, by_rank: bool = False) -> Floats:
+def standardized(values: Values) -> Floats:
+    return np.concatenate(list(_scores(values, by_rank=False)))
+
+
+def _scores(values: Values, by_rank: bool) -> Iterator[Floats]:
+    """The standardised values, in blocks that stay in the cache."""
     numbers = np.asarray(values, float)
     if by_rank:
         numbers = _ranks(distinct_codes(numbers)[1])
     mean, std = mean_and_std(numbers, ddof=0)
-    scores: Floats = numbers / 2  # the difference of halves cannot overflow
-    scores -= mean / 2
-    scores /= std / 2 or 1
-    return scores
+    for at in range(0, len(numbers), BLOCK):
+        scores = numbers[at : at + BLOCK] / 2  # the difference of halves cannot overflow
+        scores -= mean / 2
+        scores /= std / 2 or 1
+        yield scores
 
 
 def _ranks(codes: Ints) -> Floats:
