@@ -142,3 +142,18 @@ def test_linear_filters_match_scipy_on_a_long_table(fecli, method):
     x = (rng.normal(size=len(y)) + 0.02 * y).round(2)
     step = fecli(f"select -m {method} -t y -o out.csv --report report.json", {"x": x, "y": y}).step
     assert step["columns"]["x"]["p_value"] == pytest.approx(stats.pearsonr(x, y).pvalue, 1e-7)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_redundant_compares_all_pairs_of_a_wide_table(fecli, gaps):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40, 1100)).round(2)
+    x[:, -1] = -2 * x[:, 0]
+    x[rng.random(x.shape) < gaps] = np.nan
+    table = pd.DataFrame(x, columns=[f"x{i:04}" for i in range(1100)])
+    step = fecli("select -m redundant -o out.csv --report report.json", table).step
+    assert step["removed"] in (["x0000"], ["x1099"])
+    for name, found in step["columns"].items():
+        if found["closest"]:
+            expected = abs(table[name].corr(table[found["closest"]]))
+            assert found["correlation"] == pytest.approx(expected)

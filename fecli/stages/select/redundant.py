@@ -1,5 +1,6 @@
 """Removes features that repeat others."""
 
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Annotated
 
@@ -16,7 +17,7 @@ from fecli.table.batch import Batch
 from fecli.table.context import Context
 from fecli.table.levels import Levels
 
-_BLOCK_ROWS = 1 << 13
+_BLOCK_ROWS, _BLOCK_CELLS = 1 << 13, 1 << 20
 
 
 class Redundant(Selector, frozen=True, tag="redundant"):
@@ -43,11 +44,11 @@ class Redundant(Selector, frozen=True, tag="redundant"):
         merits = self._sift(numbers, _number_correlations(batch, numbers))
         return Ranking(merits | self._sift(texts, _text_correlations(batch, texts)))
 
-    def _sift(self, order: list[str], correlations: Floats) -> dict[str, Merit]:
+    def _sift(self, order: list[str], correlations: Iterable[Floats]) -> dict[str, Merit]:
         """Only kept features count against a later one, so a chain loses no more than it must."""
         kept, merits = np.zeros(len(order), bool), {}
-        for index, name in enumerate(order):
-            rivals = np.where(kept, correlations[index].round(12), 0)
+        for index, (name, row) in enumerate(zip(order, correlations, strict=True)):
+            rivals = np.where(kept[: len(row)], row.round(12), 0)
             greatest = float(rivals.max())
             kept[index] = passes = greatest <= self.max_correlation
             closest = order[rivals.argmax()] if greatest else None
@@ -71,29 +72,44 @@ def _preference(batch: Batch, columns: list[str], context: Context) -> list[str]
     return sorted(columns, key=lambda name: (-worth[name], -filled[name], name))
 
 
-def _number_correlations(batch: Batch, columns: list[str]) -> Floats:
-    """Each pair on the rows that have both, from sums that matrix products give for all pairs."""
-    size, values = len(columns), [batch.numbers(name) for name in columns]
-    if not size:
-        return np.empty((0, 0))
-    center, spread = np.transpose(map_columns(mean_and_std, values, len(batch)))[:, :, None]
-    shared, sums, squares, products = np.zeros((4, size, size))
-    for start in range(0, len(batch), _BLOCK_ROWS):
-        block = np.array([each[start : start + _BLOCK_ROWS] for each in values])
+def _number_correlations(batch: Batch, columns: list[str]) -> Iterator[Floats]:
+    """Each column's, with at least all before it. A wide table's matrix is never held whole."""
+    values = [batch.numbers(name) for name in columns]
+    moments = np.array(map_columns(mean_and_std, values, len(batch)))
+    step = _BLOCK_CELLS // (len(columns) + 1) + 1
+    for start in range(0, len(columns), step):
+        yield from _correlate(values[: start + step], moments[: start + step], slice(start, None))
+
+
+def _correlate(values: list[Floats], moments: Floats, own: slice) -> Floats:
+    """Those columns with all, each pair on the rows that have both, by sums of matrix products."""
+    center, spread = moments.T[:, :, None]
+    totals = np.zeros((6, len(values[own]), len(values)))
+    shared, sums, other_sums, squares, other_squares, products = totals
+    step = min(_BLOCK_CELLS // len(values) + 1, _BLOCK_ROWS)
+    for start in range(0, len(values[0]), step):
+        block = np.array([each[start : start + step] for each in values])
         gaps = np.isnan(block)
         block = np.where(gaps, 0, (block - center) / np.where(spread > 0, spread, 1))
         # Without gaps, one row of ones stands for every column.
         present = 1.0 - (gaps if gaps.any() else gaps[:1])
-        shared += present @ present.T
-        sums += block @ present.T
-        squares += np.square(block) @ present.T
-        products += block @ block.T
-    scatter = shared * squares - np.square(sums)
-    scatter[scatter < 1e-12 * shared * squares] = 0  # constant on the shared rows
-    scale = np.sqrt(scatter * scatter.T)
-    usable = (scale > 0) & _overlaps(shared, shared.diagonal()[:, None])
-    covariance = np.abs(shared * products - sums * sums.T)
+        own_present = present[own] if gaps.any() else present
+        shared += own_present @ present.T
+        sums += block[own] @ present.T
+        other_sums += own_present @ block.T
+        squares += np.square(block[own]) @ present.T
+        other_squares += own_present @ np.square(block).T
+        products += block[own] @ block.T
+    scale = np.sqrt(_scatter(shared, sums, squares) * _scatter(shared, other_sums, other_squares))
+    usable = (scale > 0) & _overlaps(shared, shared[:, own].diagonal()[:, None])
+    covariance = np.abs(shared * products - sums * other_sums)
     return np.divide(covariance, scale, out=np.zeros_like(scale), where=usable).clip(max=1)
+
+
+def _scatter(counts: Floats, sums: Floats, squares: Floats) -> Floats:
+    """Times the count; 0 for a column that is constant on the shared rows."""
+    scatter = counts * squares - np.square(sums)
+    return np.where(scatter < 1e-12 * counts * squares, 0, scatter)
 
 
 def _text_correlations(batch: Batch, columns: list[str]) -> Floats:
