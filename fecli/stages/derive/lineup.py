@@ -3,6 +3,7 @@
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.numerics.distribution import run_starts
 from fecli.numerics.spans import Spans, stable_order
 from fecli.stages.derive.summaries import groups_of
 from fecli.table.batch import Batch
@@ -43,11 +44,11 @@ class Lineup:
         # A time exactly that long ago is inside, even where subtracting rounds upwards.
         slack = 2 * np.spacing(np.abs(self._times) + seconds)
         bases = self._groups * (len(self.rows) + 1)
-        keys = bases + self._turns
-        starts, ends = (
-            keys.searchsorted(bases + self._times.searchsorted(bound)[self._turns])
-            for bound in (np.maximum.accumulate(self._times - seconds - slack), self._times)
-        )
+        oldest = self._times.searchsorted(np.maximum.accumulate(self._times - seconds - slack))
+        starts = (bases + self._turns).searchsorted(bases + oldest[self._turns])
+        # Rows of one moment are not each other's past, so their spans end at the first of them.
+        ties = run_starts(self._times[self._turns])
+        ends = np.maximum(np.repeat(ties, np.diff(ties, append=len(starts))), self._firsts)
         return Spans(starts, ends)
 
     def lagged(self, values: Values, lag: int) -> Values:
