@@ -12,7 +12,7 @@ import pandas as pd
 
 from fecli import stages
 from fecli.errors import DataError, FecliError, UsageError, quote, suggestion
-from fecli.options import Setting, Settings, build, fields, fold, refuse_unknown
+from fecli.options import Setting, Settings, build, fields, fold, refuse_unknown, with_opposites
 from fecli.pipeline.application import Application, ReplayOptions
 from fecli.pipeline.inheritance import inherit
 from fecli.pipeline.recipe import Recipe
@@ -239,7 +239,8 @@ def _method(step: Step) -> Method:
 
 
 def _settings(options: Mapping[str, Any]) -> Settings:
-    return {fold(key): Setting(_spelled(each)) for key, each in options.items() if each is not None}
+    given = {fold(key): each for key, each in options.items() if each is not None}
+    return with_opposites({key: Setting(_spelled(each)) for key, each in given.items()})
 
 
 def _spelled(value: Any) -> Any:

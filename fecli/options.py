@@ -5,7 +5,7 @@ import math
 import operator
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -70,6 +70,7 @@ class Setting:
     value: Any
     file: Path | None = None  # None for a flag
     line: int = 0
+    is_negated: bool = False  # it was written with no_ before its key
 
     def spell(self, key: str) -> str:
         return f"{self.file} line {self.line}, {quote(key)}" if self.file else flag(key)
@@ -88,6 +89,17 @@ def flag(key: str) -> str:
 def fold(word: str) -> str:
     """A keyword with its letter case, width, outer spaces and choice of dash evened out."""
     return unicodedata.normalize("NFKC", word).strip().casefold().replace("-", "_")
+
+
+def with_opposites(settings: Settings) -> dict[str, Setting]:
+    """`no_header: true` is `header: false`, as with flags. `no_report` is an option itself."""
+    found: dict[str, Setting] = {}
+    for written, setting in settings.items():
+        key = written if written == "no_report" else written.removeprefix("no_")
+        if key in found:
+            raise UsageError(f"{setting.spell(written)}: its opposite is given too. Keep one.")
+        found[key] = replace(setting, is_negated=key != written)
+    return found
 
 
 @dataclass(frozen=True)
@@ -123,7 +135,10 @@ class Field:
     def convert(self, setting: Setting) -> Any:
         """The typed value: the one place where flags and YAML scalars get their meaning."""
         try:
-            return msgspec.convert(self._read(setting), self.annotation)
+            if setting.is_negated and not self.is_switch:
+                raise ValueError("it is no switch, so it has no opposite. Leave it out.")
+            value = msgspec.convert(self._read(setting), self.annotation)
+            return not value if setting.is_negated else value
         except ValueError as error:
             raise UsageError(f"{setting.spell(self.key)}: {error}") from None
 

@@ -11,6 +11,8 @@ from fecli.cli.boundary import Terminated, run
 
 __all__ = ["main", "run"]
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _terminate)
@@ -18,7 +20,7 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     # Idle BLAS threads would spin on a core that the reader needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    _spare_address_space()
+    _tune_allocators()
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
@@ -27,16 +29,19 @@ def main() -> NoReturn:
     os._exit(code)
 
 
-def _spare_address_space() -> None:
-    """Allocators reserve far more than they use, and `ulimit -v` counts it all."""
+def _tune_allocators() -> None:
+    """Reuse freed memory, and reserve little that is not used, since `ulimit -v` counts it all."""
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")  # KiB; Arrow's takes 1 GB at a time
-    with suppress(ImportError, AttributeError):
+    with suppress(ImportError, AttributeError, OSError):  # where the C library is not glibc
+        import ctypes
         import resource
 
+        mallopt = ctypes.CDLL(None).mallopt
+        # Or else each chunk's buffers go back to the system, and are faulted in again.
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
         if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-            import ctypes
-
-            ctypes.CDLL(None).mallopt(-8, 1)  # M_ARENA_MAX: glibc takes 64 MB for each thread
+            mallopt(_M_ARENA_MAX, 1)  # an arena for each thread takes 64 MB
 
 
 def _terminate(*_: object) -> NoReturn:

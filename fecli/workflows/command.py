@@ -102,7 +102,8 @@ class Command:
             refuse_unknown(settings, [*RUN.keys(), *document.SECTIONS])
             shared = fields(*SHARED).keys() & self.keys()
             settings = {key: each for key, each in settings.items() if key in shared}
-            settings |= document.part(self.name)
+            if part := document.part(self.name):
+                settings |= part.settings
         refuse_unknown(settings, self.keys() + list(document.SECTIONS))
         if self.family and "method" in flags:
             # The options of a method that the flags replace go with it.

@@ -1,5 +1,7 @@
 """A YAML file: one command's options, or a pipeline."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -8,8 +10,9 @@ import yaml
 
 from fecli import stages
 from fecli.errors import UsageError, quote, suggestion
-from fecli.options import Setting, Settings, fold, refuse_unknown
+from fecli.options import Setting, Settings, fields, fold, refuse_unknown
 from fecli.stages.method import Method
+from fecli.workflows.command import SHARED
 from fecli.workflows.yaml_file import as_settings, entries, is_null, line_of, load_yaml
 
 
@@ -41,10 +44,7 @@ class Document:
             parts += _steps(node, path) if key == "steps" else [_part(key, node, line, path)]
         return cls(path, as_settings(top, path), parts, bool(sections))
 
-    def has(self, command: str) -> bool:
-        return any(part.command == command for part in self.parts)
-
-    def part(self, command: str) -> Settings:
+    def part(self, command: str) -> Part | None:
         """A command's own options."""
         own = [part for part in self.parts if part.command == command]
         if len(own) > 1:
@@ -52,21 +52,31 @@ class Document:
                 f"{self.path} line {own[1].line}: this is a second {command} step, and "
                 f"fecli {command} takes one. Use fecli run {self.path}."
             )
-        return own[0].settings if own else {}
+        return own[0] if own else None
 
     def methods(self) -> list[Method]:
         """The steps, checked."""
         return [self._method(part) for part in self.parts if part.command in stages.STAGES]
 
-    def _method(self, part: Part) -> Method:
-        family = stages.family(part.command)
-        refuse_unknown(part.settings, family.keys())
+    @contextmanager
+    def reading(self, part: Part, known: list[str]) -> Iterator[Settings]:
+        """A part's settings, with their keys checked. An error in using them gets its line."""
+        for key in fields(*SHARED):
+            if key in part.settings and key not in known:
+                place = part.settings[key].spell(key)
+                raise UsageError(f"{place} holds for all steps. Move it to the top.")
+        refuse_unknown(part.settings, known)
         try:
-            return family.build(part.settings)
+            yield part.settings
         except UsageError as error:
             if str(error).startswith(str(self.path)):
                 raise
             raise UsageError(f"{self.path} line {part.line}: {error}") from None
+
+    def _method(self, part: Part) -> Method:
+        family = stages.family(part.command)
+        with self.reading(part, family.keys()) as settings:
+            return family.build(settings)
 
 
 def _steps(node: yaml.Node, path: Path) -> list[Part]:

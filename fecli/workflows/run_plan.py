@@ -1,18 +1,15 @@
 """A pipeline file's `split`, `steps` and `evaluate`, all checked before any data is read."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from fecli.errors import UsageError
 from fecli.metrics.scoring import MetricOptions
-from fecli.options import Setting, Settings, fields, refuse_unknown
+from fecli.options import Setting, Settings, fields
 from fecli.sampling import METHODS, RESAMPLING, build_splitter
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
 from fecli.table.context import RoleOptions
-from fecli.workflows.command import SHARED, Request
-from fecli.workflows.document import Document
+from fecli.workflows.command import Request
 from fecli.workflows.evaluate_model import GROUPS
 from fecli.workflows.model_plan import ModelPlan
 
@@ -31,17 +28,17 @@ class RunPlan:
         document = request.document
         assert document is not None
         methods, splitter, model = document.methods(), None, None
-        if document.has("split"):
-            with _section(document, "split", METHODS.keys()) as settings:
+        if part := document.part("split"):
+            with document.reading(part, METHODS.keys()) as settings:
                 splitter = _one_split(settings, bool(request.get(RoleOptions).time))
-        if document.has("evaluate"):
-            if "model" not in document.part("evaluate"):
+        if part := document.part("evaluate"):
+            if "model" not in part.settings:
                 raise UsageError(
                     f"{document.path}: evaluate needs a model here, as in model: logistic. To "
                     f"score columns instead, use fecli evaluate --config {document.path}."
                 )
             known = [*RESAMPLING.keys(), *fields(*GROUPS, MetricOptions), *_CHECKS]
-            with _section(document, "evaluate", known) as settings:
+            with document.reading(part, known) as settings:
                 model = ModelPlan(
                     replace(request, settings={**settings, **request.settings}), methods
                 )
@@ -49,21 +46,6 @@ class RunPlan:
         elif "scheduler" in request.settings:
             raise UsageError("--scheduler spreads the folds of an evaluate section. Add one.")
         return cls(request, splitter, methods, model)
-
-
-@contextmanager
-def _section(document: Document, name: str, known: list[str]) -> Iterator[Settings]:
-    settings = document.part(name)
-    for key in fields(*SHARED):
-        if key in settings and key not in known:
-            raise UsageError(f"{settings[key].spell(key)} holds for all steps. Move it to the top.")
-    refuse_unknown(settings, known)
-    try:
-        yield settings
-    except UsageError as error:
-        line = next(part.line for part in document.parts if part.command == name)
-        is_placed = str(error).startswith(str(document.path))
-        raise error if is_placed else UsageError(f"{document.path} line {line}: {error}") from None
 
 
 def _one_split(settings: Settings, has_time: bool) -> Splitter:

@@ -51,8 +51,11 @@ def _choice(family: Family[Any]) -> Schema:
 
 
 def _properties(declared: dict[str, Field]) -> dict[str, Schema]:
-    dashed = {key.replace("_", "-"): field for key, field in declared.items()}
-    return {key: _property(field) for key, field in (declared | dashed).items()}
+    properties = {key: _property(field) for key, field in declared.items()}
+    for key, field in declared.items():
+        if field.is_switch and field.default is not False:
+            properties[f"no_{key}"] = {"type": "boolean", "description": f"The opposite of {key}."}
+    return properties | {key.replace("_", "-"): form for key, form in properties.items()}
 
 
 def _property(field: Field) -> Schema:

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from fecli.errors import DataError, UsageError, quote
-from fecli.options import Setting, fold
+from fecli.options import Setting, fold, with_opposites
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 200_000
@@ -107,7 +107,7 @@ def as_settings(found: dict[str, tuple[yaml.Node, int]], path: Path) -> dict[str
             settings[key] = Setting(_plain(node), path, line)
         elif not node.value:
             raise UsageError(f"{path} line {line}, {quote(key)}: no value. Add one, or remove it.")
-    return settings
+    return with_opposites(settings)
 
 
 def _plain(node: yaml.Node) -> Any:
