@@ -24,6 +24,7 @@ from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, SaveOp
 from fecli.workflows.inputs import Input, SampleOption, columns_used
 from fecli.workflows.model_plan import ModelPlan
 from fecli.workflows.run_plan import RunPlan
+from fecli.workflows.stale_parts import StaleParts
 
 _NO_PART = ""  # of the rows that a split by time leaves out
 _OF_THE_STEP = ("stage", "method", "options", "added", "removed")  # the same for all parts
@@ -71,9 +72,12 @@ class _Run:
         if self.delivery.folder is not None:
             head["files"] = [each.describe() for each in outputs]
         warnings = data.warnings() + data.leak_warnings() + training.warnings()
-        warnings += order_leaks(plan.methods, plan.splitter) + self.warnings
+        in_use = [*plan.request.inputs, *(writer.path for writer, _ in self.tables)]
+        stale = StaleParts(self.delivery.folder, in_use)
+        warnings += order_leaks(plan.methods, plan.splitter) + self.warnings + stale.warnings()
         recipe = training.recipe(model) if self.delivery.wants_recipe else None
-        return self.delivery.finish(head | {"steps": steps} | self.body, warnings, recipe)
+        body = head | {"steps": steps} | self.body
+        return stale.remove_after(self.delivery.finish(body, warnings, recipe))
 
     def _split(self) -> dict[str, Batch]:
         splitter, batch, context = self.plan.splitter, self.data.batch, self.data.context

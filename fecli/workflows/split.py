@@ -18,6 +18,7 @@ from fecli.table.options import ReadOptions, WriteOptions
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, write_parts
 from fecli.workflows.inputs import Input
+from fecli.workflows.stale_parts import StaleParts
 
 SIDES = ["test", "train", "valid"]
 
@@ -39,7 +40,9 @@ def run_split(request: Request) -> Outcome:
         files = [writer.describe() for writer, _ in parts]
         output = {"output": files[0]} if delivery.folder is None else {"files": files}
         body = {"input": data.describe(), **output, "split": described}
-        return delivery.finish(body, data.warnings() + warnings)
+        stale = StaleParts(delivery.folder, [*request.inputs, *(w.path for w, _ in parts)])
+        warnings = data.warnings() + warnings + stale.warnings()
+        return stale.remove_after(delivery.finish(body, warnings))
 
 
 def _files(folder: Path, folds: list[Fold]) -> Iterator[tuple[Path, Ints]]:
