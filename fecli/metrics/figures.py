@@ -15,6 +15,7 @@ from fecli.numerics.moments import quantiles
 MOST_POINTS = 200
 _MOST_CLASSES = 100  # in a confusion matrix, which grows with their square
 _MOST_CURVES = 10
+_POINTS_OF_ALL_CURVES = 400
 _CALIBRATION_BINS = 10
 _RESIDUAL_BINS = 20
 
@@ -65,7 +66,7 @@ def curves(trial: Trial, model: str) -> dict[str, dict[str, Figures]]:
     for position, ranking in rankings:
         name = model if trial.target.is_binary else f"{model}: {trial.target.classes[position]}"
         if ranking.has_both_classes:
-            at = _spread_corners(ranking)
+            at = _spread_corners(ranking, min(MOST_POINTS, _POINTS_OF_ALL_CURVES // len(rankings)))
             cuts, tpr = ranking.thresholds[at], ranking.tpr[at]
             roc = {"fpr": ranking.fpr[at], "tpr": tpr, "threshold": cuts}
             found["roc"][name] = _listed(roc) | {"auc": ranking.auc}
@@ -76,9 +77,14 @@ def curves(trial: Trial, model: str) -> dict[str, dict[str, Figures]]:
     return {kind: models for kind, models in found.items() if models}
 
 
-def residuals(trial: Trial) -> Figures:
-    """Truth less prediction: by bins of equal count along the prediction, and as a histogram."""
+def residuals(trial: Trial) -> Figures | None:
+    """Truth less prediction: by bins of equal count along the prediction, and as a histogram.
+
+    None if the numbers are too large for their squares to be summed.
+    """
     predicted, left = trial.predicted.astype(np.float64), -trial.errors
+    if not np.isfinite(left @ left + predicted @ predicted):
+        return None
     edges = quantiles(predicted, np.arange(1, _RESIDUAL_BINS) / _RESIDUAL_BINS)
     bins = np.searchsorted(edges, predicted, "right")
     bins = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
@@ -97,12 +103,12 @@ def residuals(trial: Trial) -> Figures:
     }
 
 
-def _spread_corners(ranking: Ranking) -> Ints:
+def _spread_corners(ranking: Ranking, most: int) -> Ints:
     """Corners at even steps along the curve, both ends among them."""
-    if len(ranking.tp) <= MOST_POINTS:
+    if len(ranking.tp) <= most:
         return np.arange(len(ranking.tp))
     length = ranking.tpr + ranking.fpr
-    steps = np.linspace(0, 2, MOST_POINTS // 2)
+    steps = np.linspace(0, 2, most // 2)
     after = np.searchsorted(length, steps).clip(1, len(length) - 1)
     # With the corner before each, a long straight stretch keeps both its ends.
     return np.unique(np.append(after - 1, after))

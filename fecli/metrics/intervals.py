@@ -65,7 +65,8 @@ def resampled(
 
     def sample(number: int) -> Sequence[float]:
         drawn = np.random.default_rng([*seed, number]).integers(count, size=count)
-        return measure(np.repeat(rows, np.bincount(drawn, minlength=count)[units]))
+        with np.errstate(over="ignore", invalid="ignore"):  # each thread has its own setting
+            return measure(np.repeat(rows, np.bincount(drawn, minlength=count)[units]))
 
     samples = np.array(list(track(ordered_map(sample, range(rounds)), "Resampling", rounds)))
     known = [column[np.isfinite(column)] for column in samples.T]

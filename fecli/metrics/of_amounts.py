@@ -7,6 +7,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.metrics.metric import NOT_NEGATIVE, UNBOUNDED, UP_TO_ONE, Metric, Undefined, ratio
 from fecli.metrics.trial import Trial
+from fecli.numerics.moments import bounds, unit_of
 
 AMOUNTS = frozenset({"amounts"})
 
@@ -20,15 +21,16 @@ def mse(trial: Trial) -> float:
 
 
 def rmse(trial: Trial) -> float:
-    return math.sqrt(mse(trial))
+    unit = unit_of(*bounds(trial.errors))
+    return math.sqrt(trial.mean((trial.errors / unit) ** 2)) * unit
 
 
 def r2(trial: Trial) -> float:
-    return _explained(trial, mse(trial))
+    return _explained(trial, trial.errors)
 
 
 def explained_variance(trial: Trial) -> float:
-    return _explained(trial, _variance(trial, trial.errors))
+    return _explained(trial, trial.errors - mean_error(trial))
 
 
 def mape(trial: Trial) -> float:
@@ -38,8 +40,8 @@ def mape(trial: Trial) -> float:
 
 
 def smape(trial: Trial) -> float:
-    sizes = np.abs(trial.truth) + np.abs(trial.predicted)
-    return trial.mean(2 * np.abs(trial.errors) / np.where(sizes > 0, sizes, 1))
+    sizes = np.abs(trial.truth) / 2 + np.abs(trial.predicted) / 2
+    return trial.mean(np.abs(trial.errors) / np.where(sizes > 0, sizes, 1))
 
 
 def median_ae(trial: Trial) -> float:
@@ -67,14 +69,12 @@ def mean_error(trial: Trial) -> float:
     return trial.mean(trial.errors)
 
 
-def _explained(trial: Trial, unexplained: float) -> float:
-    # The shift makes a constant's variance exactly 0.
-    variance = _variance(trial, trial.truth - trial.truth[0])
-    return 1 - ratio(unexplained, variance, "the target is constant")
-
-
-def _variance(trial: Trial, values: Floats) -> float:
-    return trial.mean((values - trial.mean(values)) ** 2)
+def _explained(trial: Trial, errors: Floats) -> float:
+    unit = unit_of(*bounds(trial.truth))  # in which no square overflows or vanishes
+    truth = trial.truth / unit
+    truth -= truth[0]  # which makes a constant's variance exactly 0
+    variance = trial.mean((truth - trial.mean(truth)) ** 2)
+    return 1 - ratio(trial.mean((errors / unit) ** 2), variance, "the target is constant")
 
 
 METRICS: tuple[Metric[Trial], ...] = (

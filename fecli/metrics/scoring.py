@@ -110,7 +110,8 @@ def _resampled(
 
 def _figures(trial: Trial, model: str) -> dict[str, Any]:
     if trial.target.task == "regression":
-        return {"residuals": figures.residuals(trial)}
+        residuals = figures.residuals(trial)
+        return {"residuals": residuals} if residuals else {}
     found = {
         "threshold": trial.threshold,
         "confusion": figures.confusion(trial),

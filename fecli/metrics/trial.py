@@ -1,5 +1,6 @@
 """Predictions beside the truth, and the few tallies from which all metrics follow."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any
@@ -16,6 +17,8 @@ from fecli.table.batch import Batch
 from fecli.table.context import Context
 from fecli.table.levels import Levels
 from fecli.table.target import Target
+
+_HUGE = 2.0**512
 
 
 class MetricOptions(Options, frozen=True):
@@ -85,7 +88,11 @@ class Trial:
         return traits_of(self.target, self.prediction.scores is not None, self.options)
 
     def mean(self, values: Floats | Mask) -> float:
-        return float(np.average(values, weights=self.weights))
+        mean = float(np.average(values, weights=self.weights))
+        if math.isfinite(mean):
+            return mean
+        # The sum may overflow where the mean does not.
+        return float(np.average(values / _HUGE, weights=self.weights)) * _HUGE
 
     @cached_property
     def scores(self) -> Floats:
@@ -162,6 +169,8 @@ def counted_rows(name: str, lacking: Mask, weights: Floats | None) -> Mask:
     if not counts.any():
         wanted = "a value" if lacking.all() else "both a weight over 0 and a value"
         raise DataError(f"no row to score has {wanted} in {quote(name)}. Check the column.")
+    if weights is not None and weights.max() > _HUGE:
+        raise DataError(f"--weight: {weights.max():g} is too large to sum. Scale the weights down.")
     return counts
 
 

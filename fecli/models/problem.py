@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.errors import DataError
+from fecli.errors import DataError, quote
 from fecli.models.design import Design
 from fecli.models.fitted import Fitted, Formula
 from fecli.models.learners import Learner
@@ -16,6 +16,7 @@ from fecli.models.packed import Matrix, Packed
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
+_LARGEST_AMOUNT = 1e150
 _MADE_WEIGHT = re.compile(r"sample_weight(_\d+)?")
 
 
@@ -52,6 +53,11 @@ class Problem:
         if not len(batch) or (self.weights is not None and not self.weights.any()):
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
         self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
+        if context.target and (largest := np.abs(self.y).max()) > _LARGEST_AMOUNT:
+            raise DataError(
+                f"column {quote(context.target.name)} reaches {largest:g}, too large for --model "
+                f"{learner.name} to square. If that value means missing, add --na; or rescale it."
+            )
         x, self._owners = self.design.packed(batch), self.design.owners()
         self._positions = {name: index for index, name in enumerate(self.design.columns)}
         # Ridge needs nothing but the Gram matrix, so the rows need not be held.
