@@ -1,12 +1,13 @@
 """Recipes and a table's rows in, rows out: all of `apply` that has nothing to do with files."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from fecli.errors import DataError, UsageError, listing
+from fecli.errors import DataError, UsageError, listing, quote
 from fecli.options import Options, option
 from fecli.pipeline.alignment import Alignment
 from fecli.pipeline.drift import Drift
@@ -17,6 +18,8 @@ from fecli.table.batch import Batch
 from fecli.table.cells import ColumnFormat
 from fecli.table.change import Change
 from fecli.table.names import NameSet
+
+_PREDICTION = re.compile(r"prediction(_\d+)?")
 
 
 class ReplayOptions(Options, frozen=True):
@@ -71,6 +74,22 @@ class _Pass:
             batch = batch.patch(self._in_own_units(self._model.apply(batch), batch))
         return alignment.outward(batch)
 
+    def has_predicted(self, batch: Batch, column: str, name: str) -> bool:
+        """Whether a column of an applied table holds, like --predict's, `name` in its own units."""
+        model = self.recipe.model
+        if model is None or name != self.recipe.target or not _PREDICTION.fullmatch(column):
+            return False
+        if model.classes:
+            return set(batch.levels(column).names) <= set(model.classes)
+        if not all(feature in batch for feature in model.reads()):
+            raise UsageError(
+                f"--as: the {quote(column)} of --predict is in the units of {quote(name)} already. "
+                "Leave out --as, or rename the column if another model made it."
+            )
+        fitted = model.design.run(model.fitted, batch)[:, 0]
+        undone, found = self._so_far.undo_values(batch, name, fitted), batch.numbers(column)
+        return bool(np.nansum(np.abs(found - undone) - np.abs(found - fitted)) < 0)
+
     def _in_own_units(self, predicted: Change, batch: Batch) -> Change:
         if (target := self.recipe.context.target) and target.task == "regression":
             name, values = next(iter(predicted.added.items()))
@@ -105,6 +124,7 @@ class Application:
         self.formats = dict(kinds)  # how the table's columns are to be read
         self.drift = Drift()
         self._undid_nothing = False
+        self._as_they_were: dict[str, str] = {}  # the --as pairs that needed no undoing
         if not options.inverse:
             self._find_columns(names, table)
 
@@ -128,7 +148,12 @@ class Application:
     @property
     def warnings(self) -> list[str]:
         idle = "--inverse found no column to undo. Name one that stands for another with --as."
-        return [idle] if self._undid_nothing else self.drift.warnings()
+        needless = [
+            f"{quote(column)} is in the units of {quote(name)} already, as --predict writes it, "
+            "and stays as it is. Leave out --as."
+            for column, name in self._as_they_were.items()
+        ]
+        return needless or ([idle] if self._undid_nothing else self.drift.warnings())
 
     def _replays(self) -> list[Replay]:
         return [self._backward] if self._backward else [each.replay for each in self._passes]
@@ -164,9 +189,18 @@ class Application:
         stand_ins = {}
         for typed, meant in self._undo_as.items():
             column, name = batch.name_set().find(typed, "--as"), NameSet(known).find(meant, "--as")
+            if any(each.has_predicted(batch, column, name) for each in self._passes):
+                self._as_they_were[column] = name
+                continue
             alone = backward.undo_column(batch, name, batch.columns[column])
-            if alone.columns[name] is not batch.columns[column]:
-                stand_ins[column] = alone.values(name)
+            if alone.columns[name] is batch.columns[column]:
+                continue
+            if (lost := alone.missing(name) & ~batch.missing(column)).any():
+                raise DataError(
+                    f"{batch.place(int(lost.argmax()), column)}: the steps cannot have made this "
+                    f"value from {quote(name)}. If it is in its own units already, leave out --as."
+                )
+            stand_ins[column] = alone.values(name)
         alignment = Alignment(known, batch.names)
         undone = alignment.outward(backward.undo(alignment.inward(batch)))
         undone = undone.patch(Change(rewritten=stand_ins))
