@@ -13,6 +13,8 @@ def find_twins(batch: Batch, names: list[str]) -> Ints | None:
 
     A few columns tell most tables' rows apart, so the others are read only while some rows agree.
     """
+    if not names or _rises(batch, names[0]):
+        return None
     rows, hashes = np.arange(len(batch)), np.zeros(len(batch), np.uint64)
     start, stop = 0, 2
     while start < len(names):
@@ -29,4 +31,11 @@ def find_twins(batch: Batch, names: list[str]) -> Ints | None:
         rows, hashes, start, stop = rows[alike], hashes[alike], stop, 3 * stop
     twins = np.zeros(len(batch), np.intp)
     twins[rows] = np.cumsum(np.append(True, hashes[1:] != hashes[:-1]))
-    return twins if names else None
+    return twins
+
+
+def _rises(batch: Batch, name: str) -> bool:
+    """As the row numbers or times that many tables start with do."""
+    values = batch.values(name)
+    cells = values.codes if isinstance(values, Levels) else values
+    return bool((cells[1:] > cells[:-1]).all())

@@ -32,7 +32,9 @@ class Deck:
         codes = values if target.classes else _quantile_codes(values)
         # NumPy sorts 16-bit keys by radix, which is several times quicker.
         kind = np.int16 if len(target.classes) < 2**15 - 1 else np.int32
-        return cls(np.where(np.isnan(values), 0, codes + 1).astype(kind), units, target.classes)
+        strata: Ints = np.zeros(len(batch), kind)
+        np.add(codes, 1, out=strata, where=~np.isnan(values), casting="unsafe")
+        return cls(strata, units, target.classes)
 
     @property
     def unit_count(self) -> int:
@@ -122,15 +124,14 @@ def _quantile_codes(values: Floats) -> Ints:
     count = min(len(ordered) // _ROWS_A_QUANTILE, _MOST_QUANTILES)
     edges = sorted_quantiles(ordered, np.arange(1, count) / max(count, 1))
     # A value that many rows share, such as 0 or a cap, is a stratum of its own.
-    return np.searchsorted(edges, values) + np.searchsorted(
-        edges[1:][np.diff(edges) == 0], values, "right"
-    )
+    shared = edges[1:][edges[1:] == edges[:-1]]
+    return np.searchsorted(edges, values) + np.searchsorted(shared, values, "right")
 
 
 def _shuffled_within(strata: Ints, random: "np.random.Generator") -> Ints:
     """Positions by stratum, and at random within each."""
-    order = random.permutation(len(strata))
-    return order[np.argsort(strata[order], kind="stable")]
+    random.shuffle(order := np.arange(len(strata)))
+    return order.take(np.argsort(strata.take(order), kind="stable")) if strata.any() else order
 
 
 def _by_quota(strata: Ints, sizes: Ints, random: "np.random.Generator") -> Ints:
