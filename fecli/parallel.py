@@ -52,7 +52,7 @@ def _blas(with_scipy: bool) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-_single_blas = _SingleBlas()
+single_blas = _SingleBlas()
 
 
 def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -62,7 +62,7 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         yield from map(work, items)
         return
     pending: deque[Future[R]] = deque()
-    with _single_blas:
+    with single_blas:
         try:
             for item in items:
                 pending.append(_pool.submit(work, item))

@@ -65,7 +65,7 @@ class Design(msgspec.Struct, frozen=True):
         """The columns that are `scaled` already keep the scale that they have."""
 
         def fit_input(name: str) -> NumberInput | TextInput:
-            return _fit_input(batch, name, standardize and name not in scaled)
+            return _fit_input(_alone(batch, name), name, standardize and name not in scaled)
 
         batch.load(columns)
         return cls(map_columns(fit_input, columns, len(batch)))
@@ -92,8 +92,9 @@ class Design(msgspec.Struct, frozen=True):
         places = [at for at, each in placed if isinstance(each, NumberInput)]
         numbers = np.empty((len(batch), len(places)), order="F")
         for index, each in enumerate(e for e in self.inputs if isinstance(e, NumberInput)):
-            numbers[:, index] = each.numbers(batch)
-        ones = [each.ones(batch, at, width) for at, each in placed if isinstance(each, TextInput)]
+            numbers[:, index] = each.numbers(_alone(batch, each.name))
+        texts = [(at, each) for at, each in placed if isinstance(each, TextInput)]
+        ones = [each.ones(_alone(batch, each.name), at, width) for at, each in texts]
         return Packed(numbers, np.array(places, np.intp), ones, width)
 
     def matrix(self, batch: Batch) -> Floats:
@@ -113,6 +114,11 @@ class Design(msgspec.Struct, frozen=True):
             "one_hot": [each.name for each in self.inputs if isinstance(each, TextInput)],
             "scaled": [each.name for each in numbers if (each.center, each.spread) != (0, 1)],
         }
+
+
+def _alone(batch: Batch, name: str) -> Batch:
+    """A batch keeps each column that it has gathered, which would double a fold's memory."""
+    return Batch(batch.source, batch.rows, {name: batch.columns[name]})
 
 
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:

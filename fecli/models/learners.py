@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,8 @@ from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.models import estimators
 from fecli.models.estimators import Estimator
 from fecli.models.fitted import Fitted, Formula
-from fecli.models.linear import NEVER, Gram, Linear, fit_logistic
+from fecli.models.linear import NEVER, Gram, Linear
+from fecli.models.logistic import fit_logistic
 from fecli.models.packed import Matrix, Packed
 from fecli.options import fold
 from fecli.table.context import Context
@@ -81,6 +83,8 @@ class Learner:
             target = context.need_target(user, None if kind.regressors else "classification")
             labels = target.classes
         path, values = _resolve(name, kind.classifiers if labels else kind.regressors, params or {})
+        if name == "logistic":
+            import_module("scipy.optimize")  # before any fit, for its threads to be limited
         if name == "kmeans" and context.target and context.target.classes:
             values.setdefault("n_clusters", len(context.target.classes))
         return cls(name, values, path, labels, context.seed)
@@ -118,8 +122,8 @@ class Learner:
         if self.uses_gram:
             return Formula(self.gram(x, y, weights).ridge(**self.params))
         if self.path is None:
-            c = self.params.get("C", 1.0)
-            return Formula(fit_logistic(x, y.astype(np.intp), self.classes, weights, c), True)
+            codes, c = y.astype(np.intp), self.params.get("C", 1.0)
+            return Formula(fit_logistic(x, codes, self.classes, weights, c, exact=False), True)
         if not self.makes_clusters and not x.variances().any():
             return self._prior(x, y, weights)
         known = ["degree"] * (self.name == "polynomial") + estimators.parameters(self.path)

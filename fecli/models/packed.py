@@ -33,6 +33,10 @@ class Packed:
             matrix[np.arange(len(numbers)), ones[rows]] = 1
         return matrix[:, :-1]
 
+    def rows(self, span: slice) -> "Packed":
+        ones = [each[span] for each in self.ones]
+        return Packed(self.numbers[span], self.places, ones, self.width)
+
     def columns(self, kept: Ints) -> "Packed":
         """Those columns alone, given in rising order."""
         moves = np.full(self.width + 1, len(kept))

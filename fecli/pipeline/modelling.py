@@ -20,6 +20,7 @@ from fecli.table.batch import Batch
 from fecli.table.choosing import Selection, choose_columns
 from fecli.table.context import Context
 
+_MOST_COEFFICIENTS = 1000  # of all classes together, in the report
 _INDICATORS = ("onehot", "binarize", "hash")
 
 
@@ -122,13 +123,17 @@ class Model:
         return stored
 
     def _coefficients(self, formula: Formula) -> dict[str, Any]:
-        """Of two classes, the positive one's; of more, each class's under its name."""
+        """Of two classes, the positive one's; of more, each class's largest under its name."""
         labels, linear = self.problem.design.labels(), formula.linear
         slopes = [dict(zip(labels, each, strict=True)) for each in linear.coefficients.T.tolist()]
         intercepts = linear.intercepts.tolist()
         if len(classes := self.learner.labels) <= 2:
             return {"intercept": intercepts[-1], "coefficients": slopes[-1]}
-        return {
+        most = max(_MOST_COEFFICIENTS // len(classes), 5)
+        cut = {"coefficients_total": len(labels)} if len(labels) > most else {}
+        if cut:
+            slopes = [dict(sorted(s.items(), key=lambda p: -abs(p[1]))[:most]) for s in slopes]
+        return cut | {
             "intercept": dict(zip(classes, intercepts, strict=True)),
             "coefficients": dict(zip(classes, slopes, strict=True)),
         }

@@ -38,8 +38,8 @@ def table(target="flag"):
 @pytest.mark.parametrize(
     ("flags", "target", "oracle"),
     [
-        ("logistic", "flag", scaled(LogisticRegression(tol=1e-10))),
-        ("logistic --param C=0.1", "grade", scaled(LogisticRegression(C=0.1, tol=1e-10))),
+        ("logistic", "flag", scaled(LogisticRegression())),
+        ("logistic --param C=0.1", "grade", scaled(LogisticRegression(C=0.1))),
         (
             "logistic --param class_weight=balanced",
             "flag",

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
-from fecli.models.linear import Gram, fit_logistic, fit_ridge
+from fecli.models.linear import Gram, fit_ridge
+from fecli.models.logistic import fit_logistic
 
 
 def problem(rows, width, classes, noise=1.0):
@@ -52,3 +53,11 @@ def test_no_penalty_copes_with_a_repeated_column():
     x = np.column_stack([x, x[:, 0], np.ones(50)])
     ours = fit_ridge(x, y * 1.0, alpha=0).outputs(x)[:, 0]
     np.testing.assert_allclose(ours, LinearRegression().fit(x, y).predict(x))
+
+
+@pytest.mark.parametrize("shape", [(300, 4, 2), (300, 6, 5), (70_000, 3, 3)])
+def test_logistic_can_stop_where_scikit_learn_does(shape):
+    x, y, weights = problem(*shape)
+    oracle = LogisticRegression(C=2).fit(x, y, weights)
+    ours = fit_logistic(x, y, y.max() + 1, weights, 2, exact=False)
+    np.testing.assert_allclose(ours.probabilities(x), oracle.predict_proba(x), atol=1e-7)

@@ -28,8 +28,8 @@ def scaled(estimator):
 @pytest.mark.parametrize(
     ("flags", "target", "oracle"),
     [
-        ("logistic", "flag", scaled(LogisticRegression(tol=1e-10))),
-        ("logistic", "grade", scaled(LogisticRegression(tol=1e-10))),
+        ("logistic", "flag", scaled(LogisticRegression())),
+        ("logistic", "grade", scaled(LogisticRegression())),
         ("logistic --param tol=0.01", "flag", scaled(LogisticRegression(tol=0.01))),
         ("logistic --param tol=0.01", "grade", scaled(LogisticRegression(tol=0.01))),
         ("ridge", "amount", scaled(Ridge())),
@@ -101,3 +101,28 @@ def test_trees_see_numbers_that_single_precision_cannot_hold(fecli, x):
     rows = {"x": x, "y": np.arange(60) // 30}
     fecli("evaluate -t y --model tree --save r.json", rows)
     assert list(fecli("apply --recipe r.json --predict", rows).frame.prediction) == list(rows["y"])
+
+
+def test_a_prediction_is_not_undone_twice(fecli, write):
+    write("p.yaml", "target: price\nsteps:\n  - transform: {method: log, columns: [price]}\n")
+    table = {"x": np.arange(30), "price": 1e5 * 1.05 ** np.arange(30)}
+    fecli("evaluate --config p.yaml --model ridge --save r.json", table)
+    predicted = fecli("apply --recipe r.json --predict", table)
+    undo = "apply --recipe r.json --inverse --as"
+    again = fecli(f"{undo} prediction=price", predicted.out)
+    assert again.cells["prediction"] == predicted.cells["prediction"]
+    assert "already" in again.err
+    own = fecli(f"{undo} prediction=price", {"x": [0], "prediction": [np.log(9e4)]})
+    assert own.numbers("prediction") == pytest.approx([9e4])
+    assert "already" in fecli(f"{undo} prediction=price", "prediction\n90000\n", code=2).err
+    assert "line 2" in fecli(f"{undo} p=price", "p\n90000\n", code=1).err
+
+
+def test_the_report_of_many_classes_stays_small(fecli):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2000, 60))).add_prefix("x")
+    table["y"] = [f"k{each % 40}" for each in range(2000)]
+    report = fecli("evaluate -t y --model logistic --report report.json", table).report
+    assert report["model"]["coefficients_total"] == 60
+    assert sum(map(len, report["model"]["coefficients"].values())) == 1000
+    assert sum(len(curve["fpr"]) for curve in report["curves"]["roc"].values()) <= 400

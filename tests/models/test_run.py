@@ -86,7 +86,7 @@ def test_metrics_are_those_of_scikit_learn_on_the_written_parts(fecli, samples, 
     fecli("run p.yaml --into out")
     train, test = pd.read_csv("out/train.csv"), pd.read_csv("out/test.csv")
     features = report()["model"]["features"]
-    oracle = LogisticRegression(tol=1e-10).fit(train[features], train.attack)
+    oracle = LogisticRegression().fit(train[features], train.attack)
     auc = roc_auc_score(test.attack, oracle.decision_function(test[features]))
     assert report()["metrics"]["auc"] == pytest.approx(auc)
     coefficients = list(report()["model"]["coefficients"].values())
@@ -197,9 +197,9 @@ evaluate: {{model: logistic}}
     )
     fecli("run p.yaml --into out")
     assert report()["metrics"]["auc"] == pytest.approx(0.85, abs=0.05)
-    test = pd.read_csv("out/test.csv")
+    test = text("out/test.csv")
     fecli(f"apply {data}/real/titanic.csv --recipe out/recipe.json --predict -o all.csv")
-    applied = pd.read_csv("all.csv").set_index("PassengerId", drop=False).loc[test.PassengerId]
-    pd.testing.assert_frame_equal(applied[test.columns].reset_index(drop=True), test, rtol=1e-12)
-    auc = roc_auc_score(applied.Survived, applied.score_1)
+    applied = text("all.csv").set_index("PassengerId", drop=False).loc[test.PassengerId]
+    pd.testing.assert_frame_equal(applied[test.columns].reset_index(drop=True), test)
+    auc = roc_auc_score(applied.Survived == "1", applied.score_1.astype(float))
     assert report()["metrics"]["auc"] == pytest.approx(auc)

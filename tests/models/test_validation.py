@@ -35,7 +35,7 @@ def opened(write, target):
     [
         ("ridge", "amount", "r2", Ridge()),
         ("ridge", "grade", "accuracy", RidgeClassifier()),
-        ("logistic", "grade", "accuracy", LogisticRegression(tol=1e-10)),
+        ("logistic", "grade", "accuracy", LogisticRegression()),
         ("knn", "amount", "r2", KNeighborsRegressor()),
     ],
 )

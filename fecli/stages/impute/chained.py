@@ -4,7 +4,8 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.models.design import TextInput
-from fecli.models.linear import Gram, Linear, fit_logistic
+from fecli.models.linear import Gram, Linear
+from fecli.models.logistic import fit_logistic
 from fecli.parallel import ordered_map
 from fecli.progress import track
 from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills

@@ -7,7 +7,7 @@ import numpy as np
 from fecli.arrays import Floats, Mask
 from fecli.errors import DataError, listing
 from fecli.models.design import Design
-from fecli.models.linear import fit_logistic
+from fecli.models.logistic import fit_logistic
 from fecli.options import option
 from fecli.stages.extremes import refuse_extremes
 from fecli.stages.impute.filling import By, describe_gaps
