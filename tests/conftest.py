@@ -48,6 +48,8 @@ class Result:
     @property
     def frame(self):
         options = {"keep_default_na": False, "na_values": [""]}
+        if pd.__version__.startswith("3.0."):  # its default parser can be a digit off
+            options["float_precision"] = "round_trip"
         return pd.read_csv(io.StringIO(self.out), **options)
 
     def numbers(self, name):
