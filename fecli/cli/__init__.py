@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from contextlib import suppress
 from typing import NoReturn
 
@@ -21,6 +22,9 @@ def main() -> NoReturn:
     # Idle BLAS threads would spin on a core that the reader needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     _tune_allocators()
+    if not sys.warnoptions:
+        # A library's plans are for fecli's developers, and would have cron send mail every night.
+        warnings.simplefilter("ignore", FutureWarning)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
