@@ -1,7 +1,7 @@
 """Gives text its meaning: each column's kind, decided on all its cells, and its values."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -143,15 +143,18 @@ class Cells:
         place = f"{self.text.place(row)}, column {quote(name)}"
         return f"{place}: {quote(word)} is not a number. {remedy}."
 
-    def load_kinds(self, names: Iterable[str]) -> None:
-        """Decide the columns' kinds and parse those of numbers, in one pass."""
+    def load_kinds(self, names: Iterable[str], keep: Container[str] | None = None) -> None:
+        """Decide the columns' kinds in one pass, and hold the numbers of all or those in `keep`."""
         with self._lock:
-            self._weigh(names, keep_values=True)
+            self._weigh(names, keep)
 
     def load(self, names: Iterable[str]) -> None:
         """Parse the columns, in as few passes as their kinds allow."""
         with self._lock:
             wanted = [name for name in names if name not in self._values]
+            for name in wanted:
+                if name in self._evidence and self._formats[name].kind in ("number", "empty"):
+                    del self._evidence[name]  # its numbers were not held, so it is parsed again
             self.load_kinds(wanted)
             if not (words := [name for name in wanted if name not in self._values]):
                 return
@@ -171,7 +174,7 @@ class Cells:
     def decide(self, names: Sequence[str]) -> None:
         """Decide the columns' formats and hold no value. Values then come from a `sample`."""
         self.holds_values = False
-        self._weigh(names, keep_values=False)
+        self._weigh(names, keep=())
         words = [name for name in names if self._formats[name].kind == "text"]
         for name in na_columns(self.text.chunks(words), words, self.markers) if words else []:
             self._formats[name] = replace(self._formats[name], na_is_value=True)
@@ -187,13 +190,13 @@ class Cells:
         formats = {n: each for n, each in self._formats.items() if each.kind in ("number", "text")}
         return Cells(chunk, self.options, formats)
 
-    def _weigh(self, names: Iterable[str], keep_values: bool) -> None:
+    def _weigh(self, names: Iterable[str], keep: Container[str] | None) -> None:
         new = [name for name in names if not self._is_known(name)]
         if not new and self.text.rows is not None:
             return
-        found = self._gather(new, keep_values, may_skip=True)
+        found = self._gather(new, keep, may_skip=True)
         if unsure := [name for name, each in found.items() if not each.is_conclusive()]:
-            found |= self._gather(unsure, keep_values, may_skip=False)
+            found |= self._gather(unsure, keep, may_skip=False)
         self._evidence |= found
         map_columns(self._settle, list(found), self.text.rows or 0)
         wrong = [name for name in found if found[name].words and name in self._settled]
@@ -204,8 +207,10 @@ class Cells:
             others = f" So it is with {listing(units[1:])}." if units[1:] else ""
             self.warnings.append(f"{self.complaint(units[0])}{others}")
 
-    def _gather(self, names: list[str], keep_values: bool, may_skip: bool) -> dict[str, Evidence]:
-        found = {name: Evidence(keep_values) for name in names}
+    def _gather(
+        self, names: list[str], keep: Container[str] | None, may_skip: bool
+    ) -> dict[str, Evidence]:
+        found = {name: Evidence(keep is None or name in keep) for name in names}
 
         def parse(chunk: Chunk) -> tuple[dict[str, Parsed], Chunk]:
             wanted = [name for name in names if not found[name].has_enough]

@@ -49,13 +49,19 @@ class Input:
         cells = Cells(table, reading, formats_from_flags(table.names, reading))
         names = NameSet(table.names)
         excluded = set(_existing(names, roles.exclude))
-        wanted = table.names if used is None else _existing(names, used)
+        kinds = {"@number", "@text"}.intersection(["@number"] if used is None else used)
+        named = set(_existing(names, used or []))
         with_role = set(_existing(names, roles.named))
-        first_pass = with_role | (set(wanted) - excluded)
+        first_pass = [
+            name
+            for name in table.names
+            if name in with_role or (name not in excluded and (kinds or name in named))
+        ]
         size = request.get(SampleOption).fit_sample
         if size is not None and streamed:
-            cells.decide([n for n in table.names if n in first_pass and n not in with_role])
-        batch = Batch.of(cells, table.names, [name for name in table.names if name in first_pass])
+            cells.decide([name for name in first_pass if name not in with_role])
+        cells.load_kinds(first_pass, None if "@number" in kinds else with_role | named)
+        batch = Batch.of(cells, table.names)
         if not len(batch):
             raise DataError(f"{table.name} has a header but no rows. Check what wrote it.")
         return cls(table, batch, Context.settle(batch, roles), size)
@@ -92,10 +98,14 @@ class Input:
         ]
 
 
-def columns_used(methods: Sequence[Method]) -> list[str] | None:
-    """The patterns that the methods name, or None if one of them takes any column that fits."""
-    named = [method.columns for method in methods if isinstance(method, ColumnMethod)]
-    return [pattern for patterns in named for pattern in patterns] if all(named) else None
+def columns_used(methods: Sequence[Method]) -> list[str]:
+    """The patterns that the methods name, or the kinds that they take without any."""
+    return [
+        pattern
+        for method in methods
+        if isinstance(method, ColumnMethod)
+        for pattern in method.columns or [f"@{kind}" for kind in method.kinds]
+    ]
 
 
 def _existing(names: NameSet, patterns: Sequence[str]) -> list[str]:
