@@ -14,6 +14,9 @@ from fecli.stages.method import Fit, Method, Nothing
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
+# A chunk of more columns has so few rows that the calls for each would cost more than the work.
+_WIDE = 500
+
 
 @dataclass
 class FittedStep:
@@ -65,10 +68,10 @@ class Training:
     def unfinished(self) -> Batch:
         """The training rows, for a writer that calls `finish` on each part of them.
 
-        The last step then runs chunk by chunk, and its result is never held whole.
+        The last step then runs chunk by chunk, and its result is not held whole.
         """
-        last = self._pending
-        if last is not None and (last.fit.change or last.fit.learned.needs_all_rows()):
+        last, is_wide = self._pending, len(self._rows.columns) > _WIDE
+        if last is not None and (is_wide or last.fit.change or last.fit.learned.needs_all_rows()):
             return self.output()
         return self._rows
 
