@@ -50,6 +50,7 @@ class Gram:
     y_mean: Floats
     xx: Floats
     xy: Floats
+    rows: tuple[Floats, Floats] | None = None  # x and y, centred and weighted, if x is wide
 
     @classmethod
     def of(cls, x: Matrix, y: Floats, weights: Floats | None = None) -> "Gram":
@@ -58,24 +59,36 @@ class Gram:
         weights = np.ones(len(y)) if weights is None else weights
         x_mean, y_mean = x.totals(weights[None])[0] / weights.sum(), weights @ y / weights.sum()
         xy = x.totals((y - y_mean).T * weights).T
-        return cls(x_mean, y_mean, _scatter(x, x_mean, weights), xy)
+        rows = None
+        if len(x) < x.width:
+            roots = np.sqrt(weights[:, None])
+            rows = np.asfortranarray((x.dense() - x_mean) * roots), (y - y_mean) * roots
+        return cls(x_mean, y_mean, _scatter(x, x_mean, weights), xy, rows)
 
     def ridge(self, alpha: float = 1.0, columns: Ints | None = None) -> Linear:
         """The fit on those columns alone; it has a coefficient for each of them."""
         kept = np.arange(len(self.x_mean)) if columns is None else columns
-        system, xy = self.xx[np.ix_(kept, kept)], self.xy[kept]
-        system[np.diag_indices_from(system)] += alpha
-        if alpha > 1e-13 * system.diagonal().max(initial=0):
-            coefficients = np.linalg.solve(system, xy)
+        if self.rows and len(self.rows[0]) < len(kept):
+            # The dual form has an equation for each row, and those are fewer.
+            x, y = self.rows[0][:, kept], self.rows[1]
+            coefficients = x.T @ _solve_penalized(x @ x.T, y, alpha)
         else:
-            # The penalty is lost in rounding, so the system may be singular.
-            unit = np.sqrt(np.where(system.diagonal() > 0, system.diagonal(), 1))[:, None]
-            coefficients = np.linalg.lstsq(system / unit / unit.T, xy / unit)[0] / unit
+            coefficients = _solve_penalized(self.xx[np.ix_(kept, kept)], self.xy[kept], alpha)
         return Linear(coefficients, self.y_mean - self.x_mean[kept] @ coefficients)
 
 
 def fit_ridge(x: Floats, y: Floats, weights: Floats | None = None, alpha: float = 1.0) -> Linear:
     return Gram.of(x, y, weights).ridge(alpha)
+
+
+def _solve_penalized(system: Floats, aims: Floats, alpha: float) -> Floats:
+    system[np.diag_indices_from(system)] += alpha
+    if alpha > 1e-13 * system.diagonal().max(initial=0):
+        return np.asarray(np.linalg.solve(system, aims), np.float64)
+    # The penalty is lost in rounding, so the system may be singular.
+    unit = np.sqrt(np.where(system.diagonal() > 0, system.diagonal(), 1))[:, None]
+    solution: Floats = np.linalg.lstsq(system / unit / unit.T, aims / unit)[0] / unit
+    return solution
 
 
 def _scatter(x: Packed, center: Floats, weights: Floats) -> Floats:

@@ -13,6 +13,8 @@ from fecli.parallel import single_blas
 _WIDEST_PRECONDITIONED = 600  # past this width inverting the Hessian costs more than it saves
 _LBFGS = {"maxiter": 1000, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
 
+_Solve = Callable[[Floats], Floats]
+
 
 def fit_logistic(
     x: Matrix,
@@ -77,11 +79,13 @@ class _LogLoss:
         solution[:, -1] = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
         margins = self._forward(solution)
         loss, chances = self._measure(margins)
-        for _ in range(300):
+        for turn in range(300):
             gradient = self._backward(chances - self.truth) + _slopes(solution)
             # Far from the optimum, the full step of a rare class would overshoot.
             damping = 0.05 * float(np.linalg.norm(gradient))
-            step = self._newton_step(gradient, chances, damping)
+            if turn % 4 == 0:  # it is costly, and an older one serves nearly as well
+                precondition = self._preconditioner(chances, damping)
+            step = self._newton_step(gradient, chances, damping, precondition)
             gain, shift = -np.vdot(gradient, step), self._forward(step)
             for size in 0.5 ** np.arange(30):
                 lower, chances = self._measure(margins + size * shift)
@@ -110,8 +114,9 @@ class _LogLoss:
         losses = np.log(total) + top - np.einsum("ki,ki->i", margins, self.truth)
         return float(self.weights @ losses), odds / total
 
-    def _newton_step(self, gradient: Floats, chances: Floats, damping: float) -> Floats:
-        precondition = self._preconditioner(chances, damping)
+    def _newton_step(
+        self, gradient: Floats, chances: Floats, damping: float, precondition: _Solve
+    ) -> Floats:
         step, residual = np.zeros_like(gradient), -gradient
         direction = precondition(residual)
         size = first = np.vdot(residual, direction)
@@ -128,7 +133,7 @@ class _LogLoss:
             direction = guess + size / last * direction
         return step
 
-    def _preconditioner(self, chances: Floats, damping: float) -> Callable[[Floats], Floats]:
+    def _preconditioner(self, chances: Floats, damping: float) -> _Solve:
         """The inverse of each class's own block of the Hessian; for two classes, of all of it."""
         if self.x.width > _WIDEST_PRECONDITIONED:
             return lambda residual: residual

@@ -61,3 +61,9 @@ def test_logistic_can_stop_where_scikit_learn_does(shape):
     oracle = LogisticRegression(C=2).fit(x, y, weights)
     ours = fit_logistic(x, y, y.max() + 1, weights, 2, exact=False)
     np.testing.assert_allclose(ours.probabilities(x), oracle.predict_proba(x), atol=1e-7)
+
+
+def test_ridge_on_more_columns_than_rows():
+    x, y, weights = problem(20, 50, 4)
+    oracle = Ridge(alpha=3).fit(x, y, weights).predict(x)
+    np.testing.assert_allclose(fit_ridge(x, y * 1.0, weights, 3).outputs(x)[:, 0], oracle)
