@@ -43,14 +43,25 @@ def softmax(margins: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
+class Factors:
+    """Centred, weighted rows. Of a wide table they are far smaller than their cross-products."""
+
+    x: Floats
+    y: Floats
+
+    def diagonal(self) -> Floats:
+        squares: Floats = np.einsum("ij,ij->j", self.x, self.x)
+        return squares
+
+
+@dataclass(frozen=True)
 class Gram:
     """Centred cross-products, from which ridge is solved for any subset of the columns."""
 
     x_mean: Floats
     y_mean: Floats
-    xx: Floats
+    xx: Floats | Factors
     xy: Floats
-    rows: tuple[Floats, Floats] | None = None  # x and y, centred and weighted, if x is wide
 
     @classmethod
     def of(cls, x: Matrix, y: Floats, weights: Floats | None = None) -> "Gram":
@@ -59,21 +70,29 @@ class Gram:
         weights = np.ones(len(y)) if weights is None else weights
         x_mean, y_mean = x.totals(weights[None])[0] / weights.sum(), weights @ y / weights.sum()
         xy = x.totals((y - y_mean).T * weights).T
-        rows = None
-        if len(x) < x.width:
-            roots = np.sqrt(weights[:, None])
-            rows = np.asfortranarray((x.dense() - x_mean) * roots), (y - y_mean) * roots
-        return cls(x_mean, y_mean, _scatter(x, x_mean, weights), xy, rows)
+        if len(x) >= x.width:
+            return cls(x_mean, y_mean, _scatter(x, x_mean, weights), xy)
+        roots = np.sqrt(weights[:, None])
+        return cls(x_mean, y_mean, Factors((x.dense() - x_mean) * roots, (y - y_mean) * roots), xy)
+
+    def times(self, coefficients: Floats) -> Floats:
+        """`xx @ coefficients`. If most of them are 0, those are passed over."""
+        live = np.flatnonzero(coefficients.any(axis=1))
+        used = live if 4 * len(live) < len(coefficients) else slice(None)
+        if isinstance(self.xx, Factors):
+            return self.xx.x.T @ (self.xx.x[:, used] @ coefficients[used])
+        return self.xx[used].T @ coefficients[used]
 
     def ridge(self, alpha: float = 1.0, columns: Ints | None = None) -> Linear:
         """The fit on those columns alone; it has a coefficient for each of them."""
         kept = np.arange(len(self.x_mean)) if columns is None else columns
-        if self.rows and len(self.rows[0]) < len(kept):
-            # The dual form has an equation for each row, and those are fewer.
-            x, y = self.rows[0][:, kept], self.rows[1]
-            coefficients = x.T @ _solve_penalized(x @ x.T, y, alpha)
-        else:
+        if not isinstance(self.xx, Factors):
             coefficients = _solve_penalized(self.xx[np.ix_(kept, kept)], self.xy[kept], alpha)
+        elif len(x := self.xx.x[:, kept]) >= len(kept):
+            coefficients = _solve_penalized(x.T @ x, self.xy[kept], alpha)
+        else:
+            # The dual form has an equation for each row, and those are fewer.
+            coefficients = x.T @ _solve_penalized(x @ x.T, self.xx.y, alpha)
         return Linear(coefficients, self.y_mean - self.x_mean[kept] @ coefficients)
 
 

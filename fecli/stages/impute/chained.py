@@ -102,7 +102,7 @@ class _Trainer:
         gram = Gram(means[inputs], means[[column]], xx, xy[:, None])
         if tune:
             self._penalties[column], self._doubts[column] = _tune(
-                gram, scatter[column, column], count
+                xx, xy, scatter[column, column], count
             )
         return self._widened(gram.ridge(self._penalties[column]), inputs)
 
@@ -124,11 +124,11 @@ class _Trainer:
         return Linear(coefficients, model.intercepts)
 
 
-def _tune(gram: Gram, squares: float, count: int) -> tuple[float, float]:
+def _tune(xx: Floats, xy: Floats, squares: float, count: int) -> tuple[float, float]:
     """The penalty of least squared error by generalised cross-validation, and that error."""
-    spreads, axes = np.linalg.eigh(gram.xx)
+    spreads, axes = np.linalg.eigh(xx)
     stiffness = np.abs(spreads) + count * _PENALTIES[:, None]
-    explained = (gram.xy.T @ axes) ** 2 * (2 - spreads / stiffness) / stiffness
+    explained = (xy @ axes) ** 2 * (2 - spreads / stiffness) / stiffness
     # Counting each degree of freedom 1.4 times curbs the criterion's bent to overfit.
     freedom = np.maximum(count - 1 - 1.4 * (spreads / stiffness).sum(axis=1), 1e-9)
     errors = count * np.abs(squares - explained.sum(axis=1)) / freedom**2

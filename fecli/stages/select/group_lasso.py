@@ -20,23 +20,19 @@ class GroupLasso:
         assert isinstance(problem.data, Gram)
         self.learner, self._gram = problem.learner, problem.data
         self._owners, self._count = problem.design.owners(), len(problem.design.inputs)
-        rows = len(problem.y) if problem.weights is None else problem.weights.sum()
+        self._rows = len(problem.y) if problem.weights is None else problem.weights.sum()
+        variances = self._gram.xx.diagonal() / self._rows
         # What rounding leaves of a constant column would be fitted like any other.
-        varies = (self._gram.xx.diagonal() > 1e-20 * rows)[:, None]
-        self._xx, self._xy = (
-            self._gram.xx / rows * (varies & varies.T),
-            self._gram.xy / rows * varies,
-        )
-        self._coefficients = np.zeros_like(self._xy)
-        variances = self._xx.diagonal()
+        self._varies = (variances > 1e-20)[:, None]
+        variances *= self._varies[:, 0]
+        self._coefficients = np.zeros_like(self._gram.xy)
         self._deviations = np.sqrt(np.bincount(self._owners, variances, self._count))
         self._deviations[self._deviations == 0] = 1
         self.limit = float(self.pulls().max())  # the least strength that leaves no coefficient
         # Rare levels have little variance, so each column of the user's has its own step length.
         peaks = np.full(self._count, 1e-12)
         np.maximum.at(peaks, self._owners, variances)
-        units = np.sqrt(peaks)[self._owners]
-        self._steps = 1 / (peaks * _steepest(self._xx / units / units[:, None]))
+        self._steps = 1 / (peaks * self._steepest(np.sqrt(peaks)[self._owners, None]))
 
     def sizes(self) -> Floats:
         """Each column's standardised coefficient, without its sign."""
@@ -65,21 +61,18 @@ class GroupLasso:
         return Linear(current, self._gram.y_mean - self._gram.x_mean @ current)
 
     def _descent(self, coefficients: Floats) -> Floats:
-        """Minus the gradient. In a wide table most coefficients are 0, and are passed over."""
-        live = np.flatnonzero(coefficients.any(axis=1))
-        rows = live if 4 * len(live) < len(coefficients) else slice(None)
-        descent: Floats = self._xy - self._xx[rows].T @ coefficients[rows]
-        return descent
+        """Minus the gradient."""
+        return (self._gram.xy - self._gram.times(coefficients)) * self._varies / self._rows
+
+    def _steepest(self, units: Floats) -> float:
+        """A little over the greatest curvature in these units, 1 or more, by the power method."""
+        scale = self._varies / units
+        vector, size = np.cos(np.arange(len(units)))[:, None], 1.0
+        for _ in range(50):
+            vector = scale * self._gram.times(scale * vector) / (self._rows * size)
+            size = max(float(np.linalg.norm(vector)), 1.0)
+        return 1.1 * size
 
     def _norms(self, values: Floats) -> Floats:
         squares = np.einsum("ij,ij->i", values, values)
         return np.sqrt(np.bincount(self._owners, squares, self._count))
-
-
-def _steepest(curvature: Floats) -> float:
-    """A little over the greatest eigenvalue, which is at least 1, by the power method."""
-    vector, size = np.cos(np.arange(len(curvature))), 1.0
-    for _ in range(50):
-        vector = curvature @ vector / size
-        size = max(float(np.linalg.norm(vector)), 1.0)
-    return 1.1 * size
