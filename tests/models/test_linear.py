@@ -67,3 +67,11 @@ def test_ridge_on_more_columns_than_rows():
     x, y, weights = problem(20, 50, 4)
     oracle = Ridge(alpha=3).fit(x, y, weights).predict(x)
     np.testing.assert_allclose(fit_ridge(x, y * 1.0, weights, 3).outputs(x)[:, 0], oracle)
+
+
+def test_logistic_finds_the_optimum_where_those_steps_fail():
+    x, y, _ = problem(300, 6, 3)
+    x *= 10.0 ** np.arange(-2, 10, 2)
+    ours, exact = (fit_logistic(x, y, 3, exact=each).probabilities(x) for each in (False, True))
+    np.testing.assert_allclose(ours, exact)
+    assert (ours.argmax(axis=1) == y).mean() > 0.6
