@@ -46,12 +46,15 @@ class Space(msgspec.Struct, frozen=True):
         return len(self.numbers) + len(self.text.labels())
 
     def matrix(self, batch: Batch) -> Floats:
+        return self.packed(batch).dense()
+
+    def packed(self, batch: Batch) -> Packed:
         """A target that is absent is all gaps."""
         absent = [name for name in self.columns if name not in batch]
         batch = batch.patch(Change(added={name: np.full(len(batch), np.nan) for name in absent}))
         numbers, count = self.scale(batch.matrix(self.numbers)), len(self.numbers)
         ones = [each + count for each in self.text.packed(batch).ones]
-        return Packed(numbers, np.arange(count), ones, self.width).dense()
+        return Packed(numbers, np.arange(count), ones, self.width)
 
     def scale(self, numbers: Floats) -> Floats:
         """In place."""

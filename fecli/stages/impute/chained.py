@@ -6,6 +6,7 @@ from fecli.arrays import Floats, Ints, Mask
 from fecli.models.design import TextInput
 from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic
+from fecli.models.packed import Packed
 from fecli.parallel import ordered_map
 from fecli.progress import track
 from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
@@ -36,7 +37,7 @@ class Chain(Filling, frozen=True, tag="chain"):
 
     def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
         askers = batch.take(np.any([batch.missing(name) for name in gappy], axis=0))
-        parts = [self._fills(part, gappy) for part in in_parts(askers, self.space.width)]
+        parts = [self._fills(part, gappy) for part in in_parts(askers, len(self.reads()))]
         texts = (each for each in self.space.text.inputs if isinstance(each, TextInput))
         levels = {each.name: each.vocabulary.levels for each in texts}
         return {
@@ -48,22 +49,27 @@ class Chain(Filling, frozen=True, tag="chain"):
 
     def _fills(self, batch: Batch, gappy: list[str]) -> dict[str, Floats]:
         space = self.space
-        x = space.matrix(batch)
-        np.nan_to_num(x[:, : len(space.numbers)], copy=False)
+        x = space.packed(batch)
+        scaled = np.nan_to_num(x.numbers, copy=False)
         gaps = {name: batch.missing(name) for name in gappy}
         numbers = {name: at for at, name in enumerate(space.numbers) if name in gaps}
         # Every row gets the same rounds, whatever its batch; one with a single gap needs just one.
         has_several = np.sum([gaps[name] for name in numbers], axis=0) > 1
         for turn in range(_ROUNDS):
             for name, at in numbers.items():
-                rows = gaps[name] & has_several if turn else gaps[name]
-                x[rows, at] = self.models[name].outputs(x[rows])[:, 0]
+                rows = np.flatnonzero(gaps[name] & has_several if turn else gaps[name])
+                scaled[rows, at] = self.models[name].outputs(_rows(x, rows))[:, 0]
         fills = {
-            n: x[gaps[n], at] * space.spread[at] + space.center[at] for n, at in numbers.items()
+            n: scaled[gaps[n], at] * space.spread[at] + space.center[at]
+            for n, at in numbers.items()
         }
         for name in gaps.keys() - numbers.keys():
-            fills[name] = self.models[name].outputs(x[gaps[name]]).argmax(axis=1)
+            fills[name] = self.models[name].outputs(_rows(x, gaps[name])).argmax(axis=1)
         return fills
+
+
+def _rows(x: Packed, rows: Ints | Mask) -> Packed:
+    return Packed(x.numbers[rows], x.places, [ones[rows] for ones in x.ones], x.width)
 
 
 class _Trainer:
