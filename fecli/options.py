@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import msgspec
 from msgspec import inspect as types
 
-from fecli.errors import UsageError, quote, suggestion
+from fecli.errors import UsageError, listing, quote, suggestion
 
 
 def option(
@@ -302,6 +302,6 @@ class Family(Generic[Chosen]):
             if users:
                 raise UsageError(
                     f"{setting.spell(key)}: {self.name} {method.tag()} does not use it. "
-                    f"Leave it out, or choose the method {' or '.join(users)}."
+                    f"Leave it out, or choose a method that does: {listing(users, limit=4)}."
                 )
         return build(method, settings)

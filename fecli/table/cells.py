@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from fecli.table.names import NameSet
 from fecli.table.numbers import Parsed, parse_columns
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import ColumnFormat, Kind
-from fecli.table.words import na_columns, read_levels, warn_of_twins
+from fecli.table.words import Pieces, encode_words, na_columns, read_levels, warn_of_twins
 
 __all__ = ["Cells", "ColumnFormat", "Kind", "NotNumbers", "Text", "formats_from_flags"]
 
@@ -77,6 +77,9 @@ class Cells:
         for name, values in (numbers or {}).items():
             kind: Kind = "empty" if np.isnan(values).all() and name not in formats else "number"
             self._formats[name] = ColumnFormat(kind)
+        # Columns whose levels will be wanted if they are text. Saying so saves a pass.
+        self.as_levels: Container[str] = ()
+        self._pieces: dict[str, Pieces] = {}
         self._number_levels: dict[str, Levels] = {}
         self._seconds: dict[str, Floats | None] = {}
         self.holds_values = True  # until it is told to `decide` alone
@@ -164,7 +167,10 @@ class Cells:
                 for name in words
                 if name in decided and decided[name] is not _FLAGGED_TEXT
             }
-            found = read_levels(self.text.chunks(words), words, self.markers, settled)
+            pieces = {name: self._pieces.pop(name) for name in words if name in self._pieces}
+            if unread := [name for name in words if name not in pieces]:
+                pieces |= encode_words(self.text.chunks(unread), unread)
+            found = read_levels({name: pieces.pop(name) for name in words}, self.markers, settled)
             for name, (levels, na_is_value) in found.items():
                 self._values[name] = levels
                 self._formats[name] = replace(self._formats[name], na_is_value=na_is_value)
@@ -212,12 +218,20 @@ class Cells:
     ) -> dict[str, Evidence]:
         found = {name: Evidence(keep is None or name in keep) for name in names}
 
-        def parse(chunk: Chunk) -> tuple[dict[str, Parsed], Chunk]:
+        def parse(chunk: Chunk) -> tuple[dict[str, Parsed], dict[str, Any], Chunk]:
             wanted = [name for name in names if not found[name].has_enough]
-            pieces = parse_columns(chunk, wanted, self.markers.among_numbers)
-            return dict(zip(wanted, pieces, strict=True)), chunk
+            parsed = dict(
+                zip(wanted, parse_columns(chunk, wanted, self.markers.among_numbers), strict=True)
+            )
+            words = [n for n in encoded if n not in parsed or parsed[n].words > parsed[n].numbers]
+            return parsed, {name: chunk.cells[name].dictionary_encode() for name in words}, chunk
 
-        for pieces, chunk in ordered_map(parse, self.text.chunks(names)):
+        encoded: dict[str, Pieces] = {name: [] for name in names if name in self.as_levels}
+        chunks = 0
+        for pieces, words, chunk in ordered_map(parse, self.text.chunks(names)):
+            chunks += 1
+            for name, piece in words.items():
+                encoded[name].append(piece)
             expected_rows = self.text.rows or self.text.expected_rows
             for name, evidence in found.items():
                 if (mark := chunk.marks.get(name)) == UNSETTLED:
@@ -226,6 +240,7 @@ class Cells:
                 evidence.add(pieces.get(name), chunk, name, expected_rows)
                 if may_skip and evidence.words and name not in self._settled:
                     evidence.stop_if_text(expected_rows)
+        self._pieces |= {name: each for name, each in encoded.items() if len(each) == chunks}
         return found
 
     def _is_known(self, name: str) -> bool:

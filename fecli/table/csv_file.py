@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -134,7 +135,7 @@ class CsvFile:
             raise encoding_error(f"{self.name} line {line}", self._options.encoding) from None
 
     def _parse(self, positions: dict[str, int], block: Block) -> tuple[Chunk, Counter[str]]:
-        if not block.data.isascii():
+        if np.frombuffer(block.data, np.uint8).max(initial=0) > 127:
             self._decode(block.data, block.first_line)
         quoted = b'"' in block.data
         cells: Mapping[str, Texts]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, compress, repeat
 
 import msgspec
 import numpy as np
@@ -50,19 +51,18 @@ class Levels:
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.names) + 1)[1:]
 
     def compact(self) -> "Levels":
         """The same rows without the names that none of them has."""
         if len(self.names) > 4 * len(self.codes):
-            used, codes = np.unique(np.append(self.codes, MISSING), return_inverse=True)
+            used, codes = np.unique(np.append(self.codes, np.int8(MISSING)), return_inverse=True)
             return Levels(codes[:-1] - 1, [self.names[index] for index in used[1:].tolist()])
         occurs = self.counts > 0
         if occurs.all():
             return self
         recode = np.append(np.cumsum(occurs) - 1, MISSING).astype(np.int32)
-        names = [self.names[index] for index in np.flatnonzero(occurs).tolist()]
-        return Levels(recode.take(self.codes), names)
+        return Levels(recode.take(self.codes), list(compress(self.names, occurs.tolist())))
 
     def put(self, rows: Ints | Mask, codes: Ints | int, names: Sequence[str]) -> "Levels":
         """These levels, with `names[codes]` in the given rows; a negative code makes a gap."""
@@ -87,9 +87,8 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         """Each row's position in `levels`, or MISSING, or UNSEEN."""
         if column.names == self.levels:
             return column.codes
-        find = self._positions.get
-        recode = np.array([*(find(name, UNSEEN) for name in column.names), MISSING], np.int32)
-        return recode.take(column.codes)
+        found = map(self._positions.get, column.names, repeat(UNSEEN))
+        return np.fromiter(chain(found, [MISSING]), np.int32).take(column.codes)
 
 
 def distinct_codes(values: Floats) -> tuple[Floats, Ints]:

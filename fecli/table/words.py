@@ -14,18 +14,24 @@ from fecli.table.chunk import Chunk
 from fecli.table.levels import MISSING, Levels
 from fecli.table.markers import MOST_CODES, Markers
 
+Pieces = list[pa.DictionaryArray]  # a column, encoded chunk by chunk
+
 _MOST_LEVELS_COMPARED = 10_000  # beyond this a column is free text, where twins are no slip
 
 
-def read_levels(
-    chunks: Iterable[Chunk], names: Sequence[str], markers: Markers, settled: Mapping[str, bool]
-) -> dict[str, tuple[Levels, bool]]:
-    """Each column's levels, and whether NA is one of them. `settled` may already say."""
-
-    def encode(chunk: Chunk) -> list[pa.DictionaryArray]:
+def encode_words(chunks: Iterable[Chunk], names: Sequence[str]) -> dict[str, Pieces]:
+    def encode(chunk: Chunk) -> Pieces:
         return [chunk.cells[name].dictionary_encode() for name in names]
 
-    pieces = dict(zip(names, zip(*ordered_map(encode, chunks), strict=True), strict=True))
+    by_column = zip(*ordered_map(encode, chunks), strict=True)
+    return dict(zip(names, map(list, by_column), strict=True))
+
+
+def read_levels(
+    pieces: dict[str, Pieces], markers: Markers, settled: Mapping[str, bool]
+) -> dict[str, tuple[Levels, bool]]:
+    """Each column's levels, and whether NA is one of them. `settled` may already say."""
+    names = list(pieces)
     rows = sum(map(len, pieces[names[0]]))
     found = map_columns(
         lambda name: _unify(pieces.pop(name), markers, settled.get(name)), names, rows

@@ -18,6 +18,8 @@ from fecli.table.options import ReadOptions
 from fecli.table.table import Table
 from fecli.workflows.command import Request
 
+_KINDS = {"@number", "@text"}
+
 
 class SampleOption(Options, frozen=True):
     """Learning"""
@@ -49,8 +51,8 @@ class Input:
         cells = Cells(table, reading, formats_from_flags(table.names, reading))
         names = NameSet(table.names)
         excluded = set(_existing(names, roles.exclude))
-        kinds = {"@number", "@text"}.intersection(["@number"] if used is None else used)
-        named = set(_existing(names, used or []))
+        kinds = _KINDS if used is None else _KINDS.intersection(used)
+        named = set(_existing(names, [each for each in used or [] if each not in _KINDS]))
         with_role = set(_existing(names, roles.named))
         first_pass = [
             name
@@ -60,6 +62,8 @@ class Input:
         size = request.get(SampleOption).fit_sample
         if size is not None and streamed:
             cells.decide([name for name in first_pass if name not in with_role])
+        elif "@text" in kinds:
+            cells.as_levels = set(first_pass)
         cells.load_kinds(first_pass, None if "@number" in kinds else with_role | named)
         batch = Batch.of(cells, table.names)
         if not len(batch):

@@ -57,7 +57,9 @@ class Lineup:
         found = np.where(earlier >= self._firsts, self.rows[earlier], -1)
         sources = np.append(found, -1).take(self._positions)
         if isinstance(values, Levels):
-            return Levels(np.append(values.codes, MISSING).take(sources), values.names).compact()
+            return Levels(
+                np.append(values.codes, np.int8(MISSING)).take(sources), values.names
+            ).compact()
         return np.append(values, np.nan).take(sources)
 
     def in_row_order(self, figures: Floats | Ints) -> Values:
