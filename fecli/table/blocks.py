@@ -15,7 +15,7 @@ LINE_END = re.compile(rb"\r\n?|\n")
 
 @dataclass(frozen=True)
 class Block:
-    data: bytes | bytearray  # strict CSV
+    data: bytes  # strict CSV
     first_line: int
     lines: int
     is_last: bool = False
@@ -71,7 +71,7 @@ class Cutter:
         self._dialect = dialect
         self._line = first_line
         self._blank = b" \t\r\n" + dialect.sep.encode()
-        self._data = bytearray()
+        self._data = b""
 
     def blocks(self, stream: Iterable[bytes], size: int) -> Iterator[Block]:
         """Blocks of about `size` bytes. The last has the file's last row, if there is any."""
@@ -83,7 +83,7 @@ class Cutter:
                 whole, strict = self._whole_rows(self._data[:-1] if half else self._data)
                 if end := self._before_blank_rows(whole):
                     yield Block(*self._take(end, strict))
-            self._data += piece
+            self._data += piece  # no copy, if the piece before it ended with a row
         if self._data and not self._data.endswith((b"\n", b"\r")):
             self._data += b"\n"
         whole, strict = self._whole_rows(self._data)
@@ -92,7 +92,7 @@ class Cutter:
         last = self._take(self._before_blank_rows(whole), strict)
         yield Block(*last, is_last=True, blank_tail=count_lines(self._data))
 
-    def _whole_rows(self, data: bytearray) -> tuple[int, bool]:
+    def _whole_rows(self, data: bytes) -> tuple[int, bool]:
         start = 0
         while len(data) - start > MAX_ROW_BYTES:
             step, _ = whole_rows(data[start : start + MAX_ROW_BYTES + 1], self._dialect)
@@ -101,9 +101,8 @@ class Cutter:
             start += step
         return whole_rows(data, self._dialect)
 
-    def _take(self, end: int, strict: bool) -> tuple[bytes | bytearray, int, int]:
-        rows, self._data = self._data, self._data[end:]
-        del rows[end:]
+    def _take(self, end: int, strict: bool) -> tuple[bytes, int, int]:
+        rows, self._data = self._data[:end], self._data[end:]
         first_line, lines = self._line, count_lines(rows)
         self._line += lines
         sep, spaced = self._dialect.sep.encode(), self._dialect.spaced

@@ -14,9 +14,7 @@ from fecli.table.arrow import Texts
 
 
 class Grid(Mapping[str, Texts]):
-    def __init__(
-        self, data: bytes | bytearray, sep: str, positions: Mapping[str, int], fences: Ints
-    ) -> None:
+    def __init__(self, data: bytes, sep: str, positions: Mapping[str, int], fences: Ints) -> None:
         """The cells at position i lie between the bytes at `fences[i]` and `fences[i + 1]`."""
         self.sep = sep
         self.positions = positions
@@ -26,7 +24,7 @@ class Grid(Mapping[str, Texts]):
 
     @classmethod
     def of(
-        cls, data: bytes | bytearray, sep: str, positions: Mapping[str, int], width: int, lines: int
+        cls, data: bytes, sep: str, positions: Mapping[str, int], width: int, lines: int
     ) -> "Grid | None":
         """None unless each line has `width` cells, and all end in LF or all in CRLF."""
         codes = np.frombuffer(data, np.uint8)

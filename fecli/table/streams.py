@@ -18,7 +18,7 @@ import pyarrow as pa
 from fecli.errors import DataError
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-READ_BYTES = 1 << 21
+READ_BYTES = 3 << 20
 _SPOOL_IN_MEMORY = 1 << 23
 _OTHER_FORMATS = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an Excel or ZIP file. Save it as CSV, or unzip it",
@@ -127,7 +127,12 @@ class Stream:
         self._found = found = self._found or now
         if now.st_ino != found.st_ino or now.st_size < found.st_size:
             raise DataError(f"{self.name} changed while it was read. Run the command again.")
-        return bytes(file.read(min(size, found.st_size - file.tell()) if found.st_size else size))
+        # A piece that ends with a line needs no copying later.
+        start = file.tell()
+        file.seek(start + size)
+        size += len(file.readline(size // 8))
+        file.seek(start)
+        return bytes(file.read(min(size, found.st_size - start) if found.st_size else size))
 
 
 def _fill(file: Any, size: int) -> bytes:
