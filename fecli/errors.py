@@ -19,6 +19,11 @@ class UsageError(FecliError):
     exit_code = 2
 
 
+def readable(typed: str) -> str:
+    """Under an ASCII locale, what the user typed comes as escaped bytes of UTF-8."""
+    return typed.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def quote(text: str, limit: int = 60) -> str:
     """A user's text, made short and safe to show on one line."""
     return repr(text if len(text) <= limit else text[:limit] + "...")

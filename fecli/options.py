@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import msgspec
 from msgspec import inspect as types
 
-from fecli.errors import UsageError, listing, quote, suggestion
+from fecli.errors import UsageError, listing, quote, readable, suggestion
 
 
 def option(
@@ -167,8 +167,7 @@ class Field:
         if self.path and setting.file and value != "-":
             return str(setting.file.parent / Path(value).expanduser())
         if isinstance(value, str) and not self.path:
-            # Bytes that the locale could not decode are taken as UTF-8, as in files.
-            value = value.encode(errors="surrogateescape").decode(errors="replace")
+            value = readable(value)
         typed = _scalar(value, forms) if isinstance(value, str) else value
         limits = self.bounds.items() if isinstance(typed, int | float) else ()
         if not all(getattr(operator, test)(typed, limit) for test, limit in limits):

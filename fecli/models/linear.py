@@ -96,10 +96,6 @@ class Gram:
         return Linear(coefficients, self.y_mean - self.x_mean[kept] @ coefficients)
 
 
-def fit_ridge(x: Floats, y: Floats, weights: Floats | None = None, alpha: float = 1.0) -> Linear:
-    return Gram.of(x, y, weights).ridge(alpha)
-
-
 def _solve_penalized(system: Floats, aims: Floats, alpha: float) -> Floats:
     system[np.diag_indices_from(system)] += alpha
     if alpha > 1e-13 * system.diagonal().max(initial=0):

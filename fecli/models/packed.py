@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Packed:
             matrix[np.arange(len(numbers)), ones[rows]] = 1
         return matrix[:, :-1]
 
-    def rows(self, span: slice) -> "Packed":
+    def rows(self, span: slice | Ints | Mask) -> "Packed":
         ones = [each[span] for each in self.ones]
         return Packed(self.numbers[span], self.places, ones, self.width)
 

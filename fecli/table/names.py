@@ -5,12 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from fecli.errors import UsageError, quote, suggestion
-
-
-def readable(typed: str) -> str:
-    """Under an ASCII locale, what the user typed comes as escaped bytes of UTF-8."""
-    return typed.encode(errors="surrogateescape").decode(errors="replace")
+from fecli.errors import UsageError, quote, readable, suggestion
 
 
 def _fold(name: str) -> str:

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from fecli.arrays import Ints
-from fecli.errors import DataError, UsageError, listing
+from fecli.errors import DataError, UsageError, listing, readable
 from fecli.progress import track
 from fecli.table import arrow
 from fecli.table.cells import formats_from_flags
 from fecli.table.chunk import Chunk
 from fecli.table.markers import UserMarkers, markers_by_column
-from fecli.table.names import NameSet, readable
+from fecli.table.names import NameSet
 from fecli.table.notation import Survey
 from fecli.table.options import ReadOptions
 from fecli.table.parts import File, Part, open_file

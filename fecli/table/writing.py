@@ -6,11 +6,10 @@ from typing import IO, Any, Protocol
 
 import numpy as np
 
-from fecli.errors import DataError
+from fecli.errors import DataError, readable
 from fecli.table.batch import Batch
 from fecli.table.chunk import Chunk
 from fecli.table.csv_output import CsvOutput
-from fecli.table.names import readable
 from fecli.table.options import WriteOptions
 from fecli.table.publishing import naming
 

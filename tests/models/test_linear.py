@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
-from fecli.models.linear import Gram, fit_ridge
+from fecli.models.linear import Gram
 from fecli.models.logistic import fit_logistic
 
 
@@ -36,7 +36,7 @@ def test_a_class_with_no_rows_is_never_predicted():
 def test_no_columns_leave_the_prior():
     x, y = np.empty((4, 0)), np.array([0, 1, 1, 1])
     np.testing.assert_allclose(fit_logistic(x, y, 2).probabilities(x)[:, 1], 0.75, atol=1e-6)
-    np.testing.assert_allclose(fit_ridge(x, y * 1.0).outputs(x), 0.75)
+    np.testing.assert_allclose(Gram.of(x, y * 1.0, None).ridge(1.0).outputs(x), 0.75)
 
 
 def test_one_gram_matrix_serves_every_subset():
@@ -51,7 +51,7 @@ def test_one_gram_matrix_serves_every_subset():
 def test_no_penalty_copes_with_a_repeated_column():
     x, y, _ = problem(50, 2, 4)
     x = np.column_stack([x, x[:, 0], np.ones(50)])
-    ours = fit_ridge(x, y * 1.0, alpha=0).outputs(x)[:, 0]
+    ours = Gram.of(x, y * 1.0, None).ridge(0).outputs(x)[:, 0]
     np.testing.assert_allclose(ours, LinearRegression().fit(x, y).predict(x))
 
 
@@ -66,7 +66,7 @@ def test_logistic_can_stop_where_scikit_learn_does(shape):
 def test_ridge_on_more_columns_than_rows():
     x, y, weights = problem(20, 50, 4)
     oracle = Ridge(alpha=3).fit(x, y, weights).predict(x)
-    np.testing.assert_allclose(fit_ridge(x, y * 1.0, weights, 3).outputs(x)[:, 0], oracle)
+    np.testing.assert_allclose(Gram.of(x, y * 1.0, weights).ridge(3).outputs(x)[:, 0], oracle)
 
 
 def test_logistic_finds_the_optimum_where_those_steps_fail():

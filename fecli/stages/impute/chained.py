@@ -6,7 +6,6 @@ from fecli.arrays import Floats, Ints, Mask
 from fecli.models.design import TextInput
 from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic
-from fecli.models.packed import Packed
 from fecli.parallel import ordered_map
 from fecli.progress import track
 from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
@@ -58,18 +57,14 @@ class Chain(Filling, frozen=True, tag="chain"):
         for turn in range(_ROUNDS):
             for name, at in numbers.items():
                 rows = np.flatnonzero(gaps[name] & has_several if turn else gaps[name])
-                scaled[rows, at] = self.models[name].outputs(_rows(x, rows))[:, 0]
+                scaled[rows, at] = self.models[name].outputs(x.rows(rows))[:, 0]
         fills = {
             n: scaled[gaps[n], at] * space.spread[at] + space.center[at]
             for n, at in numbers.items()
         }
         for name in gaps.keys() - numbers.keys():
-            fills[name] = self.models[name].outputs(_rows(x, gaps[name])).argmax(axis=1)
+            fills[name] = self.models[name].outputs(x.rows(gaps[name])).argmax(axis=1)
         return fills
-
-
-def _rows(x: Packed, rows: Ints | Mask) -> Packed:
-    return Packed(x.numbers[rows], x.places, [ones[rows] for ones in x.ones], x.width)
 
 
 class _Trainer:
