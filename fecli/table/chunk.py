@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
+from fecli.arrays import Ints
+from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.grid import Grid
 
@@ -27,11 +30,14 @@ class Chunk:
     def expected_rows(self) -> int:
         return self.rows
 
-    def stacked(self, names: Sequence[str]) -> Texts:
-        """The cells of several columns, one column after another."""
+    def bounds(self, names: Sequence[str]) -> tuple[Any, Ints, Ints]:
+        """Some bytes, and for each column a row of its cells' starts and one of their lengths."""
         if isinstance(self.cells, Grid):
-            return self.cells.stacked(names)
-        return pa.concat_arrays([self.cells[name] for name in names])
+            return self.cells.bounds(names)
+        cells = pa.concat_arrays([self.cells[name] for name in names])
+        data, offsets = arrow.to_bytes(cells)
+        starts = offsets[:-1].reshape(len(names), -1)
+        return data, starts, arrow.lengths(cells).reshape(starts.shape)
 
     def chunks(self, names: Sequence[str] | None = None) -> Iterator["Chunk"]:
         yield self

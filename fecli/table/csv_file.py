@@ -17,7 +17,7 @@ from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.blocks import LINE_END, MAX_ROW_BYTES, Block, Cutter, count_lines, row_too_long
 from fecli.table.chunk import Chunk
-from fecli.table.grid import Grid
+from fecli.table.grid import Fences, Grid
 from fecli.table.layout import SAMPLE_LINES, find_layout
 from fecli.table.markers import gap_texts
 from fecli.table.options import ReadOptions
@@ -25,6 +25,8 @@ from fecli.table.precedent import Precedent
 from fecli.table.records import Record, records
 from fecli.table.strays import TOTALS, totals_label
 from fecli.table.streams import READ_BYTES, Stream, encoding_error
+
+_FENCE_BYTES = 64 << 20  # of fences, kept so that later passes need not find them
 
 
 def block_bytes(columns: int) -> int:
@@ -50,6 +52,7 @@ class CsvFile:
         self.warnings = layout.warnings
         self.may_have_decimal_commas = layout.dialect.sep != ","
         self._left_out: Counter[str] = Counter()
+        self._fences: dict[tuple[int, int, int], Fences] = {}
         # Files that were joined end to end repeat their header.
         names = layout.header.filled if layout.header and layout.has_numbers else []
         self._header = names if len(names) > 1 else []
@@ -76,7 +79,7 @@ class CsvFile:
         left_out: Counter[str] = Counter()
         wanted = set(names)
         positions = {name: at for at, name in enumerate(self._layout.names) if name in wanted}
-        for chunk, counts in ordered_map(partial(self._parse, positions), blocks):
+        for chunk, counts in ordered_map(partial(self._parse, positions, last), blocks):
             left_out += counts
             yield chunk
         self._left_out = left_out
@@ -134,32 +137,39 @@ class CsvFile:
             line = first_line + count_lines(data[: error.start])
             raise encoding_error(f"{self.name} line {line}", self._options.encoding) from None
 
-    def _parse(self, positions: dict[str, int], block: Block) -> tuple[Chunk, Counter[str]]:
-        if np.frombuffer(block.data, np.uint8).max(initial=0) > 127:
-            self._decode(block.data, block.first_line)
-        quoted = b'"' in block.data
+    def _parse(
+        self, positions: dict[str, int], last: bool, block: Block
+    ) -> tuple[Chunk, Counter[str]]:
+        key = (block.first_line, block.lines, block.size)
+        fences = self._fences.get(key) or self._find_fences(block)
         cells: Mapping[str, Texts]
-        if not quoted and (grid := self._grid(positions, block)) is not None:
-            cells, rows, left_out = grid, grid.rows, Counter[str]()
-        else:
+        if fences is None:
             table, left_out = self._table(list(positions), block)
             cells, rows = dict(zip(positions, table.columns, strict=False)), table.num_rows
+        else:
+            cells = Grid(block.data, self._layout.dialect.sep, positions, fences)
+            rows, left_out = block.lines, Counter()
+            if not last and len(self._fences) * fences.offsets.nbytes < _FENCE_BYTES:
+                self._fences[key] = fences
+        quoted = fences is None and b'"' in block.data
         locate = partial(self._locate, block.first_line, None if rows == block.lines else block)
         needs_quotes = quoted or (self.may_have_decimal_commas and b"," in block.data)
         chunk = Chunk(cells, rows, locate, needs_quotes, len(block.data))
         return chunk, left_out + Counter(blank_rows=block.blank_tail)
 
-    def _grid(self, positions: dict[str, int], block: Block) -> Grid | None:
-        """The cells of a block with no quotes, if all its lines are rows of data."""
-        layout = self._layout
-        grid = Grid.of(block.data, layout.dialect.sep, positions, len(layout.names), block.lines)
-        if grid is None or self._may_have_totals(block):
+    def _find_fences(self, block: Block) -> Fences | None:
+        """Those of a block with no quotes, if all its lines are rows of data."""
+        layout, sep = self._layout, self._layout.dialect.sep
+        if np.frombuffer(block.data, np.uint8).max(initial=0) > 127:
+            self._decode(block.data, block.first_line)
+        if b'"' in block.data or self._may_have_totals(block):
             return None
-        if self._header and layout.header:
+        fences = Fences.find(block.data, sep, len(layout.names), block.lines)
+        if fences and self._header and layout.header:
             at = next(at for at, cell in enumerate(layout.header.cells) if cell.strip())
-            if grid.has_cell(at, layout.header.cells[at]):
+            if Grid(block.data, sep, {}, fences).has_cell(at, layout.header.cells[at]):
                 return None
-        return grid
+        return fences
 
     def _table(self, names: list[str], block: Block) -> tuple[pa.RecordBatch, Counter[str]]:
         may_have_header = self._header and self._header_text.search(block.data)

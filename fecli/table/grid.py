@@ -5,6 +5,7 @@ changed can then be written as one stretch of bytes.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,19 +14,14 @@ from fecli.table import arrow
 from fecli.table.arrow import Texts
 
 
-class Grid(Mapping[str, Texts]):
-    def __init__(self, data: bytes, sep: str, positions: Mapping[str, int], fences: Ints) -> None:
-        """The cells at position i lie between the bytes at `fences[i]` and `fences[i + 1]`."""
-        self.sep = sep
-        self.positions = positions
-        self.rows = fences.shape[1]
-        self._data = data
-        self._fences = fences
+class Fences(NamedTuple):
+    """Where the separators stand. The cells at position i lie between fences i and i + 1."""
+
+    heads: Ints  # for each row, the byte before it
+    offsets: Ints  # for each fence and row, from the row's head; as small a type as fits
 
     @classmethod
-    def of(
-        cls, data: bytes, sep: str, positions: Mapping[str, int], width: int, lines: int
-    ) -> "Grid | None":
+    def find(cls, data: bytes, sep: str, width: int, lines: int) -> "Fences | None":
         """None unless each line has `width` cells, and all end in LF or all in CRLF."""
         codes = np.frombuffer(data, np.uint8)
         marks = codes == ord(sep)
@@ -33,16 +29,31 @@ class Grid(Mapping[str, Texts]):
         ends = np.flatnonzero(marks)
         if not lines or len(ends) != lines * width:
             return None
-        fences = np.empty((width + 1, lines), np.int32)
-        fences[1:] = ends.reshape(lines, width).T
-        if (codes.take(fences[-1]) != ord("\n")).any():
+        feeds, has_returns = ends[width - 1 :: width].copy(), b"\r" in data
+        if (codes.take(feeds) != ord("\n")).any():
             return None
-        fences[0, 0], fences[0, 1:] = -1, fences[-1, :-1]
-        if b"\r" in data:
-            fences[-1] -= 1
-            if (codes.take(fences[-1]) != ord("\r")).any():
-                return None
-        return cls(data, sep, positions, fences)
+        if has_returns and (codes.take(feeds - 1) != ord("\r")).any():
+            return None
+        heads = np.append(-1, feeds[:-1])
+        longest = (feeds - heads).max()
+        small = np.min_scalar_type(longest) if longest < 1 << 16 else np.dtype(np.int32)
+        offsets = np.empty((width + 1, lines), small)
+        offsets[0], offsets[1:] = heads, ends.astype(small).reshape(lines, width).T
+        offsets -= offsets[0].copy()  # both have wrapped round, so the difference is right
+        offsets[-1] -= has_returns
+        return cls(heads.astype(np.int32), offsets)
+
+    def at(self, fence: int, rows: Ints | slice = slice(None)) -> Ints:
+        return self.heads[rows] + self.offsets[fence, rows]
+
+
+class Grid(Mapping[str, Texts]):
+    def __init__(self, data: bytes, sep: str, positions: Mapping[str, int], fences: Fences) -> None:
+        self.sep = sep
+        self.positions = positions
+        self.rows = len(fences.heads)
+        self._data = data
+        self._fences = fences
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -52,21 +63,21 @@ class Grid(Mapping[str, Texts]):
 
     def __getitem__(self, name: str) -> Texts:
         at = self.positions[name]
-        return arrow.stretches(self._data, self._fences[at] + 1, self._fences[at + 1])
+        return arrow.stretches(self._data, self._fences.at(at) + 1, self._fences.at(at + 1))
 
     def has_cell(self, at: int, text: str) -> bool:
         """Whether a cell at that position is the text."""
-        wanted, starts = text.encode(), self._fences[at] + 1
-        starts = starts[self._fences[at + 1] - starts == len(wanted)]
+        wanted, starts = text.encode(), self._fences.at(at) + 1
+        starts = starts[self._fences.at(at + 1) - starts == len(wanted)]
         for offset, code in enumerate(wanted):
             starts = starts[np.frombuffer(self._data, np.uint8).take(starts + offset) == code]
         return len(starts) > 0
 
-    def stacked(self, names: Sequence[str]) -> Texts:
-        """The columns one after another."""
+    def bounds(self, names: Sequence[str]) -> tuple[bytes, Ints, Ints]:
+        """The bytes, and for each column a row of its cells' starts and one of their lengths."""
         at = np.array([self.positions[name] for name in names])
-        starts, ends = self._fences[at].ravel() + 1, self._fences[at + 1].ravel()
-        return arrow.stretches(self._data, starts, ends)
+        starts = self._fences.offsets[at] + 1
+        return self._data, self._fences.heads + starts, self._fences.offsets[at + 1] - starts
 
     def span(
         self, first: int, last: int, rows: Ints | slice, edits: Sequence[tuple[int, Ints, Texts]]
@@ -75,7 +86,7 @@ class Grid(Mapping[str, Texts]):
 
         An edit is a position, some of those rows by their rank, and the new text of their cells.
         """
-        starts, ends = self._fences[first, rows] + 1, self._fences[last + 1, rows]
+        starts, ends = self._fences.at(first, rows) + 1, self._fences.at(last + 1, rows)
         if not edits:
             return arrow.stretches(self._data, starts, ends)
         # Each row is a chain of stretches, and each edit adds two: its text, and what follows.
@@ -92,7 +103,7 @@ class Grid(Mapping[str, Texts]):
             link, own = links[ranks], ranks if isinstance(rows, slice) else rows[ranks]
             lows[link + 1] = offsets[:-1] + len(data)
             highs[link + 1] = lows[link + 1] + arrow.lengths(texts)
-            highs[link], lows[link + 2] = self._fences[at, own] + 1, self._fences[at + 1, own]
+            highs[link], lows[link + 2] = self._fences.at(at, own) + 1, self._fences.at(at + 1, own)
             links[ranks] += 2
             data += spelled.data
         joined, offsets = arrow.to_bytes(arrow.stretches(data, lows, highs))

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Mask
+from fecli.arrays import Floats, Ints, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.chunk import Chunk
+from fecli.table.decimals import padded, read_decimals
 
 NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
 SPACES = " \xa0\u202f\u2009"
@@ -30,7 +31,9 @@ def number_pattern(decimal: str, thousands: str) -> str:
 _WITH_POINT, _WITH_COMMA = number_pattern(".", ", '’"), number_pattern(",", ". ")
 _NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，'’eE%％\p{Sc}\p{Zs}]+$"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
-_CELLS_AT_ONCE = 1 << 15
+_GLANCE = 32
+_FEW_ROWS = 2048
+_CELLS_AT_ONCE = 1 << 18  # with fewer, threads spend their time waiting for the GIL
 _FLOAT = pa.float64()
 _LETTERS = np.array([bytes([code]).isalpha() and code not in b"iI" for code in range(256)])
 
@@ -47,21 +50,44 @@ class Parsed(NamedTuple):
     commas: int = 0  # the words that would be numbers with a decimal comma
 
 
-def parse_columns(chunk: Chunk, names: Sequence[str], markers: Texts) -> list[Parsed]:
-    """Short columns are tried many at once, as the calls for each would cost more than the work."""
-    rows = chunk.rows
-    step = _CELLS_AT_ONCE // rows if 0 < rows < 2048 and len(names) > 100 else 1
-    found = []
-    for start in range(0, len(names), step):
-        group = names[start : start + step]
-        whole = parse_numbers(chunk.stacked(group), markers) if step > 1 else Parsed(None)
-        if whole.values is None or whole.words or whole.infinite or whole.has_code:
-            found += [parse_numbers(chunk.cells[name], markers) for name in group]
-            continue
-        grid = whole.values.reshape(len(group), rows)
-        counts = (rows - np.isnan(grid).sum(axis=1)).tolist()
-        found += [Parsed(row if n else None, n) for row, n in zip(grid, counts, strict=True)]
+def parse_columns(chunk: Chunk, names: Sequence[str], markers: Texts) -> dict[str, Parsed]:
+    found = _parse_together(chunk, names, markers) if names and chunk.rows else {}
+    return {name: found.get(name) or parse_numbers(chunk.cells[name], markers) for name in names}
+
+
+def _parse_together(chunk: Chunk, names: Sequence[str], markers: Texts) -> dict[str, Parsed]:
+    """The columns that turn out to hold only numbers and gaps, read several at a time."""
+    data, starts, lengths = chunk.bounds(names)
+    data = padded(data)
+    starts_seen, lengths_seen = starts[:, :_GLANCE], lengths[:, :_GLANCE]
+    if chunk.rows < _FEW_ROWS:  # the calls for each column would cost more than any work
+        is_likely = (data[starts_seen] <= ord("9")) | (lengths_seen == 0)
+    else:
+        is_likely = read_decimals(data, starts_seen, lengths_seen)[1]
+    likely = np.flatnonzero(is_likely.mean(axis=1) > 0.7)
+    found = {}
+    step = max(_CELLS_AT_ONCE // chunk.rows, 1)
+    for group in (likely[at : at + step] for at in range(0, len(likely), step)):
+        values, is_read = _read_cells(data, starts[group], lengths[group], markers)
+        counts = chunk.rows - np.bitwise_count(np.packbits(np.isnan(values), axis=1)).sum(axis=1)
+        for at, row, count, is_whole in zip(group, values, counts.tolist(), is_read, strict=True):
+            if is_whole:
+                found[names[at]] = Parsed(row if count else None, count)
     return found
+
+
+def _read_cells(
+    data: NDArray[np.uint8], starts: Ints, lengths: Ints, markers: Texts
+) -> tuple[Floats, Mask]:
+    """A row of numbers for each column, and whether that is all there is to say of it."""
+    values, is_plain = read_decimals(data, starts, lengths)
+    if (is_read := is_plain.all(axis=1)).all():
+        return values, is_read
+    odd = np.flatnonzero(~is_plain)
+    lows = starts.take(odd)
+    rest = parse_numbers(arrow.stretches(data, lows, lows + lengths.take(odd)), markers)
+    values.put(odd, np.nan if rest.values is None else rest.values)
+    return values, is_read | (not (rest.words or rest.infinite or rest.has_code))
 
 
 def parse_numbers(cells: Texts, markers: Texts) -> Parsed:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fecli.errors import DataError
 from fecli.table import arrow, parts
-from fecli.table.grid import Grid
+from fecli.table.grid import Fences, Grid
 from fecli.table.options import ReadOptions
 from fecli.table.table import Table
 
@@ -18,7 +18,8 @@ CELLS = st.text("ab1 é", max_size=3)
 def test_spans_match_the_joined_cells(data, width, end):
     table = data.draw(st.lists(st.lists(CELLS, min_size=width, max_size=width), min_size=1))
     text = "".join(",".join(row) + end for row in table).encode()
-    grid = Grid.of(text, ",", {str(at): at for at in range(width)}, width, len(table))
+    fences = Fences.find(text, ",", width, len(table))
+    grid = Grid(text, ",", {str(at): at for at in range(width)}, fences)
     assert [grid[str(at)].to_pylist() for at in range(width)] == [
         [cell or None for cell in column] for column in zip(*table, strict=True)
     ]
@@ -37,7 +38,18 @@ def test_spans_match_the_joined_cells(data, width, end):
 
 @pytest.mark.parametrize("text", [b"1,2,3\n4\n", b"1,2\n\n3,\n", b"1,2\r\n3,4\n", b"1,2\r3,4\r"])
 def test_irregular_lines_make_no_grid(text):
-    assert Grid.of(text, ",", {}, 2, len(text.splitlines())) is None
+    assert Fences.find(text, ",", 2, len(text.splitlines())) is None
+
+
+@pytest.mark.parametrize("length", [252, 253, 254, 255, 65_532, 65_533, 65_534, 70_000])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_fences_fit_the_longest_row(length, end):
+    cells = ["x", "y" * length, "zz", "w" * length]
+    text = "".join(f"{cell},{end}" for cell in cells).encode()
+    grid = Grid(text, ",", {"a": 0, "b": 1}, Fences.find(text, ",", 2, len(cells)))
+    assert grid["a"].to_pylist() == cells
+    assert grid["b"].null_count == len(cells)
+    assert grid.bounds(["a", "b"])[2].tolist() == [list(map(len, cells)), [0] * len(cells)]
 
 
 def test_a_file_is_read_as_it_was_found(write, monkeypatch):
