@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from fecli.parallel import ordered_map
+from fecli.parallel import ordered_map, single_openmp
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,18 +20,6 @@ def hushed() -> Iterator[None]:
 
 
 def map_fits(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `ordered_map`, without the threads that OpenMP would add to each fit.
-
-    Make the `Learner` first, so that its libraries are loaded.
-    """
-    from threadpoolctl import ThreadpoolController
-
-    openmp = ThreadpoolController().select(user_api="openmp")
-
-    def confined(item: T) -> R:
-        # OpenMP's limit holds for one thread only.
-        with openmp.limit(limits=1):
-            return work(item)
-
+    """Like `ordered_map`. Make the `Learner` first, so that its libraries are loaded."""
     with hushed():
-        yield from ordered_map(confined, items)
+        yield from ordered_map(single_openmp(work), items)

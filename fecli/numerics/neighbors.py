@@ -2,18 +2,17 @@
 
 import threading
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.numerics.copies import Copies
 from fecli.numerics.neighbors_scan import Scan
+from fecli.numerics.neighbors_tree import Tree
 from fecli.parallel import ordered_map
 from fecli.progress import track
 
-_MOST_UNSORTED = 50_000
-_FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to import the tree
+_FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to import SciPy's
 
 
 class Neighbors:
@@ -31,7 +30,7 @@ class Neighbors:
         self._points = _without_gaps(points, self._gappy)
         self._nominal = np.pad(nominal, (0, len(self._gappy)))
         self._power = power
-        self._indexes: dict[bytes | None, tuple[Copies, Scan | _Tree]] = {}
+        self._indexes: dict[bytes | None, tuple[Copies, Scan | Tree]] = {}
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -93,21 +92,18 @@ class Neighbors:
             return -1
         return width if width <= 4 else int(width <= 16)
 
-    def _index(self, columns: Mask | None) -> "tuple[Copies, Scan | _Tree]":
+    def _index(self, columns: Mask | None) -> tuple[Copies, Scan | Tree]:
         key = None if columns is None else columns.tobytes()
         with self._lock:
             if key not in self._indexes:
                 points = self._points if columns is None else self._points[:, columns]
-                copies = Copies.find(points)
-                points = points[copies.first].clip(-self._farthest, self._farthest)
-                self._indexes[key] = (
-                    copies,
-                    (
-                        Scan(points, self._nominal, self._power)
-                        if columns is None
-                        else _Tree(points, columns, self._power)
-                    ),
+                copies = Copies.find(points := points.clip(-self._farthest, self._farthest))
+                index = (
+                    Scan(points[copies.first], self._nominal, self._power)
+                    if columns is None
+                    else Tree(points[copies.first], columns, self._power)
                 )
+                self._indexes[key] = copies, index
             return self._indexes[key]
 
     def _search(self, queries: Floats, columns: Mask | None, k: int) -> tuple[Floats, Ints]:
@@ -123,27 +119,6 @@ class Neighbors:
         places = np.repeat(np.arange(sets.size), taken.ravel()).reshape(-1, k)
         rows = copies.rows(sets.take(places), np.arange(k) - before.take(places))
         return distances.take(places), rows
-
-
-class _Tree:
-    def __init__(self, points: Floats, columns: Mask, power: float) -> None:
-        self._tree, self._columns, self._power = _grow(points, leaf_size=24), columns, power
-
-    def blocks(self, queries: Floats, askers: Ints, k: int) -> list[Ints]:
-        if len(askers) > _MOST_UNSORTED:
-            # Queries that lie together visit the same nodes, which then stay in the cache.
-            askers = askers[_grow(queries[np.ix_(askers, self._columns)], leaf_size=256).indices]
-        return np.array_split(askers, len(askers) // 4096 + 1)
-
-    def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
-        distances, rows = self._tree.query(queries[:, self._columns], k, p=self._power)
-        return distances.reshape(-1, k), rows.reshape(-1, k)
-
-
-def _grow(points: Floats, leaf_size: int) -> Any:
-    from scipy.spatial import KDTree
-
-    return KDTree(points, leaf_size, compact_nodes=False, balanced_tree=False)
 
 
 def _without_gaps(points: Floats, gappy: Ints) -> Floats:

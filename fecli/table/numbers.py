@@ -81,7 +81,7 @@ def _read_cells(
 ) -> tuple[Floats, Mask]:
     """A row of numbers for each column, and whether that is all there is to say of it."""
     values, is_plain = read_decimals(data, starts, lengths)
-    if (is_read := is_plain.all(axis=1)).all():
+    if (is_read := np.asarray(is_plain.all(axis=1))).all():
         return values, is_read
     odd = np.flatnonzero(~is_plain)
     lows = starts.take(odd)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fecli.numerics import neighbors
+from fecli.numerics import neighbors, neighbors_tree
 from fecli.numerics.copies import Copies
 from fecli.numerics.neighbors import Neighbors
 
@@ -54,6 +54,17 @@ def test_trees_match_brute_force(monkeypatch, power, decimals):
     points, queries = (rng.normal(size=(rows, 3)).round(decimals) for rows in (1500, 200))
     queries[rng.random(queries.shape) < 0.3] = np.nan
     assert_nearest(points, queries, 7, power)
+
+
+@pytest.mark.parametrize("power", [1.0, 2.0])
+def test_trees_cope_with_lopsided_columns(monkeypatch, power):
+    monkeypatch.setattr(neighbors, "_FEWEST_FOR_TREE", 0)
+    monkeypatch.setattr(neighbors_tree, "_MOST_UNSORTED", 0)
+    rng = np.random.default_rng(0)
+    mostly_zero = rng.lognormal(0, 3, 4000) * (rng.random(4000) < 0.3)
+    flags, doubling = rng.integers(0, 2, 4000), 2.0 ** rng.uniform(-60, 60, 4000)
+    points = np.column_stack([mostly_zero, np.ones(4000), flags, doubling])
+    assert_nearest(points, points[:200], 6, power)
 
 
 @pytest.mark.parametrize("unit", [1e-30, 1.0, 1e30])

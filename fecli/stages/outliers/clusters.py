@@ -1,20 +1,18 @@
 """Rows that lie far from every cluster."""
 
-import warnings
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from fecli.arrays import Floats
+from fecli.models.threads import map_fits
 from fecli.numerics.copies import Copies
 from fecli.numerics.em import RIDGE, Normal
 from fecli.numerics.moments import quantiles
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
-from fecli.parallel import ordered_map
 from fecli.stages.outliers.density import DistanceMethod
 from fecli.stages.outliers.gaussian import Alpha
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out, learning_rows
@@ -126,10 +124,4 @@ class Mixture(RowMethod, frozen=True, tag="mixture"):
 
 
 def _fit_best(models: list[Any], rows: Floats, loss: Callable[[Any], float]) -> Any:
-    def fit(model: Any) -> float:
-        # A model's own threads would add up in any order, and its last digits would vary.
-        with threadpool_limits(1, "openmp"):
-            return loss(model.fit(rows))
-
-    with warnings.catch_warnings(action="ignore"):
-        return models[np.argmin(list(ordered_map(fit, models)))]
+    return models[np.argmin(list(map_fits(lambda model: loss(model.fit(rows)), models)))]
