@@ -52,9 +52,13 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
         return ColumnProfile(name, kind, rows, rows)
     distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
     figures = _of_numbers(ordered)
-    if distinct <= _TOP_LEVELS:
+    if distinct <= max(_TOP_LEVELS, len(ordered) // 4):  # then its distinct values are less work
         few = Distribution.of_sorted(ordered)
-        figures |= _commonest(number_names(few.values), few.counts)
+        figures["skew"] = skewness(few.values, few.counts)
+        if distinct <= _TOP_LEVELS:
+            figures |= _commonest(number_names(few.values), few.counts)
+    else:
+        figures["skew"] = skewness(ordered)
     if sentinels := find_sentinels(ordered, distinct):
         figures["sentinels"] = sentinels
     return ColumnProfile(name, kind, rows, rows - len(ordered), distinct, figures)
@@ -81,7 +85,7 @@ def _of_numbers(ordered: Floats) -> dict[str, Any]:
     # As in `outliers -m iqr`, a box with no width has no fences.
     fences = {"lower": lower, "upper": upper, "outliers": len(ordered) - inside} if q3 > q1 else {}
     shape = {"histogram": _histogram(ordered)} if 0 < high - low < _WIDEST else {}
-    return {"mean": mean, "std": std} | spread | fences | shape | {"skew": skewness(ordered)}
+    return {"mean": mean, "std": std} | spread | fences | shape
 
 
 def _histogram(ordered: Floats) -> Ints:

@@ -57,7 +57,7 @@ def _determining(
     if chance <= 10 * least:  # so few rows fall into order by luck
         return []
     limit = chance - _ALMOST * (chance - least)
-    orders = (_sortable(batch, name)[rows].argsort(kind="stable") for name in columns)
+    orders = (_sortable(batch, name)[rows].argsort() for name in columns)
     return [
         name
         for name, order in zip(columns, orders, strict=True)

@@ -147,11 +147,6 @@ class Batch:
         return Levels(np.where(gaps, MISSING, groups.codes), groups.names).compact()
 
     def missing(self, name: str) -> Mask:
-        column = self.columns[name]
-        if column.values is None and isinstance(
-            whole := self.source.values(column.origin or name), Levels
-        ):
-            return self._own_rows(whole.codes) < 0  # taking levels would also sift their names
         values = self.values(name)
         return values.missing if isinstance(values, Levels) else np.isnan(values)
 

@@ -220,7 +220,7 @@ class Cells:
 
         def parse(chunk: Chunk) -> tuple[dict[str, Parsed], dict[str, Any], Chunk]:
             wanted = [name for name in names if not found[name].has_enough]
-            parsed = parse_columns(chunk, wanted, self.markers.among_numbers)
+            parsed = parse_columns(chunk, wanted, self.markers.among_numbers, keep)
             words = [n for n in encoded if n not in parsed or parsed[n].words > parsed[n].numbers]
             return parsed, {name: chunk.cells[name].dictionary_encode() for name in words}, chunk
 

@@ -23,33 +23,37 @@ def padded(data: Any) -> NDArray[np.uint8]:
     return np.append(np.frombuffer(data, np.uint8), np.zeros(8, np.uint8))
 
 
-def read_decimals(data: NDArray[np.uint8], starts: Ints, lengths: Ints) -> tuple[Floats, Mask]:
-    """The cells' numbers, NaN for an empty one, and which cells are plain enough to have one.
+class Decimals:
+    """Cells of `padded` data. `is_plain` marks those that are empty or can be read; 007 is not."""
 
-    A code such as 007 is not plain. The data must have been `padded`.
-    """
-    words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))[starts]
-    sizes = np.minimum(lengths, 9).astype(np.uint8)
-    words ^= _ZEROS
-    first = words.astype(np.uint8)
-    words <<= 64 - 8 * sizes  # what follows the cell falls off, and zeros lead it
-    codes = words.view(np.uint8)
-    point, is_digit = (codes == _POINT).view("<u8"), codes <= 9
-    points, others = np.bitwise_count(point), 8 - np.bitwise_count(is_digit.view("<u8"))
-    is_negative, is_empty = first == _MINUS, sizes == 0
-    is_plain = (others == points + is_negative) & (points <= 1) & (others < sizes) & (sizes <= 8)
-    is_plain &= (first != 0) | (points == 1) | (sizes == 1)
+    def __init__(self, data: NDArray[np.uint8], starts: Ints, lengths: Ints) -> None:
+        words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))[starts]
+        sizes = np.minimum(lengths, 9).astype(np.uint8)
+        words ^= _ZEROS
+        first = words.astype(np.uint8)
+        words <<= 64 - 8 * sizes  # what follows the cell falls off, and zeros lead it
+        self._words, self._is_digit = words, words.view(np.uint8) <= 9
+        self._whole = (words.view(np.uint8) == _POINT).view("<u8")
+        self._whole -= 1  # from the point's bit to a mask of the bytes before it
+        before = np.bitwise_count(self._whole) // 8
+        has_point, is_negative, self.is_empty = before < 8, first == _MINUS, sizes == 0
+        self._divisors = before + np.uint8(9) * is_negative + np.uint8(18) * self.is_empty
+        others = 8 - np.bitwise_count(self._is_digit.view("<u8"))
+        is_number = (others - is_negative == has_point) & (others < sizes) & (sizes <= 8)
+        self.is_plain: Mask = is_number & ((first != 0) | has_point | (sizes == 1)) | self.is_empty
 
-    codes *= is_digit.view(np.uint8)
-    point -= 1  # now a mask of the bytes before it
-    choice = np.bitwise_count(point) // 8 + np.uint8(9) * is_negative + np.uint8(18) * is_empty
-    point &= words
-    words ^= point
-    words >>= 8  # the decimals close up, and a zero follows them
-    words |= point
-    for width in (1, 2, 4):  # neighbours join into numbers of two, four and eight digits
-        pairs = words.view(f"<u{2 * width}")
-        pairs *= (10**width << 8 * width) + 1
-        pairs >>= 8 * width
-    values = _DIVISORS.take(choice)
-    return np.divide(words.view("<i8"), values, out=values), is_plain | is_empty
+    def take_values(self) -> Floats:
+        """NaN for an empty cell. It works in place, and so only once."""
+        words, whole = self._words, self._whole
+        codes = words.view(np.uint8)
+        codes *= self._is_digit.view(np.uint8)
+        whole &= words
+        words ^= whole
+        words >>= 8  # the decimals close up, and a zero follows them
+        words |= whole
+        for width in (1, 2, 4):  # neighbours join into numbers of two, four and eight digits
+            pairs = words.view(f"<u{2 * width}")
+            pairs *= (10**width << 8 * width) + 1
+            pairs >>= 8 * width
+        values = _DIVISORS.take(self._divisors, out=whole.view(np.float64), mode="clip")
+        return np.divide(words.view("<i8"), values, out=values)

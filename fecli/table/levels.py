@@ -1,7 +1,6 @@
 """A column as levels: one small code a row, and each distinct text once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, repeat
 
@@ -15,15 +14,23 @@ MISSING = -1
 UNSEEN = -2
 
 
-@dataclass(frozen=True, eq=False)
 class Levels:
     """`names[codes[i]]` is row i's level; a gap has the code -1.
 
     From a batch, the names are sorted and each occurs, so they tell nothing of other rows.
     """
 
-    codes: Ints
-    names: list[str]
+    def __init__(self, codes: Ints, names: list[str]) -> None:
+        self._codes, self._names = codes, names
+        self._counts: Ints | None = None
+
+    @property
+    def codes(self) -> Ints:
+        return self._codes
+
+    @property
+    def names(self) -> list[str]:
+        return self._names
 
     @classmethod
     def of(cls, codes: Ints, names: Sequence[str]) -> "Levels":
@@ -40,18 +47,25 @@ class Levels:
         return cls(codes, number_names(distinct))
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self._codes)
 
     def __getitem__(self, rows: Ints | Mask | slice) -> "Levels":
-        return Levels(self.codes[rows], self.names).compact()
+        return _Taken(self._codes[rows], self._names)
 
     @property
     def missing(self) -> Mask:
-        return self.codes < 0
+        return self._codes < 0
 
-    @cached_property
+    @property
     def counts(self) -> Ints:
-        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.names) + 1)[1:]
+        if self._counts is None:
+            from_gaps = np.add(self.codes, 1, dtype=np.intp)
+            self._counts = np.bincount(from_gaps, minlength=len(self.names) + 1)[1:]
+        return self._counts
+
+    def codes_among(self, names: list[str]) -> Ints | None:
+        """Each row's position in `names`, if that takes no looking up."""
+        return self._codes if self._names is names or self._names == names else None
 
     def compact(self) -> "Levels":
         """The same rows without the names that none of them has."""
@@ -71,6 +85,25 @@ class Levels:
         return Levels.of(merged, [*self.names, *names])
 
 
+class _Taken(Levels):
+    """Some rows of other levels. The names are sifted only when asked for, as they may be many."""
+
+    _sifted: Levels | None = None
+
+    def compact(self) -> Levels:
+        if self._sifted is None:
+            self._sifted = Levels(self._codes, self._names).compact()
+        return self._sifted
+
+    @property
+    def codes(self) -> Ints:
+        return self.compact().codes
+
+    @property
+    def names(self) -> list[str]:
+        return self.compact().names
+
+
 class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     """Levels that were learned, against which new rows are looked up."""
 
@@ -85,8 +118,8 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
 
     def codes(self, column: Levels) -> Ints:
         """Each row's position in `levels`, or MISSING, or UNSEEN."""
-        if column.names == self.levels:
-            return column.codes
+        if (codes := column.codes_among(self.levels)) is not None:
+            return codes
         found = map(self._positions.get, column.names, repeat(UNSEEN))
         return np.fromiter(chain(found, [MISSING]), np.int32).take(column.codes)
 

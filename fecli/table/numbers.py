@@ -1,7 +1,7 @@
 """From text to numbers. Clean cells take one cast; only the others meet the tolerant parser."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from fecli.arrays import Floats, Ints, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.chunk import Chunk
-from fecli.table.decimals import padded, read_decimals
+from fecli.table.decimals import Decimals, padded
 
 NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
 SPACES = " \xa0\u202f\u2009"
@@ -50,44 +50,53 @@ class Parsed(NamedTuple):
     commas: int = 0  # the words that would be numbers with a decimal comma
 
 
-def parse_columns(chunk: Chunk, names: Sequence[str], markers: Texts) -> dict[str, Parsed]:
-    found = _parse_together(chunk, names, markers) if names and chunk.rows else {}
+def parse_columns(
+    chunk: Chunk, names: Sequence[str], markers: Texts, keep: Container[str] | None = None
+) -> dict[str, Parsed]:
+    """Columns that are not in `keep` may come with their counts alone."""
+    found = _parse_together(chunk, names, markers, keep) if names and chunk.rows else {}
     return {name: found.get(name) or parse_numbers(chunk.cells[name], markers) for name in names}
 
 
-def _parse_together(chunk: Chunk, names: Sequence[str], markers: Texts) -> dict[str, Parsed]:
+def _parse_together(
+    chunk: Chunk, names: Sequence[str], markers: Texts, keep: Container[str] | None
+) -> dict[str, Parsed]:
     """The columns that turn out to hold only numbers and gaps, read several at a time."""
     data, starts, lengths = chunk.bounds(names)
-    data = padded(data)
-    starts_seen, lengths_seen = starts[:, :_GLANCE], lengths[:, :_GLANCE]
+    data, glance = padded(data), np.s_[:, :_GLANCE]
     if chunk.rows < _FEW_ROWS:  # the calls for each column would cost more than any work
-        is_likely = (data[starts_seen] <= ord("9")) | (lengths_seen == 0)
+        is_likely = (data[starts[glance]] <= ord("9")) | (lengths[glance] == 0)
     else:
-        is_likely = read_decimals(data, starts_seen, lengths_seen)[1]
+        is_likely = Decimals(data, starts[glance], lengths[glance]).is_plain
     likely = np.flatnonzero(is_likely.mean(axis=1) > 0.7)
-    found = {}
+    found: dict[str, Parsed] = {}
     step = max(_CELLS_AT_ONCE // chunk.rows, 1)
     for group in (likely[at : at + step] for at in range(0, len(likely), step)):
-        values, is_read = _read_cells(data, starts[group], lengths[group], markers)
-        counts = chunk.rows - np.bitwise_count(np.packbits(np.isnan(values), axis=1)).sum(axis=1)
-        for at, row, count, is_whole in zip(group, values, counts.tolist(), is_read, strict=True):
-            if is_whole:
-                found[names[at]] = Parsed(row if count else None, count)
+        members = [names[at] for at in group]
+        is_kept = keep is None or any(name in keep for name in members)
+        read = _parse_group(data, starts[group], lengths[group], markers, is_kept)
+        found |= {members[at]: parsed for at, parsed in read}
     return found
 
 
-def _read_cells(
-    data: NDArray[np.uint8], starts: Ints, lengths: Ints, markers: Texts
-) -> tuple[Floats, Mask]:
-    """A row of numbers for each column, and whether that is all there is to say of it."""
-    values, is_plain = read_decimals(data, starts, lengths)
-    if (is_read := np.asarray(is_plain.all(axis=1))).all():
-        return values, is_read
-    odd = np.flatnonzero(~is_plain)
-    lows = starts.take(odd)
-    rest = parse_numbers(arrow.stretches(data, lows, lows + lengths.take(odd)), markers)
-    values.put(odd, np.nan if rest.values is None else rest.values)
-    return values, is_read | (not (rest.words or rest.infinite or rest.has_code))
+def _parse_group(
+    data: NDArray[np.uint8], starts: Ints, lengths: Ints, markers: Texts, is_kept: bool
+) -> Iterator[tuple[int, Parsed]]:
+    cells = Decimals(data, starts, lengths)
+    gaps, values = cells.is_empty, cells.take_values() if is_kept else None
+    is_clean = np.asarray(cells.is_plain.all(axis=1))
+    if not is_clean.all():
+        odd = np.flatnonzero(~cells.is_plain)
+        lows = starts.take(odd)
+        rest = parse_numbers(arrow.stretches(data, lows, lows + lengths.take(odd)), markers)
+        is_clean |= not (rest.words or rest.infinite or rest.has_code)
+        numbers = np.nan if rest.values is None else rest.values
+        gaps.put(odd, np.isnan(numbers))
+        if values is not None:
+            values.put(odd, numbers)
+    counts = gaps.shape[1] - np.bitwise_count(np.packbits(gaps, axis=1)).sum(axis=1)
+    for at in np.flatnonzero(is_clean).tolist():
+        yield at, Parsed(values[at] if values is not None and counts[at] else None, int(counts[at]))
 
 
 def parse_numbers(cells: Texts, markers: Texts) -> Parsed:

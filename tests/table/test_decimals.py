@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 
 from fecli.table import arrow
 from fecli.table.chunk import Chunk
-from fecli.table.decimals import padded, read_decimals
+from fecli.table.decimals import Decimals, padded
 from fecli.table.markers import Markers
 from fecli.table.numbers import parse_columns, parse_numbers
 
 
 def check(texts):
     data, offsets = arrow.to_bytes(arrow.texts(texts))
-    values, is_plain = read_decimals(padded(data), offsets[:-1], np.diff(offsets))
-    for text, value, plain in zip(texts, values.tolist(), is_plain, strict=True):
+    cells = Decimals(padded(data), offsets[:-1], np.diff(offsets))
+    for text, value, plain in zip(texts, cells.take_values().tolist(), cells.is_plain, strict=True):
         fits = len(text) <= 8 and re.fullmatch(r"(?!0\d+$)-?(\d+\.?\d*|\.\d+)|", text)
         assert plain == bool(fits), text
         if plain:
@@ -49,4 +49,6 @@ def test_columns_read_together_are_as_if_read_alone(rows):
     for names in [list(columns), *([name, "gaps"] for name in columns)]:
         chunk = Chunk({name: arrow.texts(columns[name]) for name in names}, rows, str)
         for name, found in parse_columns(chunk, names, markers).items():
-            np.testing.assert_equal(tuple(found), tuple(parse_numbers(chunk.cells[name], markers)))
+            alone = parse_numbers(chunk.cells[name], markers)
+            np.testing.assert_equal(tuple(found), tuple(alone))
+            assert parse_columns(chunk, names, markers, keep=())[name][1:] == alone[1:]
