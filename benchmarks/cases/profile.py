@@ -11,7 +11,7 @@ def same_statistics(ours, report, theirs):
     )
 
 
-@case("profile -t target", floor=2, agree=same_statistics)
+@case("profile", floor=2, agree=same_statistics)
 def profile_columns(frame):
     found = frame.describe(include="all").T.rename(columns={"50%": "median"})
     found["missing"] = len(frame) - found["count"]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,12 +37,18 @@ def mean_and_std(values: Floats, ddof: int = 1) -> tuple[float, float]:
     return mean * unit, math.sqrt(squares / max(count - ddof, 1)) * unit
 
 
-def skewness(values: Floats, counts: Ints | None = None) -> float:
-    """The adjusted form of pandas and SPSS, or 0. The values have no gaps."""
+class Shape(NamedTuple):
+    mean: float
+    std: float = 0.0  # of a sample
+    skew: float = 0.0  # the adjusted form of pandas and SPSS
+
+
+def shape_of(values: Floats, counts: Ints | None = None) -> Shape:
+    """Of values without gaps, each of which may stand for several rows."""
     rows = len(values) if counts is None else int(counts.sum())
     low, high = bounds(values)
-    if rows < 3 or low == high:
-        return 0.0
+    if low == high:
+        return Shape(low)
     unit = unit_of(low, high)
 
     def moments(center: float, highest: int) -> Floats:
@@ -54,8 +61,10 @@ def skewness(values: Floats, counts: Ints | None = None) -> float:
                 sums[power] += (terms := terms * deviations).sum()
         return sums / rows
 
-    _, second, third = moments(moments(0, 1)[0], 3)
-    return float(third / second**1.5 * math.sqrt(rows * (rows - 1)) / (rows - 2))
+    mean = float(moments(0, 1)[0])
+    _, second, third = moments(mean, 3).tolist()
+    skew = third / second**1.5 * math.sqrt(rows * (rows - 1)) / (rows - 2) if rows > 2 else 0.0
+    return Shape(mean * unit, math.sqrt(second * rows / (rows - 1)) * unit, skew)
 
 
 def quantiles(values: Floats, shares: Sequence[float] | Floats) -> Floats:

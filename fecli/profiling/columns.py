@@ -7,7 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.numerics.distribution import Distribution
-from fecli.numerics.moments import mean_and_std, skewness, sorted_present, sorted_quantiles
+from fecli.numerics.moments import Shape, shape_of, sorted_present, sorted_quantiles
 from fecli.profiling.sentinels import find_sentinels
 from fecli.table.batch import Batch
 from fecli.table.cells import Kind
@@ -51,14 +51,13 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
     if not len(ordered):
         return ColumnProfile(name, kind, rows, rows)
     distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
-    figures = _of_numbers(ordered)
-    if distinct <= max(_TOP_LEVELS, len(ordered) // 4):  # then its distinct values are less work
+    if distinct > max(_TOP_LEVELS, len(ordered) // 4):
+        figures = _of_numbers(ordered, shape_of(ordered))
+    else:  # its distinct values are less work
         few = Distribution.of_sorted(ordered)
-        figures["skew"] = skewness(few.values, few.counts)
+        figures = _of_numbers(ordered, shape_of(few.values, few.counts))
         if distinct <= _TOP_LEVELS:
             figures |= _commonest(number_names(few.values), few.counts)
-    else:
-        figures["skew"] = skewness(ordered)
     if sentinels := find_sentinels(ordered, distinct):
         figures["sentinels"] = sentinels
     return ColumnProfile(name, kind, rows, rows - len(ordered), distinct, figures)
@@ -76,16 +75,15 @@ def _commonest(names: list[str], counts: Ints) -> dict[str, Any]:
     }
 
 
-def _of_numbers(ordered: Floats) -> dict[str, Any]:
-    mean, std = mean_and_std(ordered)
+def _of_numbers(ordered: Floats, shape: Shape) -> dict[str, Any]:
     low, q1, median, q3, high = sorted_quantiles(ordered, [0, 0.25, 0.5, 0.75, 1]).tolist()
     lower, upper = q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1)
     inside = int(ordered.searchsorted(upper, "right") - ordered.searchsorted(lower))
     spread = {"min": low, "q1": q1, "median": median, "q3": q3, "max": high}
     # As in `outliers -m iqr`, a box with no width has no fences.
     fences = {"lower": lower, "upper": upper, "outliers": len(ordered) - inside} if q3 > q1 else {}
-    shape = {"histogram": _histogram(ordered)} if 0 < high - low < _WIDEST else {}
-    return {"mean": mean, "std": std} | spread | fences | shape
+    bars = {"histogram": _histogram(ordered)} if 0 < high - low < _WIDEST else {}
+    return shape._asdict() | spread | fences | bars
 
 
 def _histogram(ordered: Floats) -> Ints:

@@ -33,7 +33,7 @@ _NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，'’eE%％\p{Sc}\p{Zs}]+$"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 _GLANCE = 32
 _FEW_ROWS = 2048
-_CELLS_AT_ONCE = 1 << 18  # with fewer, threads spend their time waiting for the GIL
+_CELLS_AT_ONCE = 1 << 17  # with fewer, threads spend their time waiting for the GIL
 _FLOAT = pa.float64()
 _LETTERS = np.array([bytes([code]).isalpha() and code not in b"iI" for code in range(256)])
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from fecli.numerics.distribution import Distribution
-from fecli.numerics.moments import skewness
+from fecli.numerics.moments import shape_of
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Skip, fit_each
 from fecli.stages.curves import Logarithm, Shift, settle_shift
@@ -30,8 +30,8 @@ class Transform(ColumnMethod, frozen=True):
                 after = fit.rule.forward(column.values)
             if not np.isfinite(after).all():
                 return Skip("overflow", "the results would overflow a float, so it is skipped.")
-            fit.findings["skew_before"] = skewness(column.values, column.counts)
-            fit.findings["skew_after"] = skewness(after, column.counts)
+            fit.findings["skew_before"] = shape_of(column.values, column.counts).skew
+            fit.findings["skew_after"] = shape_of(after, column.counts).skew
             return fit
 
         return fit_each(Shapes, batch, columns, fit_column)
