@@ -23,10 +23,10 @@ for case in all_cases():
         case, options.scale, options.seed, options.turns, options.peer_turns
     )
     cells = [case.name, f"{int(case.rows * options.scale):,}"]
-    cells += [f"{ours.seconds:.2f}", f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
+    cells += [f"{ours.seconds:#.3g}", f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
     if peer:
         ratio = peer.seconds / ours.seconds
         shown = f"{ratio:.1f}x" if ratio >= case.floor else f"**{ratio:.1f}x**"
-        cells += [f"{peer.seconds:.2f}", f"{peer.megabytes:.0f}", shown, f"{case.floor:g}x"]
+        cells += [f"{peer.seconds:#.3g}", f"{peer.megabytes:.0f}", shown, f"{case.floor:g}x"]
         cells += ["agree" if agrees else "**differ**"]
     print("|", " | ".join(cells), "|", flush=True)

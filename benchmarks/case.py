@@ -30,7 +30,7 @@ import pandas as pd
 import polars as pl
 
 {source}
-frame = pd.read_csv(sys.argv[1], engine="pyarrow")
+frame = pd.read_csv(sys.argv[1])
 {name}(frame[:1000])
 start = time.perf_counter(), time.process_time()
 result = {name}(frame)

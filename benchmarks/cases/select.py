@@ -107,20 +107,22 @@ def select_drop(frame):
     return frame.drop(columns=frame.filter(regex="^c").columns)
 
 
-@selection("relief --top 3", floor=5, table=planted, rows=20_000)
+@selection("relief -c x*,n* --top 2", floor=5)
 def select_relief(frame):
     from sklearn.neighbors import NearestNeighbors
     from sklearn.preprocessing import scale
 
-    x, y = scale(frame.drop(columns="target")), frame.target.to_numpy()
-    rows, scores = np.random.default_rng(0).permutation(len(x))[:2000], 0
+    sample = frame.sample(min(len(frame), 20_000), random_state=0)
+    numbers = sample.filter(regex="^[xn]")
+    x, y = np.nan_to_num(scale(numbers)), sample.target.to_numpy()
+    rows, scores = np.arange(2000), 0
     for label in (0, 1):
         points = x[y == label]
         near = NearestNeighbors(n_neighbors=11, n_jobs=-1).fit(points).kneighbors(x[rows])[1]
         is_own = y[rows, None] == label
         near = np.where(is_own, near[:, 1:], near[:, :-1])
         scores += (abs(points[near] - x[rows, None]).mean(axis=1) * (1 - 2 * is_own)).mean(axis=0)
-    return frame[[*frame.columns[scores.argsort()[-3:]], "target"]]
+    return frame.drop(columns=numbers.columns[scores.argsort()[:-2]])
 
 
 @selection("rfe", floor=5, table=fifty_columns, rows=100_000, agree=both_find_the_planted)

@@ -56,6 +56,13 @@ CASES += [
     for shape, of_shape in SHAPES.items()
     for interface, by in INTERFACES.items()
 ]
+# The other shapes differ only as files, and a DataFrame does not show it.
+ON_FRAMES = {name: SHAPES[name] for name in ("small", "wide", "quoted", "levels", "gaps")}
+CASES += [
+    Case("[{'scale': {'ddof': 0}}]", scale_all, python=True, label=f"python-{shape}", **details)
+    for shape, of_shape in (ON_FRAMES | {"long": {"rows": 10_000_000}}).items()
+    for details in [of_shape | {"floor": 2}]
+]
 
 
 @case("impute -m median -t target -c @number", floor=3, rows=1000)
@@ -67,12 +74,18 @@ def small_impute(frame):
     return frame
 
 
-@case("scale -t target", floor=0.8, rows=10_000_000)
 def polars_scale(path):
     import polars as pl
 
-    numbers = pl.col("^[xn].*$")
-    pl.read_csv(path).with_columns((numbers - numbers.mean()) / numbers.std()).write_csv("peer.csv")
+    numbers = pl.col("^([xn].*|target)$")
+    scaled = (numbers - numbers.mean()) / numbers.std(ddof=0)
+    pl.read_csv(path).with_columns(scaled).write_csv("peer.csv")
+
+
+CASES += [
+    Case(peer=polars_scale, floor=0.8, rows=10_000_000, label=f"polars-scale-{interface}", **by)
+    for interface, by in INTERFACES.items()
+]
 
 
 @case("impute -m median -t target -c @number", floor=0.8, rows=10_000_000)

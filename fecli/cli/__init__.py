@@ -35,7 +35,7 @@ def main() -> NoReturn:
 
 def _tune_allocators() -> None:
     """Reuse freed memory, and reserve little that is not used, since `ulimit -v` counts it all."""
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # shared with NumPy
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")  # KiB; Arrow's takes 1 GB at a time
     with suppress(ImportError, AttributeError, OSError):  # where the C library is not glibc
         import ctypes
         import resource

@@ -141,10 +141,15 @@ def byte_set(characters: bytes) -> Mask:
     return table
 
 
+def swapped(data: Any, old: str, new: str) -> NDArray[np.uint8]:
+    """The bytes with one character for another. `bytes.translate` is ten times slower."""
+    codes = np.frombuffer(data, np.uint8)
+    steps = (codes == ord(old)).view(np.uint8)
+    steps *= (ord(new) - ord(old)) % 256
+    return np.add(codes, steps, out=steps)
+
+
 def swap_byte(array: Texts, old: str, new: str) -> Texts:
     validity, offsets, data = array.buffers()
-    swapped = (data.to_pybytes() if data else b"").translate(
-        bytes.maketrans(old.encode(), new.encode())
-    )
-    buffers = [validity, offsets, pa.py_buffer(swapped)]
+    buffers = [validity, offsets, pa.py_buffer(swapped(data or b"", old, new))]
     return pa.Array.from_buffers(array.type, len(array), buffers, offset=array.offset)

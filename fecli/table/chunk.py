@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pyarrow as pa
 
-from fecli.arrays import Ints
 from fecli.table import arrow
 from fecli.table.arrow import Texts
+from fecli.table.decimals import Slots, padded
 from fecli.table.grid import Grid
 
 UNSETTLED = "?"  # the decimal mark of a column whose 1,234 could be read either way
@@ -30,14 +29,14 @@ class Chunk:
     def expected_rows(self) -> int:
         return self.rows
 
-    def bounds(self, names: Sequence[str]) -> tuple[Any, Ints, Ints]:
-        """Some bytes, and for each column a row of its cells' starts and one of their lengths."""
+    def slots(self, names: Sequence[str], rows: int) -> Slots:
+        """Where the first rows' cells lie, with a line for each column."""
         if isinstance(self.cells, Grid):
-            return self.cells.bounds(names)
-        cells = pa.concat_arrays([self.cells[name] for name in names])
+            return self.cells.slots(names, rows)
+        cells = pa.concat_arrays([self.cells[name].slice(0, rows) for name in names])
         data, offsets = arrow.to_bytes(cells)
         starts = offsets[:-1].reshape(len(names), -1)
-        return data, starts, arrow.lengths(cells).reshape(starts.shape)
+        return Slots(padded(data), starts, arrow.lengths(cells).reshape(starts.shape))
 
     def chunks(self, names: Sequence[str] | None = None) -> Iterator["Chunk"]:
         yield self

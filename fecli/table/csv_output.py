@@ -76,8 +76,8 @@ class CsvOutput:
     def _cells(self, batch: Batch, chunk: Chunk) -> Iterator[Texts]:
         """The columns' text. Neighbours come as one where they can, which is far quicker."""
         rows, precision = rows_in_chunk(batch, chunk), self._options.precision
-        grid = chunk.cells if isinstance(chunk.cells, Grid) else None
-        positions = grid.positions if grid is not None and grid.sep == self._sep else {}
+        grid = chunk.cells.with_sep(self._sep) if isinstance(chunk.cells, Grid) else None
+        positions = {} if grid is None else grid.positions
         may_need_quotes = chunk.may_need_quotes or self._sep != ","
 
         def run_of(numbered: tuple[int, Column]) -> int | str | None:

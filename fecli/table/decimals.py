@@ -4,12 +4,14 @@ A few operations on whole arrays take half the time of casting cell by cell. The
 the same: the digits and a power of ten are exact floats, and their quotient is rounded once.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints, Mask
+
+Bytes: TypeAlias = NDArray[np.uint8]
 
 _ZEROS = int.from_bytes(b"0" * 8)
 _POINT, _MINUS = ord(".") ^ ord("0"), ord("-") ^ ord("0")
@@ -18,15 +20,24 @@ _POWERS = 10.0 ** np.arange(8, -1, -1)
 _DIVISORS = np.concatenate([_POWERS, -_POWERS, np.full(18, np.nan)])
 
 
-def padded(data: Any) -> NDArray[np.uint8]:
+class Slots(NamedTuple):
+    """Cells as they lie in some bytes."""
+
+    data: Bytes  # `padded`
+    starts: Ints
+    lengths: Ints
+
+
+def padded(data: Any) -> Bytes:
     """The bytes, with room for a whole word at the last cell."""
     return np.append(np.frombuffer(data, np.uint8), np.zeros(8, np.uint8))
 
 
 class Decimals:
-    """Cells of `padded` data. `is_plain` marks those that are empty or can be read; 007 is not."""
+    """`is_plain` marks the cells that are empty or can be read. A code such as 007 cannot."""
 
-    def __init__(self, data: NDArray[np.uint8], starts: Ints, lengths: Ints) -> None:
+    def __init__(self, cells: Slots) -> None:
+        data, starts, lengths = cells
         words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))[starts]
         sizes = np.minimum(lengths, 9).astype(np.uint8)
         words ^= _ZEROS

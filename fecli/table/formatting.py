@@ -39,7 +39,7 @@ def format_rows(
 
 def _format_slab(grid: NDArray[Any], sep: str) -> Texts:
     text, surplus = _dump(grid.ravel())
-    dumped = np.frombuffer(text if sep == "," else text.replace(b",", sep.encode()), np.uint8)
+    dumped = np.frombuffer(text, np.uint8) if sep == "," else arrow.swapped(text, ",", sep)
     ends = np.append(np.flatnonzero(dumped == ord(sep)), len(dumped) - 1)
     # The text is cut only where a row ends or a number has a surplus.
     ends_row = np.zeros(grid.size, bool)

@@ -4,14 +4,16 @@ Finding the separators takes a quarter of the time of parsing, and neighbouring 
 changed can then be written as one stretch of bytes.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fecli.arrays import Ints
 from fecli.table import arrow
 from fecli.table.arrow import Texts
+from fecli.table.decimals import Bytes, Slots, padded
 
 
 class Fences(NamedTuple):
@@ -48,12 +50,13 @@ class Fences(NamedTuple):
 
 
 class Grid(Mapping[str, Texts]):
-    def __init__(self, data: bytes, sep: str, positions: Mapping[str, int], fences: Fences) -> None:
+    def __init__(self, data: Any, sep: str, positions: Mapping[str, int], fences: Fences) -> None:
         self.sep = sep
         self.positions = positions
         self.rows = len(fences.heads)
         self._data = data
         self._fences = fences
+        self._padded: Bytes | None = None
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -73,11 +76,32 @@ class Grid(Mapping[str, Texts]):
             starts = starts[np.frombuffer(self._data, np.uint8).take(starts + offset) == code]
         return len(starts) > 0
 
-    def bounds(self, names: Sequence[str]) -> tuple[bytes, Ints, Ints]:
-        """The bytes, and for each column a row of its cells' starts and one of their lengths."""
+    def with_points(self, names: Container[str]) -> "Grid | None":
+        """The grid with points for those columns' commas, unless another column has a comma."""
+        if self.sep in ",.":
+            return None
+        others = sorted(at for name, at in self.positions.items() if name not in names)
+        for _, run in groupby(enumerate(others), lambda pair: pair[1] - pair[0]):
+            neighbours = [at for _, at in run]
+            if arrow.has_any(self.span(neighbours[0], neighbours[-1], slice(None), []), ","):
+                return None
+        return Grid(arrow.swapped(self._data, ",", "."), self.sep, self.positions, self._fences)
+
+    def with_sep(self, sep: str) -> "Grid | None":
+        """The grid with another separator, unless a cell holds that."""
+        if sep == self.sep:
+            return self
+        if (np.frombuffer(self._data, np.uint8) == ord(sep)).any():
+            return None
+        return Grid(arrow.swapped(self._data, self.sep, sep), sep, self.positions, self._fences)
+
+    def slots(self, names: Sequence[str], rows: int) -> Slots:
+        if self._padded is None:
+            self._padded = padded(self._data)
+        heads, offsets = self._fences.heads[:rows], self._fences.offsets[:, :rows]
         at = np.array([self.positions[name] for name in names])
-        starts = self._fences.offsets[at] + 1
-        return self._data, self._fences.heads + starts, self._fences.offsets[at + 1] - starts
+        starts = offsets[at] + 1
+        return Slots(self._padded, heads + starts, offsets[at + 1] - starts)
 
     def span(
         self, first: int, last: int, rows: Ints | slice, edits: Sequence[tuple[int, Ints, Texts]]

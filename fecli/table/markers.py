@@ -74,6 +74,9 @@ class UserMarkers:
     def __bool__(self) -> bool:
         return bool(self._matchers)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._matchers
+
     def among_numbers(self, name: str) -> Texts:
         """The standard markers and the user's."""
         return self._matchers[name].with_standard if name in self._matchers else self._standard

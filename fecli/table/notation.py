@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -15,11 +15,13 @@ from fecli.parallel import ordered_map
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.chunk import UNSETTLED, Chunk
+from fecli.table.grid import Grid
 from fecli.table.numbers import NEARLY_ALL, SPACES, number_pattern, parse_numbers
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import ColumnFormat
 
 _GLANCE = 256  # cells enough to see how a column of clean numbers is written
+_PLAINLY_DECIMAL = r"^-?\d+,(\d\d?|\d{4,})$"
 _ADDRESS = r"^((25[0-5]|2[0-4]\d|1?\d\d?)\.){3}(25[0-5]|2[0-4]\d|1?\d\d?)$"
 
 
@@ -53,6 +55,20 @@ class Notations:
     marks: dict[str, str] = field(default_factory=dict)  # a column's decimal mark, or UNSETTLED
     rewritten: dict[str, Notation] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    def standard(self, chunk: Chunk) -> Chunk:
+        """The chunk with its numbers as standard CSV has them."""
+        cells: Mapping[str, Texts] | None = None if self.rewritten else chunk.cells
+        is_clean = all(notation.is_clean for notation in self.rewritten.values())
+        if cells is None and is_clean and isinstance(chunk.cells, Grid):
+            cells = chunk.cells.with_points(self.rewritten)
+        if cells is None:
+            cells = {
+                name: self.rewritten[name].standard(each) if name in self.rewritten else each
+                for name, each in chunk.cells.items()
+            }
+        typed = {name: each for name, each in chunk.typed.items() if name not in self.rewritten}
+        return replace(chunk, cells=cells, typed=typed, marks=self.marks)
 
 
 class Survey:
@@ -140,11 +156,14 @@ class Survey:
     def _count_cells(self, cells: Texts, markers: Texts) -> Counter[str]:
         if not arrow.has_any(cells, f".{SPACES}{self._own_mark}"):
             parsed = parse_numbers(arrow.swap_byte(cells, ",", "."), markers)
-            glance = self._classify(cells.slice(0, _GLANCE), markers)
+            counted = Counter(numbers=parsed.numbers, words=parsed.words, codes=parsed.has_code)
+            head = cells.slice(0, _GLANCE)
+            if not parsed.words and arrow.matches(head, _PLAINLY_DECIMAL).any():
+                return counted + Counter(comma=1, marked=1)
+            glance = self._classify(head, markers)
             if not parsed.numbers or (
                 not parsed.words and (glance["comma"] or not arrow.has_any(cells, ","))
             ):
-                counted = Counter(numbers=parsed.numbers, words=parsed.words, codes=parsed.has_code)
                 return counted + Counter(comma=glance["comma"], marked=glance["marked"])
         return self._classify(cells, markers) + Counter(irregular=1)
 

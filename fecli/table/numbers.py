@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Ints, Mask
+from fecli.arrays import Floats, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.chunk import Chunk
-from fecli.table.decimals import Decimals, padded
+from fecli.table.decimals import Decimals, Slots
 
 NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
 SPACES = " \xa0\u202f\u2009"
@@ -62,33 +63,29 @@ def _parse_together(
     chunk: Chunk, names: Sequence[str], markers: Texts, keep: Container[str] | None
 ) -> dict[str, Parsed]:
     """The columns that turn out to hold only numbers and gaps, read several at a time."""
-    data, starts, lengths = chunk.bounds(names)
-    data, glance = padded(data), np.s_[:, :_GLANCE]
+    head = chunk.slots(names, _GLANCE)
     if chunk.rows < _FEW_ROWS:  # the calls for each column would cost more than any work
-        is_likely = (data[starts[glance]] <= ord("9")) | (lengths[glance] == 0)
+        is_likely = (head.data[head.starts] <= ord("9")) | (head.lengths == 0)
     else:
-        is_likely = Decimals(data, starts[glance], lengths[glance]).is_plain
-    likely = np.flatnonzero(is_likely.mean(axis=1) > 0.7)
+        is_likely = Decimals(head).is_plain
+    likely = list(compress(names, is_likely.mean(axis=1) > 0.7))
     found: dict[str, Parsed] = {}
     step = max(_CELLS_AT_ONCE // chunk.rows, 1)
     for group in (likely[at : at + step] for at in range(0, len(likely), step)):
-        members = [names[at] for at in group]
-        is_kept = keep is None or any(name in keep for name in members)
-        read = _parse_group(data, starts[group], lengths[group], markers, is_kept)
-        found |= {members[at]: parsed for at, parsed in read}
+        is_kept = keep is None or any(name in keep for name in group)
+        read = _parse_group(chunk.slots(group, chunk.rows), markers, is_kept)
+        found |= {group[at]: parsed for at, parsed in read}
     return found
 
 
-def _parse_group(
-    data: NDArray[np.uint8], starts: Ints, lengths: Ints, markers: Texts, is_kept: bool
-) -> Iterator[tuple[int, Parsed]]:
-    cells = Decimals(data, starts, lengths)
+def _parse_group(slots: Slots, markers: Texts, is_kept: bool) -> Iterator[tuple[int, Parsed]]:
+    cells = Decimals(slots)
     gaps, values = cells.is_empty, cells.take_values() if is_kept else None
     is_clean = np.asarray(cells.is_plain.all(axis=1))
     if not is_clean.all():
         odd = np.flatnonzero(~cells.is_plain)
-        lows = starts.take(odd)
-        rest = parse_numbers(arrow.stretches(data, lows, lows + lengths.take(odd)), markers)
+        starts, lengths = slots.starts.take(odd), slots.lengths.take(odd)
+        rest = parse_numbers(arrow.stretches(slots.data, starts, starts + lengths), markers)
         is_clean |= not (rest.words or rest.infinite or rest.has_code)
         numbers = np.nan if rest.values is None else rest.values
         gaps.put(odd, np.isnan(numbers))

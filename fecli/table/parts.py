@@ -1,9 +1,11 @@
 """One input file as a part of the table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
+
+import pyarrow as pa
 
 from fecli.parallel import ordered_map
 from fecli.table import arrow
@@ -103,13 +105,16 @@ class Part:
         self._held = held
 
     def _tidy(self, chunk: Chunk) -> Chunk:
-        cells, typed = dict(chunk.cells), dict(chunk.typed)
-        for name in cells:
-            if notation := self.notations.rewritten.get(name):
-                cells[name] = notation.standard(cells[name])
-                typed.pop(name, None)
-            if (marked := self._markers.find(name, cells[name])) is not None:
-                cells[name] = arrow.blank(cells[name], marked)
-                if name in typed:
-                    typed[name] = arrow.blank(typed[name], marked)
-        return replace(chunk, cells=cells, typed=typed, marks=self.notations.marks)
+        chunk = self.notations.standard(chunk)
+        names = [name for name in chunk.cells if name in self._markers]
+        found = ((name, self._markers.find(name, chunk.cells[name])) for name in names)
+        if not (marked := {name: rows for name, rows in found if rows is not None}):
+            return chunk
+
+        def blanked(columns: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
+            return {
+                name: arrow.blank(each, marked[name]) if name in marked else each
+                for name, each in columns.items()
+            }
+
+        return replace(chunk, cells=blanked(chunk.cells), typed=blanked(chunk.typed))

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from fecli.table import arrow
 from fecli.table.chunk import Chunk
-from fecli.table.decimals import Decimals, padded
+from fecli.table.decimals import Decimals, Slots, padded
 from fecli.table.markers import Markers
 from fecli.table.numbers import parse_columns, parse_numbers
 
 
 def check(texts):
     data, offsets = arrow.to_bytes(arrow.texts(texts))
-    cells = Decimals(padded(data), offsets[:-1], np.diff(offsets))
+    cells = Decimals(Slots(padded(data), offsets[:-1], np.diff(offsets)))
     for text, value, plain in zip(texts, cells.take_values().tolist(), cells.is_plain, strict=True):
         fits = len(text) <= 8 and re.fullmatch(r"(?!0\d+$)-?(\d+\.?\d*|\.\d+)|", text)
         assert plain == bool(fits), text

@@ -1,5 +1,7 @@
 """Blocks without quotes are read and written as stretches of bytes."""
 
+import csv
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -49,7 +51,7 @@ def test_fences_fit_the_longest_row(length, end):
     grid = Grid(text, ",", {"a": 0, "b": 1}, Fences.find(text, ",", 2, len(cells)))
     assert grid["a"].to_pylist() == cells
     assert grid["b"].null_count == len(cells)
-    assert grid.bounds(["a", "b"])[2].tolist() == [list(map(len, cells)), [0] * len(cells)]
+    assert grid.slots(["a", "b"], 4).lengths.tolist() == [list(map(len, cells)), [0] * len(cells)]
 
 
 def test_a_file_is_read_as_it_was_found(write, monkeypatch):
@@ -63,3 +65,13 @@ def test_a_file_is_read_as_it_was_found(write, monkeypatch):
     write("new.csv", "a,b\n5,6\n").replace(path)
     with pytest.raises(DataError, match="changed while it was read"):
         list(table.chunks())
+
+
+@pytest.mark.parametrize("text", ["x", "x,y", "x\ty"])
+@pytest.mark.parametrize("output", ["out.csv", "out.tsv"])
+def test_decimal_commas_become_points_and_other_commas_stay(fecli, write, text, output):
+    path = write("in.csv", f"a;t;b;n\n1,5;{text};2,25;1\n;z;3,5;3\n")
+    fecli(f"select -m drop -c n {path} -o {path.with_name(output)}")
+    with path.with_name(output).open(newline="") as file:
+        rows = list(csv.reader(file, delimiter="\t" if "tsv" in output else ","))
+    assert rows == [["a", "t", "b"], ["1.5", text, "2.25"], ["", "z", "3.5"]]
