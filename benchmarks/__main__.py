@@ -2,9 +2,10 @@
 
 import argparse
 from fnmatch import fnmatch
+from itertools import groupby
 
 from benchmarks.cases import all_cases
-from benchmarks.timing import time_case
+from benchmarks.timing import time_cases
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", default=["*"], help="globs of the cases to run")
@@ -14,14 +15,8 @@ parser.add_argument("--peer-turns", type=int, default=3, help="0 times fecli alo
 parser.add_argument("--seed", type=int, default=0, help="of the tables")
 options = parser.parse_args()
 
-print("| case | rows | fecli s | cpu s | MB | peer s | peer MB | ratio | floor | answers |")
-print("| --- |" + " ---: |" * 8 + " --- |")
-for case in all_cases():
-    if not any(fnmatch(case.name, name) for name in options.names):
-        continue
-    ours, peer, agrees = time_case(
-        case, options.scale, options.seed, options.turns, options.peer_turns
-    )
+
+def row(case, ours, peer, agrees):
     cells = [case.name, f"{int(case.rows * options.scale):,}"]
     cells += [f"{ours.seconds:#.3g}", f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
     if peer:
@@ -29,4 +24,14 @@ for case in all_cases():
         shown = f"{ratio:.1f}x" if ratio >= case.floor else f"**{ratio:.1f}x**"
         cells += [f"{peer.seconds:#.3g}", f"{peer.megabytes:.0f}", shown, f"{case.floor:g}x"]
         cells += ["agree" if agrees else "**differ**"]
-    print("|", " | ".join(cells), "|", flush=True)
+    return f"| {' | '.join(cells)} |"
+
+
+print("| case | rows | fecli s | cpu s | MB | peer s | peer MB | ratio | floor | answers |")
+print("| --- |" + " ---: |" * 8 + " --- |")
+chosen = [case for case in all_cases() if any(fnmatch(case.name, name) for name in options.names)]
+for _, alike in groupby(chosen, lambda case: case.job):
+    cases = list(alike)
+    timed = time_cases(cases, options.scale, options.seed, options.turns, options.peer_turns)
+    for case, result in zip(cases, timed, strict=True):
+        print(row(case, *result), flush=True)

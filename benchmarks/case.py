@@ -77,6 +77,11 @@ class Case:
     def name(self):
         return self.label or self.peer.__name__.replace("_", "-")
 
+    @property
+    def job(self):
+        """Cases of one job share their peer's turns."""
+        return self.script(), self.table, self.rows, self.piped
+
     def script(self):
         source = inspect.getsource(self.peer)
         source = source[re.search(r"^def ", source, re.MULTILINE).start() :]

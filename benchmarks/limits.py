@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.cases import all_cases
-from benchmarks.timing import FECLI, measure, table_file, time_case
+from benchmarks.timing import FECLI, measure, table_file, time_cases
 
 GROWING = ["impute-auto", "outliers-iqr", "scale-zscore", "bin-entropy", "encode-mean"]
 GROWING += ["encode-million-levels", "derive-window", "split-holdout", "evaluate-scores"]
@@ -25,7 +25,8 @@ def start_up():
 def growth():
     print("| case | s at 300,000 rows | s at 3,000,000 rows | times as long |\n|" + " --- |" * 4)
     for name in GROWING:
-        small, large = (time_case(CASES[name], scale, 1, 3, 0)[0].seconds for scale in (0.3, 3))
+        timed = (time_cases([CASES[name]], scale, 1, 3, 0) for scale in (0.3, 3))
+        small, large = (ours.seconds for [(ours, _, _)] in timed)
         print(f"| {name} | {small:.2f} | {large:.2f} | {large / small:.1f} |", flush=True)
 
 

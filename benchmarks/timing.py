@@ -57,31 +57,41 @@ def table_file(case, rows, seed):
     return shlex.quote(str(path))
 
 
-def time_case(case, scale, seed, turns, peer_turns):
-    """fecli's timing; and, if the peer had turns, its timing and whether the answers agree."""
-    table = table_file(case, int(case.rows * scale), seed)
+def time_cases(cases, scale, seed, turns, peer_turns):
+    """For cases of one `job`: fecli's timing, the peer's, and whether the answers agree."""
+    first = cases[0]
+    table = table_file(first, int(first.rows * scale), seed)
+    feed, argument = (f"cat {table} | ", "") if first.piped else ("", table)
+    peer_line = f"{feed}{sys.executable} peer.py {argument or '/dev/stdin'} peer.csv"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name, text in (case.files | {"peer.py": case.script()}).items():
-            (folder / name).write_text(text)
-        if case.setup:
-            measure(f"{FECLI} {case.setup} {table} -q -o /dev/null", folder)
-        feed, argument = (f"cat {table} | ", "") if case.piped else ("", table)
-        own_line = f"{feed}{FECLI} {case.command} {argument} -q -o out.csv"
-        peer_line = f"{feed}{sys.executable} peer.py {argument or '/dev/stdin'} peer.csv"
-        if case.python:
-            (folder / "own.py").write_text(case.own_script())
-            own_line = f"{sys.executable} -W ignore own.py {table} out.csv"
-        ours, theirs = [], []
+        (folder / "peer.py").write_text(first.script())
+        lines = [feed + _prepare(case, table, argument, folder) for case in cases]
+        ours, theirs, agree = [[] for _ in cases], [], []
         for turn in range(turns):
-            for stale in folder.glob("out.*"):
-                stale.unlink()
-            ours.append(measure(own_line, folder))
             if turn < peer_turns:
+                (folder / "peer.csv").unlink(missing_ok=True)
                 theirs.append(measure(peer_line, folder))
-        if not theirs:
-            return Timing.median(ours), None, None
-        return Timing.median(ours), Timing.median(theirs), _agrees(case, folder)
+            for case, line, own in zip(cases, lines, ours, strict=True):
+                for stale in folder.glob("out.*"):
+                    stale.unlink()
+                own.append(measure(line, folder))
+                if turn == turns - 1:
+                    agree.append(bool(theirs) and _agrees(case, folder))
+    peer = Timing.median(theirs) if theirs else None
+    return [(Timing.median(own), peer, agrees) for own, agrees in zip(ours, agree, strict=True)]
+
+
+def _prepare(case, table, argument, folder):
+    """Writes what the case needs, and gives its command line."""
+    for name, text in case.files.items():
+        (folder / name).write_text(text)
+    if case.setup:
+        measure(f"{FECLI} {case.setup} {table} -q -o /dev/null", folder)
+    if not case.python:
+        return f"{FECLI} {case.command} {argument} -q -o out.csv"
+    (folder / "own.py").write_text(case.own_script())
+    return f"{sys.executable} -W ignore own.py {table} out.csv"
 
 
 def _agrees(case, folder):
