@@ -15,7 +15,7 @@ from fecli.metrics import pairwise
 from fecli.metrics.clustering import Clustering, assess_clusters
 from fecli.metrics.trial import MetricOptions
 from fecli.table.levels import Levels
-from fecli.workflows import evaluate_clusters
+from fecli.workflows.evaluate import clusters as command
 
 
 def indices(clusters, beta=None, **known):
@@ -129,7 +129,7 @@ def test_gaps_leave_rows_out_of_the_shape_only(evaluate):
 
 
 def test_many_rows_need_a_sample(fecli, evaluate, samples, monkeypatch):
-    monkeypatch.setattr(evaluate_clusters, "MOST_ROWS", 100)
+    monkeypatch.setattr(command, "MOST_ROWS", 100)
     assert "--sample" in fecli("evaluate clusters.csv --cluster cluster", code=2).err
     report = evaluate("clusters.csv --cluster cluster --sample 80")
     assert sum(each["size"] for each in report["silhouette"].values()) == report["sample"] == 80

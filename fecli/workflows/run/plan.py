@@ -10,8 +10,8 @@ from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
 from fecli.table.context import RoleOptions
 from fecli.workflows.command import Request
-from fecli.workflows.evaluate_model import GROUPS
-from fecli.workflows.model_plan import ModelPlan
+from fecli.workflows.evaluate.model import GROUPS
+from fecli.workflows.evaluate.model_plan import ModelPlan
 
 _CHECKS = ["require", "warn"]
 

@@ -7,8 +7,8 @@ from fecli.options import Options, option
 from fecli.pipeline.application import ReplayOptions
 from fecli.pipeline.recipe import Recipe
 from fecli.table.options import ReadOptions, WriteOptions
-from fecli.workflows.apply_folder import Folder, FolderOptions
-from fecli.workflows.apply_job import Job
+from fecli.workflows.apply.folder import Folder, FolderOptions
+from fecli.workflows.apply.job import Job
 from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions

@@ -20,7 +20,7 @@ from fecli.progress import track
 from fecli.table.options import WriteOptions
 from fecli.table.publishing import Publisher
 from fecli.table.writing import TableWriter
-from fecli.workflows.apply_job import Applied, Job
+from fecli.workflows.apply.job import Applied, Job
 from fecli.workflows.cluster import ClusterOptions, shared_paths, task_map
 from fecli.workflows.command import Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions

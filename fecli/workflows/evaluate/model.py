@@ -7,8 +7,8 @@ from fecli.pipeline.training import Training
 from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Listing, Outcome, Request
 from fecli.workflows.delivery import Delivery, write_parts
+from fecli.workflows.evaluate.model_plan import ModelPlan, PredictionsOption
 from fecli.workflows.inputs import Input
-from fecli.workflows.model_plan import ModelPlan, PredictionsOption
 
 GROUPS = (ModelOptions, PredictionsOption, ClusterOptions)
 # These are fitted once more on all rows for the report. Others are only if a recipe is wanted.

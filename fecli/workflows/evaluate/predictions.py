@@ -19,9 +19,9 @@ from fecli.metrics.trial import counted_rows
 from fecli.options import Options, column_list, option
 from fecli.table.context import RoleOptions
 from fecli.workflows.command import Request
-from fecli.workflows.evaluation import Evaluation
+from fecli.workflows.evaluate.evaluation import Evaluation
+from fecli.workflows.evaluate.predicted import PredictedColumns
 from fecli.workflows.inputs import Input
-from fecli.workflows.predicted import PredictedColumns
 
 
 class PredictionOptions(Options, frozen=True):

@@ -20,7 +20,7 @@ from fecli.table.choosing import NUMBERS, choose_columns
 from fecli.table.context import Context
 from fecli.table.levels import MISSING, Levels
 from fecli.workflows.command import Request
-from fecli.workflows.evaluation import Evaluation
+from fecli.workflows.evaluate.evaluation import Evaluation
 from fecli.workflows.inputs import Input
 
 MOST_ROWS = 200_000

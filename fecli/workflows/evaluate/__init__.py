@@ -13,10 +13,10 @@ from fecli.table.context import RoleOptions
 from fecli.table.options import ReadOptions, WriteOptions
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
 from fecli.workflows.delivery import OutputOptions, SaveOption
-from fecli.workflows.evaluate_clusters import ClusteringOptions, evaluate_clusters
-from fecli.workflows.evaluate_model import GROUPS, evaluate_model
-from fecli.workflows.evaluate_predictions import PredictionOptions, evaluate_predictions
-from fecli.workflows.evaluation import deliver
+from fecli.workflows.evaluate.clusters import ClusteringOptions, evaluate_clusters
+from fecli.workflows.evaluate.evaluation import deliver
+from fecli.workflows.evaluate.model import GROUPS, evaluate_model
+from fecli.workflows.evaluate.predictions import PredictionOptions, evaluate_predictions
 
 
 @dataclass(frozen=True)

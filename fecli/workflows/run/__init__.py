@@ -21,9 +21,9 @@ from fecli.table.writing import TableWriter
 from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Command, Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, SaveOption, write_parts
+from fecli.workflows.evaluate.model_plan import ModelPlan
 from fecli.workflows.inputs import Input, SampleOption, columns_used
-from fecli.workflows.model_plan import ModelPlan
-from fecli.workflows.run_plan import RunPlan
+from fecli.workflows.run.plan import RunPlan
 from fecli.workflows.stale_parts import StaleParts
 
 _NO_PART = ""  # of the rows that a split by time leaves out
