@@ -144,9 +144,10 @@ def byte_set(characters: bytes) -> Mask:
 def swapped(data: Any, old: str, new: str) -> NDArray[np.uint8]:
     """The bytes with one character for another. `bytes.translate` is ten times slower."""
     codes = np.frombuffer(data, np.uint8)
-    steps = (codes == ord(old)).view(np.uint8)
+    steps: NDArray[np.uint8] = (codes == ord(old)).view(np.uint8)
     steps *= (ord(new) - ord(old)) % 256
-    return np.add(codes, steps, out=steps)
+    steps += codes
+    return steps
 
 
 def swap_byte(array: Texts, old: str, new: str) -> Texts:

@@ -8,10 +8,11 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.errors import DataError, quote
-from fecli.table.cells import Cells, Kind
+from fecli.table.cells import Cells
 from fecli.table.change import Change, Values
 from fecli.table.levels import MISSING, Levels, Vocabulary, combine
 from fecli.table.names import NameSet
+from fecli.table.precedent import Kind
 
 V = TypeVar("V", bound=Values)
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from fecli.errors import DataError, UsageError, quote
 from fecli.table.batch import Batch
-from fecli.table.cells import Kind
 from fecli.table.context import Context
 from fecli.table.levels import Levels
+from fecli.table.precedent import Kind
 
 NUMBERS: frozenset[Kind] = frozenset({"number"})
 TEXT: frozenset[Kind] = frozenset({"text"})

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import pyarrow as pa
 
 from fecli.table import arrow
 from fecli.table.arrow import Texts
-from fecli.table.decimals import Slots, padded
-from fecli.table.grid import Grid
+from fecli.table.layout.grid import Grid
+from fecli.table.parsing.decimals import Slots, padded
 
 UNSETTLED = "?"  # the decimal mark of a column whose 1,234 could be read either way
 
@@ -43,3 +44,18 @@ class Chunk:
 
     def place(self, row: int) -> str:
         return self.locate(row)
+
+
+class Text(Protocol):
+    """A whole table, or one chunk of it."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def rows(self) -> int | None: ...
+    @property
+    def expected_rows(self) -> int: ...
+    @property
+    def unnamed(self) -> Sequence[str]: ...
+    def chunks(self, names: Sequence[str] | None = None) -> Iterator[Chunk]: ...
+    def place(self, row: int) -> str: ...

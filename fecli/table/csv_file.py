@@ -15,15 +15,22 @@ from fecli.errors import DataError, quote
 from fecli.parallel import ordered_map
 from fecli.table import arrow
 from fecli.table.arrow import Texts
-from fecli.table.blocks import LINE_END, MAX_ROW_BYTES, Block, Cutter, count_lines, row_too_long
 from fecli.table.chunk import Chunk
-from fecli.table.grid import Fences, Grid
-from fecli.table.layout import SAMPLE_LINES, find_layout
+from fecli.table.layout.blocks import (
+    LINE_END,
+    MAX_ROW_BYTES,
+    Block,
+    Cutter,
+    count_lines,
+    row_too_long,
+)
+from fecli.table.layout.grid import Fences, Grid
+from fecli.table.layout.head import SAMPLE_LINES, find_layout
+from fecli.table.layout.records import Record, records
+from fecli.table.layout.strays import TOTALS, totals_label
 from fecli.table.markers import gap_texts
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import Precedent
-from fecli.table.records import Record, records
-from fecli.table.strays import TOTALS, totals_label
 from fecli.table.streams import READ_BYTES, Stream, encoding_error
 
 _FENCE_BYTES = 64 << 20  # of fences, kept so that later passes need not find them

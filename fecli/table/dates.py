@@ -9,8 +9,8 @@ from fecli.arrays import Floats, Mask
 from fecli.errors import DataError, quote
 from fecli.table import arrow
 from fecli.table.batch import Batch
-from fecli.table.date_text import COMPACT, DAYS, ISO, DateTexts
 from fecli.table.levels import Levels
+from fecli.table.parsing.date_text import COMPACT, DAYS, ISO, DateTexts
 
 NUMBER = "number"
 

@@ -14,12 +14,13 @@ from fecli.errors import DataError, listing
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.batch import Batch, Column
-from fecli.table.cells import Cells, ColumnFormat
+from fecli.table.cells import Cells
 from fecli.table.chunk import Chunk
 from fecli.table.formatting import format_numbers
 from fecli.table.levels import Levels
 from fecli.table.markers import UserMarkers
 from fecli.table.options import ReadOptions
+from fecli.table.precedent import ColumnFormat
 
 NAME = "the DataFrame"
 

@@ -11,8 +11,8 @@ from fecli.arrays import Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.names import NameSet
-from fecli.table.numbers import parse_numbers
 from fecli.table.options import ReadOptions
+from fecli.table.parsing.numbers import parse_numbers
 
 _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 _SPREADSHEET_ERRORS += ["#SPILL!", "#CALC!", "#ERROR!", "#NV", "#WERT!"]

@@ -16,7 +16,7 @@ from fecli.parallel import ordered_map
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.chunk import Chunk
-from fecli.table.layout import refuse_width
+from fecli.table.layout.head import refuse_width
 from fecli.table.names import tidy_names
 
 _CELL_BYTES = 8  # what a cell counts for in sizes, as in a typical CSV file

@@ -11,10 +11,10 @@ from fecli.parallel import ordered_map
 from fecli.table import arrow
 from fecli.table.chunk import Chunk
 from fecli.table.csv_file import CsvFile
-from fecli.table.grid import Grid
+from fecli.table.layout.grid import Grid
 from fecli.table.markers import UserMarkers
-from fecli.table.notation import Survey
 from fecli.table.options import ReadOptions
+from fecli.table.parsing.notation import Survey
 from fecli.table.precedent import Precedent
 
 _CHEAP_BYTES = 8 << 20

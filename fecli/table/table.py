@@ -16,8 +16,8 @@ from fecli.table.cells import formats_from_flags
 from fecli.table.chunk import Chunk
 from fecli.table.markers import UserMarkers, markers_by_column
 from fecli.table.names import NameSet
-from fecli.table.notation import Survey
 from fecli.table.options import ReadOptions
+from fecli.table.parsing.notation import Survey
 from fecli.table.parts import File, Part, open_file
 from fecli.table.precedent import Precedent
 

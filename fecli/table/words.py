@@ -28,14 +28,12 @@ def encode_words(chunks: Iterable[Chunk], names: Sequence[str]) -> dict[str, Pie
 
 
 def read_levels(
-    pieces: dict[str, Pieces], markers: Markers, settled: Mapping[str, bool]
+    pieces: dict[str, Pieces], markers: Markers, settled: Mapping[str, bool | None]
 ) -> dict[str, tuple[Levels, bool]]:
     """Each column's levels, and whether NA is one of them. `settled` may already say."""
     names = list(pieces)
     rows = sum(map(len, pieces[names[0]]))
-    found = map_columns(
-        lambda name: _unify(pieces.pop(name), markers, settled.get(name)), names, rows
-    )
+    found = map_columns(lambda name: _unify(pieces.pop(name), markers, settled[name]), names, rows)
     return dict(zip(names, found, strict=True))
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from fecli.errors import DataError, readable
 from fecli.table.batch import Batch
 from fecli.table.chunk import Chunk
-from fecli.table.csv_output import CsvOutput
 from fecli.table.options import WriteOptions
+from fecli.table.output.csv_output import CsvOutput
 from fecli.table.publishing import naming
 
 Encoded = tuple[list[str], int, Any]  # the names, the number of rows, and the rows for `Output`
@@ -44,7 +44,7 @@ class TableWriter:
     def __init__(self, file: IO[bytes], path: str, options: WriteOptions) -> None:
         self._output: Output
         if Path(path).suffix.lower() == ".parquet":
-            from fecli.table.parquet_output import ParquetOutput
+            from fecli.table.output.parquet_output import ParquetOutput
 
             self._output = ParquetOutput(file, options)
         else:

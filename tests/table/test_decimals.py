@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from fecli.table import arrow
 from fecli.table.chunk import Chunk
-from fecli.table.decimals import Decimals, Slots, padded
 from fecli.table.markers import Markers
-from fecli.table.numbers import parse_columns, parse_numbers
+from fecli.table.parsing.decimals import Decimals, Slots, padded
+from fecli.table.parsing.numbers import parse_columns, parse_numbers
 
 
 def check(texts):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fecli.errors import DataError
 from fecli.table import arrow, parts
-from fecli.table.grid import Fences, Grid
+from fecli.table.layout.grid import Fences, Grid
 from fecli.table.options import ReadOptions
 from fecli.table.table import Table
 

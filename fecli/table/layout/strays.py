@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import dropwhile, takewhile
 
+from fecli.table.layout.records import Record, is_number, number_columns
 from fecli.table.markers import gap_texts
 from fecli.table.options import ReadOptions
-from fecli.table.records import Record, is_number, number_columns
 
 TOTALS = re.compile(
     r"(grand |sub ?)?totals?|sum|summe|gesamt(summe|ergebnis)?|total général|totale|totaal|"

@@ -19,11 +19,11 @@ from fecli.table.chunk import Chunk
 from fecli.table.formatting import rounded
 from fecli.table.levels import Levels
 from fecli.table.markers import Markers
-from fecli.table.numbers import parse_numbers
 from fecli.table.options import WriteOptions
+from fecli.table.output.splicing import is_untouched, rows_in_chunk, spell_cells, splice
 from fecli.table.parquet_file import as_text
+from fecli.table.parsing.numbers import parse_numbers
 from fecli.table.publishing import discard
-from fecli.table.splicing import is_untouched, rows_in_chunk, spell_cells, splice
 
 _WHOLE, _FLOAT, _TEXT = pa.int64(), pa.float64(), pa.string()
 _ROW_GROUP_BYTES = 32 << 20

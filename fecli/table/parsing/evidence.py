@@ -8,7 +8,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.table.arrow import Texts
 from fecli.table.chunk import Chunk
-from fecli.table.numbers import NEARLY_ALL, Parsed
+from fecli.table.parsing.numbers import NEARLY_ALL, Parsed
 from fecli.table.precedent import Kind
 
 _WITH_UNIT = re.compile(r"\s*[-+]?(\d[\d.,]*) ?((?:[^\W\d]|°)(?:[^\W\d]|[/²³])*)\s*")

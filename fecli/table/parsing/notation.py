@@ -15,9 +15,9 @@ from fecli.parallel import ordered_map
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.chunk import UNSETTLED, Chunk
-from fecli.table.grid import Grid
-from fecli.table.numbers import NEARLY_ALL, SPACES, number_pattern, parse_numbers
+from fecli.table.layout.grid import Grid
 from fecli.table.options import ReadOptions
+from fecli.table.parsing.numbers import NEARLY_ALL, SPACES, number_pattern, parse_numbers
 from fecli.table.precedent import ColumnFormat
 
 _GLANCE = 256  # cells enough to see how a column of clean numbers is written

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.errors import DataError
-from fecli.table.quotes import Dialect, make_strict, whole_rows
+from fecli.table.layout.quotes import Dialect, make_strict, whole_rows
 
 MAX_ROW_BYTES = 16 << 20
 LINE_END = re.compile(rb"\r\n?|\n")

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 
 from fecli.errors import DataError, quote
-from fecli.table.blocks import open_quote
+from fecli.table.layout.blocks import open_quote
+from fecli.table.layout.quotes import Dialect, make_strict, whole_rows
+from fecli.table.layout.records import Record, is_number, number_columns, records
+from fecli.table.layout.strays import count_titles, first_number, unit_in, usual_width
 from fecli.table.markers import gap_texts
 from fecli.table.names import NameSet, tidy_names
-from fecli.table.numbers import NEARLY_ALL
 from fecli.table.options import ReadOptions
+from fecli.table.parsing.numbers import NEARLY_ALL
 from fecli.table.precedent import Precedent
-from fecli.table.quotes import Dialect, make_strict, whole_rows
-from fecli.table.records import Record, is_number, number_columns, records
-from fecli.table.strays import count_titles, first_number, unit_in, usual_width
 
 MAX_COLUMNS = 100_000
 SAMPLE_LINES = 100

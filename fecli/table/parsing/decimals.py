@@ -66,5 +66,6 @@ class Decimals:
             pairs = words.view(f"<u{2 * width}")
             pairs *= (10**width << 8 * width) + 1
             pairs >>= 8 * width
-        values = _DIVISORS.take(self._divisors, out=whole.view(np.float64), mode="clip")
-        return np.divide(words.view("<i8"), values, out=values)
+        values: Floats = _DIVISORS.take(self._divisors, out=whole.view(np.float64), mode="clip")
+        np.divide(words.view("<i8"), values, out=values)
+        return values

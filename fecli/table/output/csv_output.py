@@ -16,10 +16,10 @@ from fecli.table.arrow import Texts
 from fecli.table.batch import Batch, Column
 from fecli.table.chunk import Chunk
 from fecli.table.formatting import format_rows
-from fecli.table.grid import Grid
+from fecli.table.layout.grid import Grid
 from fecli.table.levels import Levels
 from fecli.table.options import WriteOptions
-from fecli.table.splicing import rows_in_chunk, spell, spell_cells, splice
+from fecli.table.output.splicing import rows_in_chunk, spell, spell_cells, splice
 from fecli.table.streams import CODECS
 
 _QUOTE, _NOTHING = arrow.text('"'), arrow.text("")

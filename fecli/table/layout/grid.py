@@ -13,7 +13,7 @@ import numpy as np
 from fecli.arrays import Ints
 from fecli.table import arrow
 from fecli.table.arrow import Texts
-from fecli.table.decimals import Bytes, Slots, padded
+from fecli.table.parsing.decimals import Bytes, Slots, padded
 
 
 class Fences(NamedTuple):

@@ -14,7 +14,7 @@ from fecli.arrays import Floats, Mask
 from fecli.table import arrow
 from fecli.table.arrow import Texts
 from fecli.table.chunk import Chunk
-from fecli.table.decimals import Decimals, Slots
+from fecli.table.parsing.decimals import Decimals, Slots
 
 NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
 SPACES = " \xa0\u202f\u2009"

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fecli.table.blocks import MAX_ROW_BYTES
+from fecli.table.layout.blocks import MAX_ROW_BYTES
 
 csv.field_size_limit(2 * MAX_ROW_BYTES)
 

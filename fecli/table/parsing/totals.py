@@ -1,0 +1,37 @@
+"""Notices a totals row that has no label, by its numbers."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.errors import listing
+from fecli.table.chunk import Text
+
+# Fewer numbers than these add up by chance, as 1, 2, 3, 4, 10 do.
+_LEAST_TERMS_EACH, _LEAST_TERMS_IN_ALL = 3, 8
+
+
+def warn_of_totals(text: Text, columns: Mapping[str, Floats]) -> list[str]:
+    """A warning if the last row holds the sums of the rows above it."""
+    terms = {name: _terms_of_last(values) for name, values in columns.items()}
+    summed = [name for name, count in terms.items() if count >= _LEAST_TERMS_EACH]
+    if sum(terms[name] for name in summed) < _LEAST_TERMS_IN_ALL:
+        return []
+    return [
+        f"{text.place(len(columns[summed[0]]) - 1)} looks like a totals row: it holds the sum of "
+        f"{listing(summed)}. It is read as data; remove it if it is not."
+    ]
+
+
+def _terms_of_last(values: Floats) -> int:
+    """How many numbers other than 0 add up to the last, which outweighs each; else 0."""
+    if not len(values):
+        return 0
+    above, last = values[:-1], float(values[-1])
+    for rows in (above[:100], above):  # the first rows rule out nearly every column
+        if not abs(last) > np.fmax.reduce(np.abs(rows), initial=0):
+            return 0
+    terms = above[np.abs(above) > 0] / last
+    return len(terms) if math.isclose(terms.sum(), 1) else 0
