@@ -14,6 +14,9 @@ from fecli.metrics.geometry import Geometry, describe_clusters
 from fecli.metrics.intervals import resampled
 from fecli.metrics.metric import Metric, measure_all
 from fecli.metrics.trial import MetricOptions
+from fecli.numerics.counts import class_codes
+from fecli.table.batch import Batch
+from fecli.table.context import Context
 from fecli.table.levels import Levels
 
 METRICS: dict[str, Metric[Any]] = {
@@ -32,16 +35,25 @@ class Clustering:
     copies: Floats | None = None  # the whole number of rows that each row stands for
 
 
+def known_classes(batch: Batch, context: Context) -> Ints | None:
+    """The target as it was read. Numbers are labels here too, however many there are."""
+    if (target := context.target) is None:
+        return None
+    if target.classes:
+        return class_codes(target.values(batch))
+    return batch.original().levels(target.name).codes
+
+
 def assess_clusters(
     clustering: Clustering, model: str, options: MetricOptions, seed: int = 0
 ) -> Assessment:
-    parts = [_against_classes(clustering, model, options, seed), _by_shape(clustering, model)]
+    outer, inner = _against_classes(clustering, model, options, seed), _by_shape(clustering, model)
     return Assessment(
         model,
-        metrics=parts[0].metrics | parts[1].metrics,
-        undefined=parts[0].undefined | parts[1].undefined,
-        intervals=parts[0].intervals,
-        figures={"clusters": len(clustering.clusters.names)} | parts[1].figures,
+        metrics=outer.metrics | inner.metrics,
+        undefined=outer.undefined | inner.undefined,
+        intervals=outer.intervals,
+        figures={"clusters": len(clustering.clusters.names)} | inner.figures,
     )
 
 

@@ -68,18 +68,14 @@ class AllPairs:
         return float((rows.stop - rows.start) * (len(self._points) - rows.start))
 
     def _measure_strip(self, rows: slice) -> _Strip:
-        count, cluster, height = (
-            len(self._points),
-            self._clusters[rows.start],
-            rows.stop - rows.start,
-        )
+        count, cluster = len(self._points), self._clusters[rows.start]
+        height = rows.stop - rows.start
         end, width = int(self._starts[cluster + 1]), _TILE_CELLS // height
         fill = _euclidean(self._points[rows]) if self._power == 2 else self._minkowski(rows)
         by_cluster, sums = np.zeros((height, len(self._sizes))), np.empty(count)
         diameter, gap, room = 0.0, np.inf, np.empty(_TILE_CELLS)
-        for start, stop in pairwise(
-            [*range(rows.start, end, width), *range(end, count, width), count]
-        ):
+        edges = [*range(rows.start, end, width), *range(end, count, width), count]
+        for start, stop in pairwise(edges):
             tile = room[: height * (stop - start)].reshape(height, -1)
             least = fill(self._points[start:stop], tile)
             if start < end:
@@ -102,9 +98,8 @@ class AllPairs:
         from scipy.spatial.distance import cdist
 
         def fill(others: Floats, tile: Floats) -> float:
-            return float(
-                cdist(self._points[rows], others, "minkowski", p=self._power, out=tile).min()
-            )
+            cdist(self._points[rows], others, "minkowski", p=self._power, out=tile)
+            return float(tile.min())
 
         return fill
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.errors import DataError, quote
 from fecli.metrics.confusion import Confusion
 from fecli.metrics.ranking import Ranking
 from fecli.options import Options, option
@@ -46,7 +45,7 @@ class Prediction:
     values: Floats | Ints | None = None  # amounts, or positions in the target's classes
     scores: Floats | None = None  # a column a class; of two classes, the positive one's will do
 
-    def take(self, rows: Ints | Mask) -> "Prediction":
+    def take(self, rows: Ints) -> "Prediction":
         return Prediction(_taken(self.values, rows), _taken(self.scores, rows))
 
 
@@ -65,16 +64,14 @@ class Trial:
     def of(
         cls, batch: Batch, context: Context, prediction: Prediction, options: MetricOptions
     ) -> "Trial":
-        """For a prediction of all the batch's rows. Those that do not count are left out."""
+        """For a prediction of all the batch's rows, which must be `usable_rows`."""
         target = context.need_target("scoring")
         is_merged = target.positive_by == "given"
         labels = batch.original().levels(target.name) if is_merged else None
         truth, weights = target.values(batch), context.weights(batch)
-        trial = cls(target, truth, prediction, weights, options, labels)
-        counts = counted_rows(target.name, np.isnan(truth), weights)
-        return trial if counts.all() else trial.take(counts)
+        return cls(target, truth, prediction, weights, options, labels)
 
-    def take(self, rows: Ints | Mask) -> "Trial":
+    def take(self, rows: Ints) -> "Trial":
         return replace(
             self,
             truth=self.truth[rows],
@@ -163,16 +160,5 @@ def traits_of(target: Target, has_scores: bool, options: MetricOptions) -> froze
     return frozenset(trait for trait, holds in traits.items() if holds)
 
 
-def counted_rows(name: str, lacking: Mask, weights: Floats | None) -> Mask:
-    """The rows that have a value in the named column, and some weight."""
-    counts = ~lacking if weights is None else ~lacking & (weights > 0)
-    if not counts.any():
-        wanted = "a value" if lacking.all() else "both a weight over 0 and a value"
-        raise DataError(f"no row to score has {wanted} in {quote(name)}. Check the column.")
-    if weights is not None and weights.max() > _HUGE:
-        raise DataError(f"--weight: {weights.max():g} is too large to sum. Scale the weights down.")
-    return counts
-
-
-def _taken(values: NDArray[Any] | None, rows: Ints | Mask) -> NDArray[Any] | None:
+def _taken(values: NDArray[Any] | None, rows: Ints) -> NDArray[Any] | None:
     return None if values is None else values[rows]

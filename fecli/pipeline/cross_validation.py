@@ -19,6 +19,8 @@ from fecli.pipeline.refitting import Result, Task
 from fecli.pipeline.report import Report
 from fecli.pipeline.studies import Study, error_name, errors
 
+_SIDES = ("train", "test")
+
 
 class CrossValidation:
     def __init__(self, study: Study, asked: ModelOptions, options: MetricOptions) -> None:
@@ -30,27 +32,25 @@ class CrossValidation:
         by_learner = list(zip(*study.runner(tasks, "Cross-validating"), strict=True))
         self.learner, self.results = models[0], by_learner[0]
         self.chosen = self.learner  # the one to keep, which a sweep may replace
-        pairs = list(zip(models, by_learner, strict=False))
-        self._trials = [self._pooled(*pair) for pair in pairs if not pair[0].makes_clusters]
-        trials: Sequence[Trial | None] = self._trials if self._trials else (None,)
-        self.assessments = [self._assess(*p, t) for p, t in zip(pairs, trials, strict=True)]
+        self._trials: list[Trial] = []  # clusters have none
+        self.assessments = []
+        for model, results in zip(models, by_learner, strict=False):
+            trial = None if model.makes_clusters else self._pooled(model, results)
+            self._trials += [trial] if trial else []
+            self.assessments.append(self._assess(model, results, trial))
         self._findings = self._investigate(swept, by_learner[len(models) :])
 
     def describe(self) -> Report:
         folds, results = self._study.folds, self.results
-        means = {
-            (side, whose): self._mean([getattr(each.scores[side], whose) for each in results])
-            for whose in ("metrics", "baseline")
-            for side in ("train", "test")
-        }
-        train, test = means["train", "metrics"], means["test", "metrics"]
+        train, test = (self._mean([r.scores[side].metrics for r in results]) for side in _SIDES)
+        baselines = [self._mean([r.scores[side].baseline for r in results]) for side in _SIDES]
         # DeLong's test takes each row once, and as scored by one model.
         described = describe_models(self.assessments, self._trials if len(folds) == 1 else ())
         del described["model"]
-        described |= {"train_metrics": train, "baseline_metrics": means["test", "baseline"]}
+        described |= {"train_metrics": train, "baseline_metrics": baselines[1]}
         if self._study.is_bootstrap:
             described["bootstrap_632"] = estimate_632(train, test, catalogue_of(self.learner))
-        described["diagnosis"] = diagnose(*means.values())
+        described["diagnosis"] = diagnose(train, test, *baselines)
         described["folds"] = [
             {
                 "fold": number,
@@ -81,7 +81,8 @@ class CrossValidation:
     def out_of_fold(self) -> tuple[Floats, Floats]:
         """Each row's mean outputs over the folds that held it out, and its fold if there is one."""
         rows = len(self._study.batch)
-        sums, counts, numbers = np.zeros((rows, self.learner.classes or 1)), *np.zeros((2, rows))
+        sums = np.zeros((rows, self.learner.classes or 1))
+        counts, numbers = np.zeros(rows), np.zeros(rows)
         for number, (fold, result) in enumerate(zip(self._study.folds, self.results, strict=True)):
             sums[fold.test] += result.outputs
             counts[fold.test] += 1

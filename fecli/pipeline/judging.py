@@ -11,7 +11,6 @@ from fecli.metrics.scoring import Assessment, MetricOptions, Trial
 from fecli.models.learners import Learner
 from fecli.models.summary import Catalogue, Metrics
 from fecli.models.validation import as_prediction
-from fecli.numerics.counts import class_codes
 from fecli.pipeline.modelling import Model
 from fecli.table.batch import Batch
 from fecli.table.context import Context
@@ -51,9 +50,8 @@ def score(model: Model, rows: Batch, outputs: Floats, options: MetricOptions) ->
     prior = baseline.fit(np.empty((len(truth), 0)), truth, model.problem.weights)
     guesses = prior.outputs(np.empty((len(rows), 0)))
     metrics, undefined = scoring.measure(trial_of(rows, outputs, learner, context, options))
-    return Scores(
-        metrics, undefined, scoring.measure(trial_of(rows, guesses, baseline, context, options))[0]
-    )
+    guessed, _ = scoring.measure(trial_of(rows, guesses, baseline, context, options))
+    return Scores(metrics, undefined, guessed)
 
 
 def assess(model: Model, rows: Batch, outputs: Floats, options: MetricOptions) -> Assessment:
@@ -62,13 +60,7 @@ def assess(model: Model, rows: Batch, outputs: Floats, options: MetricOptions) -
     if not learner.makes_clusters:
         trial = trial_of(rows, outputs, learner, context, options)
         return scoring.assess(trial, learner.name, context.seed, context.groups(rows))
-    classes = None
-    if (target := context.target) is not None:
-        source = rows.original()
-        is_labels = bool(target.classes)
-        classes = (
-            class_codes(target.values(rows)) if is_labels else source.levels(target.name).codes
-        )
+    classes = clustering.known_classes(rows, context)
     points = model.problem.design.matrix(rows)
     points[context.random("evaluate", "sample").permutation(len(rows))[MOST_POINTS:]] = np.nan
     found = clustering.Clustering(Levels.of_numbers(outputs[:, 0]), classes, points)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote
+from fecli.metrics.rows import usable_rows
 from fecli.models.estimators import Estimator
 from fecli.models.fitted import Forest, Formula, SteadyFormula
 from fecli.models.learners import STORED, Learner
@@ -22,17 +23,6 @@ from fecli.table.context import Context
 
 _MOST_COEFFICIENTS = 1000  # of all classes together, in the report
 _INDICATORS = ("onehot", "binarize", "hash")
-
-
-def usable_rows(batch: Batch, context: Context) -> Batch:
-    """The rows that have a target, if there is one, and some weight."""
-    source = batch.original()
-    usable = np.ones(len(batch), bool)
-    if context.target is not None:
-        usable &= ~np.isnan(context.target.values(source))
-    if (weights := context.weights(source)) is not None:
-        usable &= weights > 0
-    return batch if usable.all() else batch.take(usable)
 
 
 class Prepared:

@@ -56,15 +56,12 @@ class Study:
     def learning_curve(self, learner: Learner, whole: Sequence[Result]) -> list[dict[str, Any]]:
         """A share too small to learn from in some fold is left out."""
         orders = [fold.train[self._dealt(fold.train)] for fold in self.folds]
-        tasks = [
-            Task(
-                Fold(np.sort(order[: math.ceil(share * len(order))]), fold.test),
-                [learner],
-                may_fail=True,
-            )
+        folds = [
+            Fold(np.sort(order[: math.ceil(share * len(order))]), fold.test)
             for share in CURVE_SHARES
             for fold, order in zip(self.folds, orders, strict=True)
         ]
+        tasks = [Task(fold, [learner], may_fail=True) for fold in folds]
         results = list(self.runner(tasks, "Learning curve"))
         points = []
         for index, share in enumerate(CURVE_SHARES):
@@ -78,11 +75,8 @@ class Study:
         # Draws within strata of the target would hide much of the variance.
         context = msgspec.structs.replace(self.context, target=None)
         if self.is_bootstrap:
-            return (
-                Bootstrap(rounds=max(len(self.folds), LEAST_REFITS))
-                .divide(self.batch, context)
-                .folds
-            )
+            sampler = Bootstrap(rounds=max(len(self.folds), LEAST_REFITS))
+            return sampler.divide(self.batch, context).folds
         sampler = Bootstrap(rounds=max(math.ceil(REFITS / len(self.folds)), LEAST_REFITS))
         return [
             Fold(fold.train[sample.train], fold.test)
@@ -101,17 +95,16 @@ class Study:
             return order
         classes = target.values(self.batch)[rows[order]].astype(np.intp)
         counts = np.bincount(classes)
-        ranks = (
-            np.argsort(np.argsort(classes, kind="stable")) - (np.cumsum(counts) - counts)[classes]
-        )
+        starts = np.cumsum(counts) - counts
+        ranks = np.argsort(np.argsort(classes, kind="stable")) - starts[classes]  # within its class
         return order[np.argsort(ranks / counts[classes], kind="stable")]
 
 
 def error_name(learner: Learner) -> str:
     """What sweeps and learning curves mean by error."""
-    return (
-        "1 - silhouette" if learner.makes_clusters else "error_rate" if learner.classes else "mse"
-    )
+    if learner.makes_clusters:
+        return "1 - silhouette"
+    return "error_rate" if learner.classes else "mse"
 
 
 def errors(learner: Learner, results: Sequence[Result]) -> dict[str, float | None]:

@@ -146,3 +146,8 @@ def test_the_unit_does_not_matter(unit):
 def test_a_column_with_values_in_weightless_rows_only_is_not_measured(evaluate):
     table = "x,z,c,w\n0,,A,1\n1,,A,1\n10,,B,1\n11,,B,1\n5,3,B,0\n"
     assert evaluate("--cluster c --weight w", table)["metrics"]["dunn"] == 9
+
+
+def test_a_noise_label_is_matched_as_a_number(evaluate):
+    report = evaluate("--cluster c --noise -1.0", "x,c\n0,0.0\n1,0.0\n10,1.0\n11,1.0\n5,-1.0\n")
+    assert report["metrics"]["dunn"] == 9

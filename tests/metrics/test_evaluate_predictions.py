@@ -165,3 +165,8 @@ def test_a_stray_column_under_the_prefix_warns(evaluate):
 def test_a_score_flag_wins_over_a_pipelines_model(evaluate, write):
     write("p.yaml", "target: y\nsteps: [scale]\nevaluate: {model: logistic, folds: 3}\n")
     assert evaluate("--config p.yaml --score p", "y,p\n1,0.9\n0,0.2\n")["metrics"]["auc"] == 1
+
+
+def test_a_row_with_no_target_needs_no_weight(evaluate):
+    report = evaluate("-t y --score p --weight w", "y,p,w\n1,0.9,2\n0,0.6,1\n,0.2,\n")
+    assert (report["rows"], report["left_out"], report["metrics"]["tp"]) == (2, 1, 2)

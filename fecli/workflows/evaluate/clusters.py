@@ -1,16 +1,17 @@
 """`fecli evaluate --cluster`: clusters against a target, and by their own shape."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError
-from fecli.metrics.clustering import Clustering, assess_clusters
+from fecli.metrics.clustering import Clustering, assess_clusters, known_classes
 from fecli.metrics.comparison import describe_models
-from fecli.metrics.trial import MetricOptions, counted_rows
-from fecli.numerics.counts import class_codes
+from fecli.metrics.rows import need_usable_rows
+from fecli.metrics.trial import MetricOptions
 from fecli.numerics.distance import Distance
 from fecli.numerics.moments import mean_and_std
 from fecli.numerics.swamping import swamping
@@ -18,6 +19,7 @@ from fecli.options import Options, column_list, option
 from fecli.table.batch import Batch
 from fecli.table.choosing import NUMBERS, choose_columns
 from fecli.table.context import Context
+from fecli.table.formatting import number_name
 from fecli.table.levels import MISSING, Levels
 from fecli.workflows.command import Request
 from fecli.workflows.evaluate.evaluation import Evaluation
@@ -47,11 +49,11 @@ class ClusteringOptions(Options, frozen=True):
 def evaluate_clusters(request: Request) -> Evaluation:
     asked, power = request.get(ClusteringOptions), request.get(Distance).power
     data = Input.open(request, [*asked.cluster, *asked.columns] if asked.columns else None)
-    batch, context = data.batch, data.context
+    context = data.context
+    # A row with no target still has its place in a cluster.
+    batch = need_usable_rows(data.batch, msgspec.structs.replace(context, target=None))
+    copies = _copies(batch, context)
     names = list(batch.name_set().expand(asked.cluster, "--cluster"))
-    if (copies := _copies(batch, context)) is not None:
-        counts = counted_rows(names[0], batch.missing(names[0]), copies)
-        batch, copies = batch.take(counts), copies[counts]
     others = msgspec.structs.replace(context, exclude=[*context.exclude, *names])
     chosen = choose_columns(batch, others, asked.columns, NUMBERS)
     if not chosen.columns and context.target is None:
@@ -60,7 +62,7 @@ def evaluate_clusters(request: Request) -> Evaluation:
             "with. Name one with --columns or --target."
         )
     points, findings, warnings = _points(batch, context, chosen.columns, asked)
-    classes, options = _classes(batch, context), request.get(MetricOptions)
+    classes, options = known_classes(batch, context), request.get(MetricOptions)
     clusterings = [
         Clustering(_clusters(batch, n, asked.noise), classes, points, power, copies) for n in names
     ]
@@ -77,17 +79,13 @@ def evaluate_clusters(request: Request) -> Evaluation:
 
 def _clusters(batch: Batch, name: str, noise: list[str]) -> Levels:
     clusters = batch.levels(name)
-    is_noise = np.array([*(label in noise for label in clusters.names), True])
-    return Levels(
-        np.where(is_noise[clusters.codes], MISSING, clusters.codes), clusters.names
-    ).compact()
-
-
-def _classes(batch: Batch, context: Context) -> Ints | None:
-    """Numbers are labels here too, however many there are."""
-    if (target := context.target) is None:
-        return None
-    return class_codes(target.values(batch)) if target.classes else batch.levels(target.name).codes
+    labels = set(noise)
+    for label in noise:
+        with suppress(ValueError):  # the level of -1.0 is called -1
+            labels.add(number_name(float(label)))
+    is_noise = np.array([*(label in labels for label in clusters.names), True])
+    codes = np.where(is_noise[clusters.codes], MISSING, clusters.codes)
+    return Levels(codes, clusters.names).compact()
 
 
 def _copies(batch: Batch, context: Context) -> Floats | None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fecli.arrays import Ints
 from fecli.errors import DataError, UsageError, quote
+from fecli.metrics.rows import need_usable_rows, usable_rows
 from fecli.metrics.scoring import MetricOptions, check_options, describe_target
 from fecli.models.learners import STORED
 from fecli.models.predictor import prediction_columns
@@ -18,7 +19,7 @@ from fecli.pipeline.cross_validation import CrossValidation
 from fecli.pipeline.judging import assess, score
 from fecli.pipeline.leaks import order_leaks
 from fecli.pipeline.model_options import ModelOptions
-from fecli.pipeline.modelling import Model, Prepared, usable_rows
+from fecli.pipeline.modelling import Model, Prepared
 from fecli.pipeline.refitting import Experiment, Result, Task
 from fecli.pipeline.report import Report
 from fecli.pipeline.studies import Study
@@ -29,6 +30,7 @@ from fecli.sampling.shuffled import Bootstrap
 from fecli.stages.method import Method
 from fecli.table.batch import Batch
 from fecli.table.context import Context, RoleOptions
+from fecli.table.target import Target
 from fecli.workflows.cluster import ClusterOptions, TaskMap, portable, task_map
 from fecli.workflows.command import Request
 from fecli.workflows.inputs import Input
@@ -76,7 +78,8 @@ class ModelPlan:
     def __init__(self, request: Request, methods: Sequence[Method]) -> None:
         roles = request.get(RoleOptions)
         self.asked, self.options = request.get(ModelOptions), request.get(MetricOptions)
-        if roles.target is None and self.asked.model != ["kmeans"]:
+        self._makes_clusters = set(self.asked.model) == {"kmeans"}
+        if roles.target is None and not self._makes_clusters:
             raise UsageError(
                 f"--model {self.asked.model[0]} needs a target. Name it with --target."
             )
@@ -89,9 +92,9 @@ class ModelPlan:
 
     def validate(self, batch: Batch, context: Context) -> Validated:
         task = self._describe_task(context)
-        rows = usable_rows(batch, context)
-        if context.target is not None:
-            _need_variety(rows, context, self.asked.model[0])
+        rows = need_usable_rows(batch, context)
+        if context.target is not None and not self._makes_clusters:
+            _need_two_classes(rows, context.target)
         division = self._splitter.divide(rows, context)
         with task_map(self._cluster) as spread:
             runner = partial(self._run, rows, context, spread)
@@ -135,7 +138,7 @@ class ModelPlan:
         return [f"the recipe holds the steps but not {name}. It can hold {', '.join(STORED)}."]
 
     def _describe_task(self, context: Context) -> Report:
-        if self.asked.model[0] == "kmeans":
+        if self._makes_clusters:
             for key in ("threshold", "at_fpr"):
                 if getattr(self.options, key) is not None:
                     raise UsageError(f"{flag(key)} does not apply to clusters. Leave it out.")
@@ -169,10 +172,6 @@ class _Remote:
     def _input(self) -> Input:
         return Input.open(self.request)
 
-    def __getstate__(self) -> dict[str, object]:
-        # One worker may hand the work to another after it has opened the input.
-        return {key: each for key, each in vars(self).items() if key != "_input"}
-
     def __call__(self, task: Task) -> list[Result]:
         work = partial(self.experiment.run, self._input.batch.take(self.rows), self._input.context)
         [results] = map_fits(work, [task])
@@ -188,11 +187,8 @@ def _scorable(batch: Batch, model: Model, part: str) -> Batch:
     return rows
 
 
-def _need_variety(rows: Batch, context: Context, model: str) -> None:
-    target = context.need_target("--model")
-    if not len(rows):
-        raise DataError(f"no row has a value in {quote(target.name)}, and a weight over 0.")
-    if target.classes and model != "kmeans" and np.ptp(codes := target.values(rows)) == 0:
+def _need_two_classes(rows: Batch, target: Target) -> None:
+    if target.classes and np.ptp(codes := target.values(rows)) == 0:
         only = target.classes[int(codes[0])]
         raise DataError(
             f"every row of {quote(target.name)} is of the class {quote(only)}, "

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-import msgspec
-import numpy as np
+from msgspec.structs import replace
 
 from fecli.errors import UsageError
 from fecli.metrics.comparison import describe_models
+from fecli.metrics.rows import need_usable_rows
 from fecli.metrics.scoring import (
     MetricOptions,
     Prediction,
@@ -15,7 +15,6 @@ from fecli.metrics.scoring import (
     check_options,
     describe_target,
 )
-from fecli.metrics.trial import counted_rows
 from fecli.options import Options, column_list, option
 from fecli.table.context import RoleOptions
 from fecli.workflows.command import Request
@@ -44,19 +43,12 @@ class PredictionOptions(Options, frozen=True):
 
 
 def evaluate_predictions(request: Request) -> Evaluation:
-    asked, options, roles = (
-        request.get(PredictionOptions),
-        request.get(MetricOptions),
-        request.get(RoleOptions),
-    )
+    asked, options = request.get(PredictionOptions), request.get(MetricOptions)
+    roles = request.get(RoleOptions)
     if roles.target is None:
         raise UsageError("predictions are scored against a target. Name it with --target.")
     data = Input.open(request, [*asked.prediction, *asked.score])
-    target, names = data.context.need_target("evaluate"), data.batch.name_set()
-    counts = counted_rows(
-        target.name, np.isnan(target.values(data.batch)), data.context.weights(data.batch)
-    )
-    batch = data.batch if counts.all() else data.batch.take(counts)
+    batch, names = need_usable_rows(data.batch, data.context), data.batch.name_set()
     columns = PredictedColumns(
         batch,
         data.context,
@@ -69,24 +61,19 @@ def evaluate_predictions(request: Request) -> Evaluation:
     check_options(options, columns.target, bool(asked.score or asked.class_scores))
     if options.threshold is not None and all(each.values is not None for each in models.values()):
         raise UsageError("--threshold and --prediction both decide the class. Keep one of the two.")
-    context = msgspec.structs.replace(data.context, target=columns.target)
+    context = replace(data.context, target=columns.target)
     trials = [Trial.of(batch, context, each, _own(options, each)) for each in models.values()]
     groups = context.groups(batch) if options.intervals else None
     assessments = [
         assess(trial, name, context.seed, groups)
         for name, trial in zip(models, trials, strict=True)
     ]
-    body = describe_target(columns.target) | {
-        "rows": len(batch),
-        "left_out": len(data.batch) - len(batch),
-    }
-    return Evaluation(
-        data, assessments, body | describe_models(assessments, trials), columns.warnings
-    )
+    body = describe_target(columns.target)
+    body |= {"rows": len(batch), "left_out": len(data.batch) - len(batch)}
+    body |= describe_models(assessments, trials)
+    return Evaluation(data, assessments, body, columns.warnings)
 
 
 def _own(options: MetricOptions, prediction: Prediction) -> MetricOptions:
     """A model that comes with predicted classes keeps them, whatever the others' threshold."""
-    return (
-        options if prediction.values is None else msgspec.structs.replace(options, threshold=None)
-    )
+    return options if prediction.values is None else replace(options, threshold=None)
