@@ -9,8 +9,12 @@ from fecli.numerics.moments import mean_and_std, present
 from fecli.numerics.twins import find_twins
 from fecli.sampling.splitter import Division, Fold, Splitter
 from fecli.table.batch import Batch
+from fecli.table.choosing import is_identifier
 from fecli.table.context import Context
 from fecli.table.target import Target
+
+_MOST_ROWS_PAST_ID = 250_000  # it takes parsing more columns, which would slow a long split
+_RARE = 0.1  # pairs of equal rows, expected by chance
 
 
 def describe_split(
@@ -19,7 +23,7 @@ def describe_split(
     """The report's `split`, and all warnings on it, the division's own included."""
     target = context.target
     values = None if target is None else target.values(batch)
-    twins = find_twins(batch, [name for name in batch.names if name not in context.exclude])
+    twins = _twins(batch, [name for name in batch.names if name not in context.exclude])
 
     def describe_part(rows: Ints) -> dict[str, Any]:
         if target is None or values is None:
@@ -42,6 +46,26 @@ def describe_split(
             "keep them together with --group."
         )
     return described, warnings
+
+
+def _twins(batch: Batch, names: list[str]) -> Ints | None:
+    """An export may number its rows, copies and all, so an id in front is looked past."""
+    if len(batch) <= _MOST_ROWS_PAST_ID and names and is_identifier(batch, names[0]):
+        twins = find_twins(batch, names[1:])
+        if twins is None or not _agree_by_chance(batch, names[1:]):
+            return twins
+    return find_twins(batch, names)
+
+
+def _agree_by_chance(batch: Batch, names: list[str]) -> bool:
+    """Whether the columns have so few values that some rows would agree without being copies."""
+    expected = all_pairs = len(batch) * (len(batch) - 1.0) / 2
+    for name in names:
+        counts = batch.groups([name]).counts
+        expected *= float(counts @ (counts - 1.0)) / 2 / all_pairs
+        if expected < _RARE:
+            return False
+    return True
 
 
 def _target_figures(target: Target, values: Floats) -> dict[str, Any]:

@@ -247,3 +247,12 @@ def test_bootstrap_of_groups_that_each_fill_a_stratum(fecli, target):
 def test_a_pipeline_file_gives_its_split(fecli, write):
     write("p.yaml", "target: y\nsplit: {test_size: 10}\nsteps: [scale]\n")
     assert sizes(fecli("split --config p.yaml", table(40, y=[0, 1] * 20)).frame)["test"] == 10
+
+
+def test_copies_are_seen_past_a_leading_id(fecli):
+    rows = np.tile(np.random.default_rng(0).normal(size=(50, 3)), (2, 1))
+    result = fecli(
+        "split --report report.json", table(100, **dict(zip("abc", rows.T, strict=True)))
+    )
+    alone = result.frame.query("split == 'test'").a.drop_duplicates(keep=False)
+    assert result.report["split"]["identical_rows"] == len(alone) > 0
