@@ -1,126 +1,21 @@
 """How far new rows have moved from the training rows, column by column."""
 
-import operator
 import threading
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
 
-import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Ints
-from fecli.numerics.counts import frequency_edges
-from fecli.numerics.moments import bounds, present, sorted_present
-from fecli.parallel import map_columns
+from fecli.arrays import Ints
+from fecli.pipeline.baselines import FEW_LEVELS, Baseline
+from fecli.pipeline.report import Report
 from fecli.table.batch import Batch
 from fecli.table.levels import Levels
 from fecli.table.words import warn_of_twins
 
-BINS = 10
 FIGURES = ("psi", "missing", "unseen", "out_of_range")
-_LEAST_ROWS = 5  # a bin of fewer training rows is noise
-_BLOCK = 1 << 18  # the most rows that are sorted at once, so that no long column is copied
-_FEW_LEVELS = 200
 _UNSEEN = -2  # its place among a column's counts
-
-Hashes: TypeAlias = NDArray[np.uint32]
-
-
-class NumberBins(msgspec.Struct, frozen=True, dict=True, tag="number"):
-    low: float
-    high: float
-    edges: list[float]
-
-    @classmethod
-    def fit(cls, batch: Batch, name: str) -> "NumberBins":
-        """A value that fills a bin gets one to itself, so a mostly-zero column keeps some bins."""
-        values = batch.numbers(name)
-        ordered = sorted_present(values[:: len(values) // _BLOCK + 1])
-        ordered = ordered if len(ordered) else sorted_present(present(values))
-        rows = len(ordered)
-        marks = np.unique(ordered[np.arange(BINS) * rows // BINS])
-        repeats = ordered.searchsorted(marks, "right") - ordered.searchsorted(marks)
-        common = marks[repeats >= max(rows / BINS, _LEAST_ROWS)]
-        rest = ordered[~np.isin(ordered, common)] if len(common) else ordered
-        bins = min(BINS - len(common), len(rest) // max(rows // (5 * BINS), _LEAST_ROWS))
-        edges = [*common, *np.nextafter(common, np.inf), *frequency_edges(rest, max(bins, 2))]
-        return cls(*bounds(values), np.unique(edges).tolist())
-
-    @cached_property
-    def _marks(self) -> Floats:
-        return np.array([self.low, np.nextafter(self.high, np.inf), -np.inf, *self.edges, np.nan])
-
-    def count(self, batch: Batch, name: str) -> list[int]:
-        # One vectorised sort is quicker than finding each value's bin. Gaps sort last.
-        ordered = np.sort(batch.numbers(name))
-        below, up_to_high, *ranks = ordered.searchsorted(self._marks).tolist()
-        filled, known = map(operator.sub, ranks[1:], ranks), ranks[-1]
-        return [*filled, len(ordered) - known, 0, below + known - up_to_high]
-
-
-class LevelBins(msgspec.Struct, frozen=True, tag="text"):
-    """Levels are kept as hashes, which are small and quick to load."""
-
-    seen: Hashes  # sorted
-    common: list[int]  # those with a bin of their own
-    pools: int  # the rest share these by hash; sharing by frequency would favour the training rows
-    names: list[str]  # the levels themselves if they are few, to tell a slip in spelling
-
-    @classmethod
-    def fit(cls, batch: Batch, name: str) -> "LevelBins":
-        levels = batch.levels(name)
-        hashes, counts = _hashes(levels.names), levels.counts
-        is_common = counts >= max(counts.sum() / (2 * BINS), _LEAST_ROWS)
-        pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * _LEAST_ROWS)
-        names = levels.names if len(levels.names) <= _FEW_LEVELS else []
-        return cls(np.sort(hashes), hashes[is_common].tolist(), max(int(pools), 1), names)
-
-    def count(self, batch: Batch, name: str) -> list[int]:
-        levels = batch.levels(name)
-        hashes, counts = _hashes(levels.names), levels.counts
-        bins = hashes % self.pools
-        for position, level in enumerate(self.common, self.pools):
-            bins[hashes == level] = position
-        filled = np.bincount(bins, counts, self.pools + len(self.common)).astype(np.int64)
-        unseen = counts[self.seen.take(self.seen.searchsorted(hashes), mode="clip") != hashes]
-        return [*filled.tolist(), len(levels) - int(counts.sum()), int(unseen.sum()), 0]
-
-
-def _hashes(names: Sequence[str]) -> Hashes:
-    return np.fromiter(map(zlib.crc32, map(str.encode, names)), np.uint32, len(names))
-
-
-class Baseline(msgspec.Struct, frozen=True):
-    """A training column. Counts are the rows per bin, then gaps, unseen and out of range."""
-
-    bins: NumberBins | LevelBins
-    counts: list[int]
-
-
-def learn_baselines(batch: Batch, names: Iterable[str]) -> dict[str, Baseline]:
-    """A baseline for each of the columns that has a value."""
-
-    def learn(name: str) -> Baseline:
-        if batch.kind(name) == "text":
-            levels = LevelBins.fit(batch, name)
-            return Baseline(levels, levels.count(batch, name))
-        numbers = NumberBins.fit(batch, name)
-        counts = [numbers.count(block, name) for block in _blocks(batch)]
-        return Baseline(numbers, np.sum(counts, axis=0).tolist())
-
-    batch.load(usable := [name for name in names if batch.kind(name) in ("number", "text")])
-    usable = [name for name in usable if not all(b.missing(name).all() for b in _blocks(batch))]
-    return dict(zip(usable, map_columns(learn, usable, len(batch)), strict=True))
-
-
-def _blocks(batch: Batch) -> Iterator[Batch]:
-    if len(batch) <= _BLOCK:
-        return iter([batch])
-    return (batch.take(slice(at, at + _BLOCK)) for at in range(0, len(batch), _BLOCK))
 
 
 @dataclass(frozen=True)
@@ -149,39 +44,53 @@ def stability_index(trained: Ints, found: Ints) -> float:
     return max(float(np.sum((after - before) * np.log(after / before)) - chance), 0.0)
 
 
+def describe_drift(comparisons: Mapping[str, Comparison], steps: Sequence[Report]) -> Report:
+    """The report's `drift`. A number is unseen if one of its `steps` has no code for it."""
+    drift = {name: each.describe() for name, each in comparisons.items()}
+    for step in steps:
+        for name, counts in step["columns"].items():
+            if counts.get("unseen") and name in drift and not drift[name]["unseen"]:
+                drift[name]["unseen"] = counts["unseen"] / step["rows_in"]
+    return drift
+
+
 class Drift:
     """Counts the batches that pass, from any thread."""
 
-    def __init__(self) -> None:
-        self.comparisons: dict[str, Comparison] = {}
-        self._bins: dict[str, tuple[NumberBins | LevelBins, str]] = {}
-        self._strangers: dict[str, list[str]] = {}  # some unseen levels of columns with few
+    def __init__(self, watched: Mapping[str, tuple[str, Baseline]]) -> None:
+        """`watched` has, by its name in the recipe, each column's name in the batches."""
+        self._watched = watched
+        # All columns' counts lie in one array, which takes a batch's in one step.
+        sizes = [len(baseline.counts) for _, baseline in watched.values()]
+        self._found = np.zeros(sum(sizes), np.int64)
+        parts = np.split(self._found, np.cumsum(sizes, dtype=np.intp))
+        self.comparisons = {
+            name: Comparison(np.array(baseline.counts), found)
+            for (name, (_, baseline)), found in zip(watched.items(), parts, strict=False)
+        }
+        # Some unseen levels of the columns that have few.
+        self._strangers: dict[str, list[str]] = defaultdict(list)
         self._lock = threading.Lock()
 
-    def add(self, name: str, column: str, baseline: Baseline) -> None:
-        """Watch what the recipe calls `name`, and the batches `column`."""
-        trained = np.array(baseline.counts)
-        self.comparisons[name] = Comparison(trained, np.zeros_like(trained))
-        self._bins[name] = baseline.bins, column
-
     def watch(self, batch: Batch) -> None:
-        counts = {name: bins.count(batch, column) for name, (bins, column) in self._bins.items()}
+        counts, strangers = [], {}
+        for name, (column, baseline) in self._watched.items():
+            counts += baseline.bins.count(batch, column)
+            if counts[_UNSEEN] and baseline.levels:
+                strangers[name] = set(batch.levels(column).names).difference(baseline.levels)
         with self._lock:
-            for name, each in counts.items():
-                self.comparisons[name].found[:] += each
-                bins, column = self._bins[name]
-                if isinstance(bins, LevelBins) and bins.names and each[_UNSEEN]:
-                    levels = {*self._strangers.get(name, []), *batch.levels(column).names}
-                    self._strangers[name] = sorted(levels.difference(bins.names))[:_FEW_LEVELS]
+            self._found += np.array(counts, np.int64)
+            for name, levels in strangers.items():
+                self._strangers[name] = sorted(levels.union(self._strangers[name]))[:FEW_LEVELS]
 
     def warnings(self) -> list[str]:
         """Of unseen levels that are learned ones in another spelling."""
         found = []
-        for name, (bins, column) in self._bins.items():
-            if isinstance(bins, LevelBins) and name in self._strangers:
+        for name, (column, baseline) in self._watched.items():
+            if name in self._strangers:
                 before, now = (
                     warn_of_twins(column, Levels(np.arange(len(names)), names))
-                    for names in (bins.names, bins.names + self._strangers[name])
+                    for names in (baseline.levels, baseline.levels + self._strangers[name])
                 )
                 found += [warning for warning in now if warning not in before]
         return found

@@ -14,7 +14,7 @@ import numpy as np
 from fecli import __version__, stages
 from fecli.errors import DataError, FecliError, quote
 from fecli.models.predictor import Predictor
-from fecli.pipeline.drift import Baseline
+from fecli.pipeline.baselines import Baseline
 from fecli.stages.method import Learned
 from fecli.table.cells import ColumnFormat
 from fecli.table.context import Context

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fecli.arrays import Floats
-from fecli.pipeline.recipe import Step
+from fecli.pipeline.recipe import Recipe, Step
 from fecli.pipeline.tally import Tally
 from fecli.table.batch import Batch, Column
 from fecli.table.change import Change
@@ -16,6 +16,10 @@ class Replay:
     def __init__(self, steps: Sequence[Step], drop_rows: bool = False) -> None:
         self._steps = [(step, Tally()) for step in steps]
         self._drop_rows = drop_rows
+
+    @classmethod
+    def of(cls, recipes: Sequence[Recipe]) -> "Replay":
+        return cls([step for recipe in recipes for step in recipe.steps])
 
     def needs_all_rows(self) -> bool:
         return any(step.learned.needs_all_rows() for step, _ in self._steps)

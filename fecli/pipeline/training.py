@@ -7,7 +7,7 @@ from typing import Any
 
 from fecli.errors import DataError, UsageError
 from fecli.models.predictor import Predictor
-from fecli.pipeline.drift import learn_baselines
+from fecli.pipeline.baselines import learn_baselines
 from fecli.pipeline.recipe import Recipe, Step, columns_read
 from fecli.pipeline.tally import Tally
 from fecli.stages.method import Fit, Method, Nothing

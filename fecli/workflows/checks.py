@@ -4,6 +4,7 @@ import operator
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import Any
 
 from fecli.errors import UsageError, quote, suggestion
@@ -11,6 +12,8 @@ from fecli.options import fold
 from fecli.pipeline.drift import FIGURES as WORST_IS_LARGEST
 from fecli.pipeline.report import Report
 from fecli.table.names import NameSet
+
+CHECK_KEYS = ("require", "warn")
 
 _TESTS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, "!=": operator.ne}
 _TESTS |= {">": operator.gt, "<": operator.lt, "=": operator.eq}
@@ -53,12 +56,13 @@ class Check:
             values = self._values(report)
         except _Unknown as reason:
             return f"the check {quote(self.text)} could not be computed: {reason}"
-        for column, value in values.items():
-            if not _TESTS[self.test](value, self.bound):
-                where = "" if column is None else f" for {quote(column)}"
-                found = f"{self.name} is {self._spell(value)}{where}"
-                return f"the check {quote(self.text)} failed: {found}."
-        return None
+        failed = [
+            self._spell(value) + ("" if column is None else f" for {quote(column)}")
+            for column, value in values.items()
+            if not _TESTS[self.test](value, self.bound)
+        ]
+        found = f"{self.name} is {' and '.join(failed[:2])}"
+        return f"the check {quote(self.text)} failed: {found}." if failed else None
 
     def _values(self, report: Report) -> dict[str | None, float]:
         """The values that must all pass."""
@@ -79,15 +83,22 @@ class Check:
         if not values:
             reason = report.get("undefined", {}).get(self.name, "too few rows have a value")
             raise _Unknown(f"{reason.rstrip('.')}.")
-        if self.name in WORST_IS_LARGEST:
-            return dict([max(values.items(), key=operator.itemgetter(1))])
-        return values
+        if self.name not in WORST_IS_LARGEST:
+            return values
+        # Pooled with many clean files, one that has drifted would go unheard.
+        files = report.get("files", []) if self.column is None else []
+        by_file = {each["input"]: each[self.name] for each in files if each.get(self.name)}
+        return _worst(values) | _worst(by_file)
 
     def _spell(self, value: float) -> str:
         """Short, but never so short that it seems to pass."""
         short = f"{value:.6g}"
         is_exact = isinstance(value, int) or _TESTS[self.test](float(short), self.bound)
         return str(value) if is_exact else short
+
+
+def _worst(values: dict[str | None, float]) -> dict[str | None, float]:
+    return dict(nlargest(1, values.items(), key=operator.itemgetter(1)))
 
 
 def _figures(report: Report) -> dict[str, Figure]:

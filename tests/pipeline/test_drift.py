@@ -87,7 +87,7 @@ def test_nsl_kdd(fecli, data):
 
 
 def test_a_long_column_is_learned_in_blocks(fecli, monkeypatch):
-    monkeypatch.setattr("fecli.pipeline.drift._BLOCK", 300)
+    monkeypatch.setattr("fecli.pipeline.baselines._BLOCK", 300)
     table = draw(0, 2000).assign(sparse=[np.nan, 1] + [np.nan] * 1998)
     fecli("impute --save r.json", table)
     found = drift(fecli, table)
@@ -99,3 +99,10 @@ def test_a_level_in_another_spelling_is_named(fecli):
     fecli("encode --save r.json", "c\ngood\npoor\nPoor\n")
     assert fecli("apply --recipe r.json", "c\nfair\nPoor\n").err == ""
     assert "'good', 'Good'" in fecli("apply --recipe r.json", "c\nGood\n").err
+
+
+def test_a_number_without_a_code_is_unseen(fecli):
+    fecli("encode -c port --save r.json", {"port": [22, 80, 443] * 10})
+    assert drift(fecli, {"port": [22, 80, 81, 443]})["port"]["unseen"] == 0.25
+    fecli("scale --save r.json", {"port": [22, 80, 443] * 10})
+    assert drift(fecli, {"port": [22, 80, 81, 443]})["port"]["unseen"] == 0

@@ -2,6 +2,7 @@ import gzip
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 INTO = "apply --recipe r.json --into out"
@@ -85,3 +86,15 @@ def test_links_and_modes_survive(fecli, write):
 def test_clashes_are_refused(fecli, rest, named):
     assert named in fecli(f"apply --recipe r.json {rest}", code=2).err
     assert not Path("out").exists()
+
+
+def test_checks_are_quiet_when_nothing_is_left_to_do(fecli):
+    fecli(f"{INTO} a.csv")
+    assert fecli(f"{INTO} a.csv --skip-existing --warn 'psi<=0.25' --require 'rows>0'").err == ""
+
+
+def test_one_drifted_file_among_clean_ones_is_named(fecli, write):
+    write("odd.csv", pd.read_csv("a.csv").head(50).assign(ttl=1))
+    result = fecli(f"{INTO} a.csv b.csv.gz odd.csv --warn 'psi<=1'")
+    assert max(each["psi"] for each in report()["drift"].values()) < 1
+    assert "for 'odd.csv'" in result.err

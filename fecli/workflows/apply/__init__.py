@@ -1,5 +1,6 @@
 """`fecli apply`: replays recipes on new rows."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fecli.errors import UsageError
@@ -9,6 +10,7 @@ from fecli.pipeline.recipe import Recipe
 from fecli.table.options import ReadOptions, WriteOptions
 from fecli.workflows.apply.folder import Folder, FolderOptions
 from fecli.workflows.apply.job import Job
+from fecli.workflows.checks import CHECK_KEYS
 from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
 from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions
@@ -32,6 +34,10 @@ def apply_recipes(request: Request) -> Outcome:
     recipes = [Recipe.load(path) for path in request.get(RecipeOption).recipe]
     job = Job(recipes, request.get(ReplayOptions), request.get(ReadOptions))
     job.options.check(recipes)
+    if folder is not None and not folder.inputs:
+        # All was done before, so there are no rows for a check to fail on.
+        unchecked = {key: each for key, each in request.settings.items() if key not in CHECK_KEYS}
+        request = replace(request, settings=unchecked)
     with Delivery(request) as delivery:
         if folder is not None:
             return folder.fill(job, delivery)

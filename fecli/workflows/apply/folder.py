@@ -6,11 +6,11 @@ that dies leaves nothing behind, and a failed `--require` can hold them all back
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from fecli.errors import FecliError, UsageError
@@ -56,14 +56,15 @@ class Folder:
             raise UsageError("--output and --into both say where the rows go. Keep one.")
         folder, inputs = Path(into), request.inputs
         _refuse_clashes(folder, inputs, request.get(OutputOptions).report)
-        done = {path: resume and (folder / Path(path).name).is_file() for path in inputs}
-        left, existing = ([path for path in inputs if done[path] == each] for each in (False, True))
+        is_done = {path: resume and (folder / Path(path).name).is_file() for path in inputs}
+        existing = [path for path in inputs if is_done[path]]
+        left = [path for path in inputs if not is_done[path]]
         return cls(folder, left, existing, cluster, request.get(WriteOptions))
 
     def fill(self, job: Job, delivery: Delivery) -> Outcome:
         must_wait = bool(delivery.options.require)
         total, files, failed = self._nothing(), [], []
-        with tempfile.TemporaryDirectory(".tmp", ".fecli.", self.path, True) as hidden:
+        with TemporaryDirectory(".tmp", ".fecli.", self.path, ignore_cleanup_errors=True) as hidden:
             drafts = Path(hidden).absolute()
             for path, result in self._results(job, drafts):
                 if isinstance(result, Applied) and not must_wait:
@@ -86,10 +87,8 @@ class Folder:
             return
         paths = shared_paths(self.inputs) if self.cluster.scheduler else self.inputs
         with task_map(self.cluster) as spread:
-            results = spread(
-                partial(_attempt, job, self.writing, drafts),
-                [*zip(self.inputs, paths, strict=True)],
-            )
+            attempt = partial(_attempt, job, self.writing, drafts)
+            results = spread(attempt, list(zip(self.inputs, paths, strict=True)))
             yield from track(zip(self.inputs, results, strict=True), "Files", len(paths))
 
     def _land(self, drafts: Path, path: str) -> str | None:
@@ -138,10 +137,10 @@ def _refuse_clashes(folder: Path, inputs: Sequence[str], report: str | None) -> 
 
 
 def _attempt(
-    job: Job, writing: WriteOptions, drafts: Path, input: tuple[str, str]
+    job: Job, writing: WriteOptions, drafts: Path, spellings: tuple[str, str]
 ) -> Applied | str:
     """One file's result, or its error. Messages name it as the user did, wherever this runs."""
-    typed, path = input
+    typed, path = spellings
     draft = str(drafts / Path(path).name)
     try:
         with Publisher() as files:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fecli.errors import DataError
 from fecli.parallel import ordered_map
 from fecli.pipeline.application import Application, ReplayOptions
-from fecli.pipeline.drift import Comparison
+from fecli.pipeline.drift import Comparison, describe_drift
 from fecli.pipeline.inheritance import inherit
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Report
@@ -34,7 +34,7 @@ class Applied:
     warnings: list[str]
 
     def describe(self) -> Report:
-        drift = {name: each.describe() for name, each in self.drift.items()}
+        drift = describe_drift(self.drift, self.steps)
         return {"input": self.input, "output": self.output, "steps": self.steps, "drift": drift}
 
 

@@ -9,11 +9,10 @@ from fecli.sampling import METHODS, RESAMPLING, build_splitter
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
 from fecli.table.context import RoleOptions
+from fecli.workflows.checks import CHECK_KEYS
 from fecli.workflows.command import Request
 from fecli.workflows.evaluate.model import GROUPS
 from fecli.workflows.evaluate.model_plan import ModelPlan
-
-_CHECKS = ["require", "warn"]
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,10 @@ class RunPlan:
                     f"{document.path}: evaluate needs a model here, as in model: logistic. To "
                     f"score columns instead, use fecli evaluate --config {document.path}."
                 )
-            known = [*RESAMPLING.keys(), *fields(*GROUPS, MetricOptions), *_CHECKS]
+            known = [*RESAMPLING.keys(), *fields(*GROUPS, MetricOptions), *CHECK_KEYS]
             with document.reading(part, known) as settings:
-                model = ModelPlan(
-                    replace(request, settings={**settings, **request.settings}), methods
-                )
+                joined = replace(request, settings={**settings, **request.settings})
+                model = ModelPlan(joined, methods)
             request = _with_checks(request, settings)
         elif "scheduler" in request.settings:
             raise UsageError("--scheduler spreads the folds of an evaluate section. Add one.")
@@ -58,7 +56,7 @@ def _one_split(settings: Settings, has_time: bool) -> Splitter:
 
 def _with_checks(request: Request, section: Settings) -> Request:
     settings = dict(request.settings)
-    for key in section.keys() & _CHECKS:
+    for key in section.keys() & CHECK_KEYS:
         given = [each[key].value for each in (section, settings) if key in each]
         texts = [text for value in given for text in ([value] if isinstance(value, str) else value)]
         settings[key] = Setting(texts)
