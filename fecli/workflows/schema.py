@@ -61,7 +61,9 @@ def _properties(declared: dict[str, Field]) -> dict[str, Schema]:
 def _property(field: Field) -> Schema:
     if field.is_repeatable:
         # One item may stand for a list, and any scalar is read as the text it is written with.
-        form: Schema = {"type": [*_SCALAR["type"], "array", "object"], "items": _SCALAR}
+        form: Schema = {"type": [*_SCALAR["type"], "array"], "items": _SCALAR}
+        if isinstance(field.forms[0], msgspec.inspect.DictType):
+            form["type"].append("object")
     elif isinstance(field.forms[0], msgspec.inspect.StrType):
         form = _SCALAR
     else:

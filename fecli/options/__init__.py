@@ -1,0 +1,24 @@
+"""An option is declared once, as a field. Flags, YAML keys, checks, help and schema follow."""
+
+from fecli.options.declaration import Choice, Options, column_list, option
+from fecli.options.family import Family
+from fecli.options.field import Field, Group, build, fields
+from fecli.options.settings import Setting, Settings, flag, fold, refuse_unknown, with_opposites
+
+__all__ = [
+    "Choice",
+    "Family",
+    "Field",
+    "Group",
+    "Options",
+    "Setting",
+    "Settings",
+    "build",
+    "column_list",
+    "fields",
+    "flag",
+    "fold",
+    "option",
+    "refuse_unknown",
+    "with_opposites",
+]
