@@ -42,5 +42,5 @@ CHARTS = {
     "bins": Chart("Bins", of_columns.bins, "bin"),
     "scree": Chart("Explained variance", of_columns.scree, "reduce"),
     "projection": Chart("Projection", of_columns.projection, "reduce"),
-    "histogram": Chart("Distribution", of_columns.histogram, "profile", most_panels=12),
+    "histogram": Chart("Distribution", of_columns.histogram, "profile or outliers", most_panels=12),
 }

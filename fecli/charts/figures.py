@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fecli.charts.fonts import fonts_for
-from fecli.charts.panels import Panel, label
+from fecli.charts.labels import label
+from fecli.charts.panels import Panel
 
 _WIDTH = 4.3  # inches: on a phone, the text is still about 8 points
 _STYLE = {

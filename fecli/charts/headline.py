@@ -29,18 +29,13 @@ class KeyFigure:
 
 def headline(report: Report) -> str:
     if "metrics" in report:
-        scores = [f"{each.name} {show(each.value)}" for each in key_figures(report)[:2]]
-        where = " over the folds" if "train_metrics" in validation(report) else ""
-        where = " on the test rows" if "split" in report else where
-        model = report.get("model")
-        name = model["name"] if isinstance(model, dict) else model
-        return (f"{show(name)}: " if name else "") + (" and ".join(scores) or "no score") + where
+        return _scores(report)
     if psi := _psi(report):
         drifted = sum(value > PSI_ALARM for value in psi.values())
         return _in_columns("drift", drifted, len(psi))
     if columns := report.get("columns"):
-        target = report.get("target")
-        odd = sum(bool(each["findings"]) for name, each in columns.items() if name != target)
+        target = report.get("target")  # its first finding only says what it is
+        odd = sum(len(each["findings"]) > (name == target) for name, each in columns.items())
         return _in_columns("findings", odd, len(columns))
     steps = report.get("steps", [])
     done = step_name(steps[0]) if len(steps) == 1 else counted(len(steps), "step")
@@ -85,6 +80,18 @@ def step_effect(step: dict[str, Any]) -> str:
 
 def step_name(step: dict[str, Any]) -> str:
     return show(f"{step['stage']} {step['method']}")
+
+
+def _scores(report: Report) -> str:
+    scores = " and ".join(f"{each.name} {show(each.value)}" for each in key_figures(report)[:2])
+    line = scores or "no score"
+    if "split" in report:
+        line += " on the test rows"
+    elif "train_metrics" in validation(report):
+        line += " over the folds"
+    model = report.get("model")
+    name = model["name"] if isinstance(model, dict) else model
+    return f"{show(name)}: {line}" if name else line
 
 
 def _effects(steps: list[dict[str, Any]]) -> dict[str, float]:

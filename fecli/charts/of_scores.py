@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fecli.charts.panels import Blades, Histogram, Line, Lines, Matrix, Panel, label
+from fecli.charts.labels import label
+from fecli.charts.panels import Blades, Histogram, Line, Lines, Matrix, Panel
 from fecli.charts.wording import show
 from fecli.pipeline.report import Report
 

@@ -1,14 +1,14 @@
 """The few kinds of plot that all charts are made of: plain values that can draw themselves."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, cycle
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.charts.labels import add_legend, label, legend_height, name_positions, name_rows
 from fecli.charts.wording import show
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 BLUE, RED, GREY = "#0072b2", "#d55e00", "#8a949e"
 COLOURS = [BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#7b3294"]
 COLOURS += ["#8c6d31", GREY]
-_CROWDED = 5  # a legend of more names would hide the data, and goes under it
 Numbers = Sequence[Any] | Floats  # in which None is a gap
 
 
@@ -66,7 +65,7 @@ class Bars(Panel):
         for row, (bar, left, width) in enumerate(self.extents()):
             axes.barh(row, width, 0.7, left, color=bar.colour)
             axes.text(left + width + 0.02, row, bar.text, va="center", fontsize="small")
-        _name_rows(axes, [bar.name for bar in self.bars])
+        name_rows(axes, [bar.name for bar in self.bars])
         axes.set(xlim=(0, 1.25), xticks=[])
 
 
@@ -88,7 +87,7 @@ class Lines(Panel):
 
     @property
     def height(self) -> float:
-        return super().height + _legend_height(len(self.lines) + bool(self.guide))
+        return super().height + legend_height(len(self.lines) + bool(self.guide))
 
     def draw(self, axes: "Axes") -> None:
         for line, colour in zip(self.lines, cycle(COLOURS)):
@@ -102,9 +101,9 @@ class Lines(Panel):
         if self.guide:
             axes.plot(self.guide.x, self.guide.y, "--", color=GREY, linewidth=1, zorder=1)
         names = [line.name for line in [*self.lines, *filter(None, [self.guide])]]
-        _legend(axes, list(axes.lines), names)
+        add_legend(axes, list(axes.lines), names)
         if self.ticks:
-            _name_positions(axes, self.ticks)
+            name_positions(axes, self.ticks)
         if self.is_unit:
             axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
 
@@ -135,7 +134,7 @@ class Bins(Panel):
 
     def draw(self, axes: "Axes") -> None:
         axes.bar(range(len(self.counts)), self.counts, color="#9cc3de" if self.rates else BLUE)
-        _name_positions(axes, self.names)
+        name_positions(axes, self.names)
         axes.grid(False, axis="x")
         if self.rates:
             right: Axes = axes.twinx()
@@ -182,7 +181,7 @@ class Boxes(Panel):
             axes.text(0, row + 0.26, fences, va="top", fontsize=7.5, color="#555555")
             colour = RED if box.outliers else GREY
             axes.text(1.03, row, f"{box.outliers:,}", va="center", color=colour)
-        _name_rows(axes, [box.name for box in self.boxes])
+        name_rows(axes, [box.name for box in self.boxes])
         axes.set_xlim(-0.02, 1.15)
         axes.set_xticks([0, 1], ["least", "greatest"])
         axes.text(1.15, -0.5, "outliers", ha="right", fontsize="small", color=RED)
@@ -210,8 +209,8 @@ class Matrix(Panel):
             colour = "white" if shares[row, column] > 0.55 else "#222222"
             text = show(counts[row, column].item())
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
-        _name_rows(axes, self.names)
-        _name_positions(axes, self.names)
+        name_rows(axes, self.names)
+        name_positions(axes, self.names)
         axes.set_ylim(edges[-1], edges[0])
         axes.grid(False)
 
@@ -224,7 +223,7 @@ class Bubbles(Panel):
 
     @property
     def height(self) -> float:
-        return super().height + _legend_height(len(self.groups))
+        return super().height + legend_height(len(self.groups))
 
     def draw(self, axes: "Axes") -> None:
         most = max(cell[2] for cells in self.groups.values() for cell in cells)
@@ -232,7 +231,7 @@ class Bubbles(Panel):
             x, y, counts = np.array(cells, float).reshape(-1, 3).T
             axes.scatter(x, y, 6 + 130 * counts / most, colour, alpha=0.55, linewidths=0)
         if len(self.groups) > 1:
-            _legend(axes, list(axes.collections), list(self.groups))
+            add_legend(axes, list(axes.collections), list(self.groups))
 
 
 @dataclass(frozen=True)
@@ -255,37 +254,3 @@ class Blades(Panel):
         axes.set_yticks(middles, [label(name) for name in self.groups])
         axes.set(xlim=(None, 1), ylim=(top, -0.02))
         axes.grid(False, axis="y")
-
-
-def label(value: Any, cells: int = 22) -> str:
-    """A name, short enough for an axis. A Chinese character takes two cells."""
-    text = show(value)
-    ends = accumulate(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
-    fitting = sum(end <= cells for end in ends)
-    # Names of one table tend to share their start, so the end is kept too.
-    return text if fitting == len(text) else f"{text[: fitting * 2 // 3]}…{text[-fitting // 4 :]}"
-
-
-def _name_rows(axes: "Axes", names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
-    axes.set_ylim(len(names) - 0.3, -0.6)
-    axes.grid(False, axis="y")
-
-
-def _name_positions(axes: "Axes", names: Sequence[Any]) -> None:
-    shown = range(0, len(names), (len(names) - 1) // 20 + 1)
-    labels = [label(names[at], 20) for at in shown]
-    axes.set_xticks(shown, labels)
-    if (max(map(len, labels)) + 1) * len(labels) > 40:
-        for text in axes.get_xticklabels():
-            text.set(rotation=45, ha="right", rotation_mode="anchor")
-
-
-def _legend(axes: "Axes", handles: list[Any], names: list[str]) -> None:
-    under = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.17), "ncols": 2, "fontsize": 7}
-    place = under if len(names) > _CROWDED else {"fontsize": "small"}
-    axes.legend(handles, [label(name, 36) for name in names], handlelength=1.5, **place)
-
-
-def _legend_height(names: int) -> float:
-    return 0.08 * names if names > _CROWDED else 0

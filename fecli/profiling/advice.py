@@ -46,9 +46,7 @@ class Advice:
         candidates = [column for column in profile.columns if column.name not in roles]
         reasons = {column.name: _why_exclude(batch, column) for column in candidates}
         if all(reasons.values()):  # with nothing else to learn from, the likely leaks stay
-            reasons = {
-                n: None if why == _REASONS[findings.LEAK] else why for n, why in reasons.items()
-            }
+            reasons |= {name: None for name in reasons if reasons[name] == _REASONS[findings.LEAK]}
         self.exclusions = [Entry(None, name, why) for name, why in reasons.items() if why]
         usable = set(choose_columns(batch, context, kinds=FEATURES).columns)
         kept = [column for column in candidates if not reasons[column.name]]
@@ -121,7 +119,8 @@ class Advice:
         target = self._context.target
         many = [column.name for column in dense if findings.MANY_LEVELS in column.findings]
         # With more classes, mean encoding would make a column for each.
-        if by_mean := many if target and len(target.classes) <= 2 else []:
+        by_mean = many if target and len(target.classes) <= 2 else []
+        if by_mean:
             why = "These have too many levels for a column each, so a level becomes its mean "
             why += "target. A row's own label never reaches its code."
             yield Entry("encode", {"method": "mean", "columns": by_mean}, why)

@@ -41,11 +41,10 @@ def of_feature(batch: Batch, column: ColumnProfile, is_leak: bool) -> Findings:
 def of_target(batch: Batch, column: ColumnProfile, target: Target) -> Findings:
     if target.is_binary:
         yield "target", f"two classes, of which {quote(target.classes[1])} is positive"
+    elif target.classes:
+        yield "target", f"classes, {len(target.classes):,} in all"
     else:
-        yield (
-            "target",
-            f"classes, {len(target.classes):,} in all" if target.classes else "an amount",
-        )
+        yield "target", "an amount"
     if column.missing:
         yield "unlabelled", f"{column.missing:,} of the rows have no target"
     if target.classes and column.distinct > 1 and not (target.positive or target.negative):

@@ -1,10 +1,12 @@
 """The profile of a whole table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from fecli.errors import UsageError
 from fecli.numerics.twins import find_twins
 from fecli.parallel import map_columns
 from fecli.profiling import findings
@@ -25,11 +27,15 @@ class Profile:
     link_rows: int | None  # how many rows the links were measured on
 
     @classmethod
-    def of(cls, batch: Batch, context: Context) -> "Profile":
-        """Excluded columns are left out."""
+    def of(cls, batch: Batch, context: Context, patterns: Sequence[str] = ()) -> "Profile":
+        """Of the columns that the patterns mean, or else of all. Excluded ones are left out."""
         roles = context.roles()
-        names = [name for name in batch.names if roles.get(name) != "excluded"]
-        batch.load(names)
+        included = [name for name in batch.names if roles.get(name) != "excluded"]
+        asked = batch.name_set().expand(patterns, "--columns", batch.of_kind)
+        names = [name for name in included if name in asked or not patterns]
+        if not names:
+            raise UsageError("no column is left to describe. Check --columns and --exclude.")
+        batch.load(included)
         target = context.target
         link, leaks, link_rows = None, set(), None
         if target is not None:
@@ -49,7 +55,7 @@ class Profile:
 
         columns = map_columns(examine, names, len(batch))
         has_key = any(column.distinct == len(batch) for column in columns)
-        repeated = 0 if has_key else _count_repeats(batch, names)
+        repeated = 0 if has_key else _count_repeats(batch, included)
         return cls(columns, repeated, link_rows)
 
     def describe(self) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """`fecli profile`: one row of statistics and findings for each column."""
 
+from typing import Annotated
+
+from fecli.options import Options, column_list
 from fecli.pipeline.report import Report
 from fecli.profiling.profile import Profile
 from fecli.table.context import RoleOptions
@@ -12,10 +15,18 @@ _FIGURES = ["kind", "missing", "missing_share", "distinct", "mean", "std", "min"
 _FIGURES += ["q3", "max", "skew", "outliers", "top", "top_share", "link"]
 
 
+class ProfileOptions(Options, frozen=True):
+    """Columns"""
+
+    columns: Annotated[
+        list[str], column_list("Describe these columns only: names, globs, @number, @text.", "-c")
+    ] = []
+
+
 def profile_table(request: Request) -> Outcome:
     with Delivery(request) as delivery:
         data = Input.open(request)
-        profile = Profile.of(data.batch, data.context)
+        profile = Profile.of(data.batch, data.context, request.get(ProfileOptions).columns)
         body = describe_profile(data, profile)
         rows = [
             [name, *map(column.get, _FIGURES), "; ".join(column["findings"])]
@@ -34,7 +45,7 @@ def describe_profile(data: Input, profile: Profile) -> Report:
 COMMAND = Command(
     "profile",
     profile_table,
-    (RoleOptions, OutputOptions, WriteOptions, ReadOptions, ConfigOption),
+    (ProfileOptions, RoleOptions, OutputOptions, WriteOptions, ReadOptions, ConfigOption),
     example="fecli profile flows.csv -t attack",
     details="It finds identifiers, constants, likely sentinels such as -200 or 999, likely leaks "
     "and repeated rows. With --target, link is how much each column tells of it, from 0 to 1.",

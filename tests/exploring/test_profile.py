@@ -91,3 +91,18 @@ def test_real_files(fecli, data):
     assert sum("sentinel: -200" in text for text in air) == 13
     assert "240 of 1,599" in fecli(["profile", data / "real/winequality-red.csv"]).err
     assert "leak" not in fecli(["profile", data / "real/iris.csv", "-t", "species"]).out
+
+
+def test_some_columns_only_but_repeats_are_of_whole_rows(fecli):
+    table = {"a1": [1, 1, 2, 2], "b": list("wxyy"), "a2": [5, 5, 6, 6], "y": [0, 0, 1, 1]}
+    result = fecli("profile -c 'a*' -t y --report report.json", table)
+    assert result.cells["column"] == ["a1", "a2"]
+    assert result.report["repeated_rows"] == 1
+    assert fecli("profile -c @text", table).cells["column"] == ["b"]
+    assert "no column is left" in fecli("profile -c b --exclude b", table, code=2).err
+
+
+def test_the_headline_counts_findings_in_the_target(fecli):
+    table = {"x": [1, 2, 3, 4], "y": [0, 1, 1, None]}
+    assert "Findings in 1 of 2 columns" in fecli("profile -t y -v", table).err
+    assert "No findings" in fecli("profile -t y -v", {"x": [1, 2, 3], "y": [0, 1, 0]}).err
