@@ -61,7 +61,7 @@ class Pipeline:
         """A pipeline file's steps, roles and reading options. The rest is for `fecli run`."""
         document = Document.load(os.fspath(path))
         steps = [
-            {each.stage(): _options_of(each.tag(), each.as_dict())} for each in document.methods()
+            {each.stage(): {"method": each.tag(), **each.as_dict()}} for each in document.methods()
         ]
         shared = fields(RoleOptions, ReadOptions)
         given = document.settings.items()
@@ -80,12 +80,13 @@ class Pipeline:
         refuse_unknown(settings, list(fields(RoleOptions, ReadOptions)))
         frame, lent = _as_frame(frame), []
         self.feature_names_in_ = np.array([str(label) for label in frame], dtype=object)
-        if y is not None and self.options.get("target") not in frame.columns:
+        names, target = NameSet(self.feature_names_in_), self.options.get("target")
+        if y is not None and (target is None or names.match(str(target)) is None):
             if np.size(y) != len(frame):
                 raise DataError(
                     f"y has {np.size(y):,} values for {len(frame):,} rows. Give one for each."
                 )
-            target = self.options.get("target") or NameSet(map(str, frame.columns)).claim("target")
+            target = names.claim("target" if target is None else str(target))
             frame, lent = frame.assign(**{target: np.ravel(y)}), [target]
             settings = {**settings, "target": Setting(target)}
         source, reading = frames.Frame(frame), build(ReadOptions, settings)
@@ -181,7 +182,7 @@ class Pipeline:
 def load(path: File) -> Pipeline:
     """A pipeline that has already learned, from a recipe."""
     recipe = Recipe.load(os.fspath(path))
-    steps = [{step.stage: _options_of(step.method, step.options)} for step in recipe.steps]
+    steps = [{step.stage: {"method": step.method, **step.options}} for step in recipe.steps]
     pipeline = Pipeline(steps, **_roles(recipe.context), **msgspec.to_builtins(recipe.reading))
     pipeline.recipe_, pipeline.feature_names_in_ = recipe, np.array(recipe.names, dtype=object)
     return pipeline
@@ -196,10 +197,6 @@ def _roles(context: Context) -> dict[str, Any]:
         roles |= {"target": target.name, "task": target.task}
         roles |= {"positive": target.positive, "negative": target.negative}
     return {key: value for key, value in roles.items() if value != []}
-
-
-def _options_of(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    return {"method": method, **options}
 
 
 def _as_frame(table: Any, learned_names: Sequence[str] = ()) -> pd.DataFrame:

@@ -152,3 +152,10 @@ def test_bad_cells_are_placed_by_index_and_warnings_are_raised():
         pipeline.transform(pd.DataFrame({"a": ["3", "oops"]}, index=["p", "q"]))
     with pytest.warns(api.FecliWarning, match="no column"):
         pipeline.fit(pd.DataFrame({"a": ["x", "y"]}))
+
+
+@pytest.mark.parametrize(("label", "target"), [("y", "Y"), (0, 0)])
+def test_a_target_that_is_also_given_as_y_is_no_feature(label, target):
+    frame = pd.DataFrame({"x": [1.0, 2, 3, 4], label: [0, 1, 0, 1]})
+    scaled = api.Pipeline(["scale"], target=target).fit_transform(frame, frame[label])
+    assert scaled[label].tolist() == [0, 1, 0, 1]
