@@ -41,4 +41,4 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     spellings = {name.casefold(): name for name in known}
     if close := get_close_matches(word.casefold(), spellings, n=1):
         return f"Did you mean {quote(spellings[close[0]])}?"
-    return f"Choose from {listing(list(spellings.values()), limit=16)}."
+    return f"Choose from {listing(list(spellings.values()), limit=17)}."

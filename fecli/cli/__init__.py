@@ -17,6 +17,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _terminate)
+    _fill_closed_streams()
     # Imports make many objects and no garbage.
     gc.set_threshold(200_000)
     # Idle BLAS threads would spin on a core that the reader needs.
@@ -27,10 +28,20 @@ def main() -> NoReturn:
         warnings.simplefilter("ignore", FutureWarning)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, AttributeError):
+        with suppress(OSError):
             stream.flush()
     # Every file is closed by now. Taking the interpreter apart would only cost time.
     os._exit(code)
+
+
+def _fill_closed_streams() -> None:
+    """After `>&-` a stream is None, and the next file to be opened would take its place."""
+    # Standard output gets a file that refuses writes, so that data cannot vanish unnoticed.
+    streams = {"stdin": os.O_RDONLY, "stdout": os.O_RDONLY, "stderr": os.O_WRONLY}
+    for name, access in streams.items():
+        if getattr(sys, name) is None:
+            mode = "r" if name == "stdin" else "w"
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def _tune_allocators() -> None:

@@ -50,10 +50,12 @@ def _explain(error: click.UsageError) -> str:
     """For an unknown flag, one offer: the flag that it shortens, or else click's nearest."""
     if not (isinstance(error, click.NoSuchOption) and error.ctx):
         return error.format_message()
-    word, flags = error.option_name, [f for each in error.ctx.command.params for f in each.opts]
+    word = error.option_name
+    flags = [flag for param in error.ctx.command.params for flag in param.opts]
     longer = sorted((flag for flag in flags if flag.startswith(word)), key=len)
-    offers = [f" Did you mean {flag!r}?" for flag in [*longer, *(error.possibilities or [])]]
-    return f"No such option {word!r}." + "".join(offers[:1])
+    if offers := longer or error.possibilities:
+        return f"No such option {word!r}. Did you mean {offers[0]!r}?"
+    return f"No such option {word!r}." + ("" if error.ctx.parent else " Put it after the command.")
 
 
 def _fail(message: str, code: int) -> int:

@@ -19,15 +19,14 @@ from fecli.workflows.command import Command
 
 def click_command(name: str) -> click.Command:
     command = workflows.load(name)
-    methods = command.family.methods if command.family else ()
     complete = among(STAGES) if name == "methods" else paths("file")
     params: list[click.Parameter] = [
         click.Argument(["arguments"], nargs=-1, shell_complete=complete)
     ]
-    if methods:
-        tags = among({method.tag(): first_sentence(method) for method in methods})
+    if command.methods:
+        tags = among({method.tag(): first_sentence(method) for method in command.methods})
         params.append(click.Option(["-m", "--method"], multiple=True, shell_complete=tags))
-    params += [_option(field) for field in fields(*methods, *command.groups).values()]
+    params += [_option(field) for field in fields(*command.methods, *command.groups).values()]
     params += [click.Option(n, is_flag=True, help=line) for n, line in TERMINAL_FLAGS.items()]
     # --help is an ordinary flag, as what it shows depends on -m.
     callback = partial(_invoke, command)
@@ -58,7 +57,7 @@ def _invoke(
 
 def _settings(command: Command, given: dict[str, Any]) -> dict[str, Setting]:
     """Of two values for a flag that takes one, neither is silently dropped."""
-    groups = [*command.groups, *(command.family.methods if command.family else ())]
+    groups = [*command.groups, *command.methods]
     lists = {key for group in groups for key, field in fields(group).items() if field.is_repeatable}
     settings = {}
     for key, values in given.items():

@@ -33,7 +33,7 @@ def command_help(command: Command, method: type[Choice] | None) -> str:
     elif command.family is not None:
         _section(page, "Methods (-m, --method NAME)", _method_rows(command.family))
         _paragraphs(page, f"For all about one method: {title} -m NAME --help")
-        _section(page, "Options of the methods", _shared_rows(command.family.methods))
+        _section(page, "Options of the methods", _shared_rows(command.methods))
     for section, groups in _by_title(command.groups).items():
         _section(page, section, [_row(field) for field in fields(*groups).values()])
     _section(page, "Terminal", [(", ".join(names), line) for names, line in TERMINAL_FLAGS.items()])
@@ -43,8 +43,8 @@ def command_help(command: Command, method: type[Choice] | None) -> str:
 
 
 def first_sentence(method: type[Choice]) -> str:
-    paragraph = " ".join(method.help().split("\n\n")[0].split())
-    return re.split(r"(?<=.{20}\.) (?=[A-Z])", paragraph)[0]  # a very short one says too little
+    """A very short one says too little, and takes the next along."""
+    return re.split(r"(?<=.{20}\.) (?=[A-Z])", method.summary())[0]
 
 
 def _paragraphs(page: click.HelpFormatter, *texts: str) -> None:

@@ -14,11 +14,11 @@ def unknown_command(word: str) -> UsageError:
 
 def refuse_misplaced_method(command: Command, word: str) -> None:
     """Refuse a `-m` that belongs after another flag or command. The family reports a mere slip."""
-    if command.family is None or any(fold(m.tag()) == fold(word) for m in command.family.methods):
+    if any(fold(method.tag()) == fold(word) for method in command.methods):
         return
     offers = [
         f"Did you mean {flag(key)} {choice}?"
-        for key, field in fields(*command.groups, *command.family.methods).items()
+        for key, field in fields(*command.groups, *command.methods).items()
         for choice in field.choices
         if fold(choice) == fold(word)
     ]

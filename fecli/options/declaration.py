@@ -47,6 +47,11 @@ class Choice(Options, frozen=True, tag_field="method"):
     def help(cls) -> str:
         return inspect.cleandoc(cls.__doc__ or "")
 
+    @classmethod
+    def summary(cls) -> str:
+        """The first paragraph of the help, on one line."""
+        return " ".join(cls.help().split("\n\n")[0].split())
+
     def as_dict(self) -> dict[str, Any]:
         options: dict[str, Any] = msgspec.to_builtins(self)
         del options["method"]

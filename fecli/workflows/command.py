@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fecli.errors import UsageError
-from fecli.options import Family, Group, Options, Settings, build, fields, option, refuse_unknown
+from fecli.options import (
+    Choice,
+    Family,
+    Group,
+    Options,
+    Settings,
+    build,
+    fields,
+    option,
+    refuse_unknown,
+)
 from fecli.pipeline.report import Report
 from fecli.table.context import RoleOptions
 from fecli.table.options import ReadOptions, WriteOptions
@@ -73,6 +83,10 @@ class Command:
     arguments: str = "[INPUT]..."
     takes_pipeline: bool = False  # its first argument is a pipeline file
 
+    @property
+    def methods(self) -> tuple[type[Choice], ...]:
+        return self.family.methods if self.family else ()
+
     def keys(self) -> list[str]:
         own = [key for key in fields(*self.groups, InputOption) if key != "config"]
         return own + (self.family.keys() if self.family else [])
@@ -105,9 +119,11 @@ class Command:
             if part := document.part(self.name):
                 settings |= part.settings
         refuse_unknown(settings, self.keys() + list(document.SECTIONS))
+        if "report" in flags:
+            settings.pop("no_report", None)
         if self.family and "method" in flags:
             # The options of a method that the flags replace go with it.
             chosen = self.family.find(flags["method"])
-            others = fields(*self.family.methods).keys() - fields(chosen).keys()
+            others = fields(*self.methods).keys() - fields(chosen).keys()
             settings = {key: each for key, each in settings.items() if key not in others}
         return settings

@@ -21,6 +21,12 @@ from fecli.workflows.command import Listing, Outcome, Request
 
 CHECK_FAILED = 3
 
+Required = Annotated[
+    list[str],
+    option("A check, such as 'rows>=1000', that stops the output.", metavar="EXPR", split=False),
+]
+Warned = Annotated[list[str], option("A check that only warns.", metavar="EXPR", split=False)]
+
 
 class OutputOptions(Options, frozen=True):
     """Output"""
@@ -39,13 +45,8 @@ class OutputOptions(Options, frozen=True):
         option("The JSON report; x.report.json beside -o x.csv.", metavar="FILE", path=True),
     ] = None
     no_report: Annotated[bool, option("Write no report.")] = False
-    require: Annotated[
-        list[str],
-        option(
-            "A check, such as 'rows>=1000', that stops the output.", metavar="EXPR", split=False
-        ),
-    ] = []
-    warn: Annotated[list[str], option("A check that only warns.", metavar="EXPR", split=False)] = []
+    require: Required = []
+    warn: Warned = []
 
 
 class SaveOption(Options, frozen=True):
@@ -102,9 +103,11 @@ class Delivery:
 
     def _report_path(self, output: str | None) -> str | None:
         if self.options.report == "-" and output == "-":
-            raise UsageError("--report - and the CSV both go to standard output. Add -o FILE.")
-        if self.options.no_report or self.options.report:
-            return None if self.options.no_report else self.options.report
+            raise UsageError("--report - and the output both go to standard output. Add -o FILE.")
+        if self.options.no_report:
+            return None
+        if self.options.report:
+            return self.options.report
         if self.folder is not None:
             return str(self.folder / "report.json")
         if output is None or is_stream(output):

@@ -94,7 +94,8 @@ def _step(node: yaml.Node, path: Path) -> Part:
     named = {fold(node.value): (None, line)} if isinstance(node.value, str) else entries(node, path)
     if len(named) != 1:
         raise UsageError(
-            f"{path} line {line}: a step has one key, its stage. Indent its options further."
+            f"{path} line {line}: a step has one key, its stage, as in "
+            "'- scale: {method: minmax}'. Indent its options further."
         )
     [(stage, (options, _))] = named.items()
     if stage not in stages.STAGES:

@@ -49,9 +49,8 @@ def schema_json() -> bytes:
 
 def _row(family: Family[Any], method: type[Choice]) -> list[str]:
     is_default = family.has_default and method is family.methods[0]
-    summary = " ".join(method.help().split("\n\n")[0].split())
     flags = " ".join(flag(key) for key in fields(method) if key != "columns")
-    return [family.name, method.tag(), "yes" * is_default, method.term, summary, flags]
+    return [family.name, method.tag(), "yes" * is_default, method.term, method.summary(), flags]
 
 
 COMMAND = Command(

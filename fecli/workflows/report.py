@@ -16,7 +16,7 @@ from fecli.table.names import NameSet
 from fecli.table.publishing import Publisher, is_stream
 from fecli.workflows.checks import Check
 from fecli.workflows.command import Command, ConfigOption, Outcome, Request
-from fecli.workflows.delivery import CHECK_FAILED
+from fecli.workflows.delivery import CHECK_FAILED, Required, Warned
 
 ChartName: TypeAlias = Literal[tuple(CHARTS)]  # type: ignore[valid-type]
 _PICTURES = ("png", "svg")
@@ -39,11 +39,8 @@ class DrawOptions(Options, frozen=True):
     columns: Annotated[
         list[str], column_list("Show these columns only. A chart has room for a few.", "-c")
     ] = []
-    require: Annotated[
-        list[str],
-        option("A check on the report that stops the output.", metavar="EXPR", split=False),
-    ] = []
-    warn: Annotated[list[str], option("A check that only warns.", metavar="EXPR", split=False)] = []
+    require: Required = []
+    warn: Warned = []
 
     def __post_init__(self) -> None:
         if self.chart and self.kind not in _PICTURES:
@@ -94,7 +91,7 @@ def draw_report(request: Request) -> Outcome:
 
 
 def _only_input(request: Request) -> str:
-    if len(request.inputs) > 1 or not (request.inputs or not sys.stdin.isatty()):
+    if len(request.inputs) > 1 or (not request.inputs and sys.stdin.isatty()):
         raise UsageError(f"report takes one JSON report, as in: {COMMAND.example}")
     return request.inputs[0] if request.inputs else "-"
 
@@ -144,9 +141,10 @@ def _draw(report: Report, options: DrawOptions, name: str) -> tuple[bytes, str]:
     chart = CHARTS[options.chart]
     if not (panels := chart.panels(report)):
         others = [each for each in CHARTS if CHARTS[each].panels(report)]
+        offer = listing(others, len(CHARTS)) or "no chart, only a page"
         raise DataError(
             f"{name} has no data for the chart {quote(options.chart)}, which comes from "
-            f"fecli {chart.source}. It can give {listing(others, 17) or 'no chart, only a page'}."
+            f"fecli {chart.source}. It can give {offer}."
         )
     from fecli.charts.figures import render
 

@@ -16,6 +16,7 @@ MAX_BYTES = 1 << 20
 MAX_NODES = 200_000
 MAX_DEPTH = 20
 
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Pasted text brings these where YAML needs a space, and the parser then blames a later line.
 _ODD_SPACE = re.compile("(?m)(^ *-?|:)(\u00a0|\u3000)".encode())
 
@@ -32,15 +33,7 @@ def load_yaml(path: Path) -> yaml.Node:
         _check_size(data, path)
         root = yaml.compose(data, _Loader)
     except yaml.MarkedYAMLError as error:
-        if odd := _ODD_SPACE.search(data):
-            line = data.count(b"\n", 0, odd.start()) + 1
-            raise UsageError(
-                f"{path} line {line} has a no-break or full-width space. Type a plain one."
-            ) from None
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(
-            f"{path} line {line}: {error.problem}. Indent with spaces, and quote odd text."
-        ) from None
+        raise _syntax_error(error, data, path) from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if root is None:
@@ -49,7 +42,18 @@ def load_yaml(path: Path) -> yaml.Node:
     return node
 
 
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+def _syntax_error(error: yaml.MarkedYAMLError, data: bytes, path: Path) -> UsageError:
+    if odd := _ODD_SPACE.search(data):
+        line = data.count(b"\n", 0, odd.start()) + 1
+        return UsageError(
+            f"{path} line {line} has a no-break or full-width space. Type a plain one."
+        )
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    problem = (error.problem or "it is not YAML").removeprefix("but ")
+    return UsageError(
+        f'{path} line {line}: {problem}. Indent with spaces, and quote odd text, as in "@number" '
+        'or "*_id".'
+    )
 
 
 def _check_size(data: bytes, path: Path) -> None:
@@ -115,4 +119,4 @@ def _plain(node: yaml.Node) -> Any:
         return [_plain(item) for item in node.value]
     if isinstance(node, yaml.MappingNode):
         return {str(key.value): _plain(value) for key, value in node.value}
-    return node.value.strip() if not getattr(node, "style", None) else node.value
+    return node.value if getattr(node, "style", None) else node.value.strip()

@@ -158,3 +158,22 @@ def test_what_is_not_drawn_is_not_imported(fecli, write, line, unwanted):
 
 def test_a_shortened_flag_is_offered_in_full(fecli):
     assert "--prediction" in fecli("evaluate --pred p", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("rest", "code", "said"),
+    [("-o out.csv <&- >&- 2>&-", 0, ""), (">&-", 1, "standard output"), ("-c gone 2>&-", 2, "")],
+)
+def test_closed_streams(write, rest, code, said):
+    path = write("t.csv", "a\n1\n2\n3\n")
+    line = f'"$0" -m fecli scale t.csv {rest}'
+    done = subprocess.run(
+        ["sh", "-c", line, sys.executable], cwd=path.parent, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout) == (code, "")
+    assert said in done.stderr
+    assert path.with_name("out.csv").exists() == (code == 0)
+
+
+def test_a_flag_before_the_command_is_told_where_to_go(fecli):
+    assert "Put it after the command" in fecli("-q scale", code=2).err

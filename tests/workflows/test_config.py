@@ -91,6 +91,7 @@ def test_a_stage_takes_its_own_part_of_a_pipeline_and_flags_win(fecli, write):
         ("steps:\n- scale: {ddof: [1]}\n", "line 2, 'ddof': it takes one value"),
         ("steps:\n- scale:\n  method: minmax\n", "Indent its options further"),
         ("na: {a: -1}\n", "line 1, 'na': it takes a list, not a mapping"),
+        ("columns: [@number]\n", 'quote odd text, as in "@number"'),
         ("steps:\n- scale\n- scale\n", "fecli run"),
         ("target: a\nTarget: b\n", "line 2: the key 'target' repeats"),
         ("target:\n", "no value"),
@@ -148,3 +149,8 @@ def test_a_switch_is_turned_off_by_the_key_of_its_flag(fecli, write):
     for keys, words in (("no_output: true", "no switch"), ("header: 1\nno_header: 1", "opposite")):
         write("p.yaml", f"{keys}\nsteps: [scale]\n")
         assert words in fecli("run p.yaml", code=2).err
+
+
+def test_the_report_flag_wins_over_a_file_that_wants_none(fecli, write):
+    write("c.yaml", "no_report: true\n")
+    assert fecli("scale --config c.yaml --report report.json", TABLE).report["input"]["rows"] == 2
