@@ -12,7 +12,7 @@ from fecli.numerics.neighbors_tree import Tree
 from fecli.parallel import ordered_map
 from fecli.progress import track
 
-_FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to import SciPy's
+_FEWEST_FOR_TREE = 4000  # fewer points are scanned in the time that it takes to set up trees
 
 
 class Neighbors:
@@ -42,7 +42,7 @@ class Neighbors:
         A query's answer, ties included, does not depend on the other queries.
         """
         k = min(k, len(self))
-        if len(self._gappy):
+        if len(self._gappy):  # a query is 0 in the columns that mark gaps, unless it has one too
             queries = np.hstack([queries, queries[:, self._gappy] * 0])
         copies = Copies.find(queries)
         distances = np.empty((len(queries), k))
@@ -56,7 +56,8 @@ class Neighbors:
         answered = ordered_map(answer, self._blocks(queries, copies.first, k))
         for _ in track(answered, "Finding neighbours", len(copies.first), float):
             pass
-        repeats = np.flatnonzero((leaders := copies.first[copies.sets]) != np.arange(len(rows)))
+        leaders = copies.first[copies.sets]
+        repeats = np.flatnonzero(leaders != np.arange(len(rows)))
         distances[repeats], rows[repeats] = distances[leaders[repeats]], rows[leaders[repeats]]
         return distances, rows
 
@@ -84,11 +85,16 @@ class Neighbors:
                 yield from ((block, columns) for block in blocks)
 
     def _most_gaps_for_tree(self) -> int:
-        """Each pattern of gaps needs a tree of its own, so only the few likely ones get one."""
+        """Each pattern of gaps needs a tree of its own, so only the few likely ones get one.
+
+        It is -1 if no tree pays at all.
+        """
         count, width = self._points.shape
-        # A tree needs twice the points for each column to beat a scan in single precision.
-        is_too_wide = self._power in (1, 2) and count < 100 << width
-        if self._nominal.any() or count < _FEWEST_FOR_TREE or is_too_wide:
+        fewest = _FEWEST_FOR_TREE * (1 if self._power == 2 else 2)  # the others import SciPy
+        if self._power in (1, 2):
+            # These are scanned in single precision. To beat that, each column doubles the need.
+            fewest = max(fewest, 100 << width)
+        if self._nominal.any() or count < fewest:
             return -1
         return width if width <= 4 else int(width <= 16)
 
@@ -97,7 +103,8 @@ class Neighbors:
         with self._lock:
             if key not in self._indexes:
                 points = self._points if columns is None else self._points[:, columns]
-                copies = Copies.find(points := points.clip(-self._farthest, self._farthest))
+                points = points.clip(-self._farthest, self._farthest)
+                copies = Copies.find(points)
                 index = (
                     Scan(points[copies.first], self._nominal, self._power)
                     if columns is None
