@@ -16,6 +16,7 @@ from fecli.table.batch import Batch
 from fecli.table.change import Change
 
 Standardize = Annotated[bool, option("Give each number column a standard deviation of 1 first.")]
+NeighborCount = Annotated[int, option("How many of the nearest rows are used.", ge=1)]
 _FARTHEST = 1e100  # squares of this can still be summed
 _WIDEST = 2000
 

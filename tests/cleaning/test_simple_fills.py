@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,3 +161,22 @@ def test_interpolate_leaves_the_ends_and_long_runs_and_says_so(fecli):
     assert result.cells["x"] == ["", "1", "2", "3", "4", "", "", "", "8", ""]
     assert result.step["columns"]["x"]["unfilled"] == 5
     assert "'x'" in result.err
+
+
+@pytest.mark.parametrize("flags", ["-m interpolate", "-m mean --by k", "-m median --by k"])
+def test_the_middle_of_two_extremes_does_not_overflow(fecli, flags):
+    assert fecli(f"impute {flags}", "x,k\n1e308,1\n,1\n-1e308,1\n").cells["x"][1] == "0"
+
+
+@pytest.mark.parametrize("method", ["median", "mean", "mode"])
+def test_no_row_that_is_left_has_a_group(fecli, method):
+    Path("p.yaml").write_text(
+        f"steps: [impute: {{method: drop-rows, columns: k}}, impute: {{method: {method}, by: g}}]"
+    )
+    result = fecli("run p.yaml -", "x,word,g,k\n2,a,,1\n,,,1\n9,b,u,\n")
+    assert result.rows[2] == ["2", "a", "", "1"]
+
+
+def test_group_means_are_exact_beside_a_group_of_another_size(fecli):
+    table = {"x": [1, 2, 6, "", 1e308, "", *[0.1] * 3, ""], "g": list("aaaabbcccc")}
+    assert fecli("impute -m mean --by g", table).numbers("x")[[3, 5, 9]].tolist() == [3, 1e308, 0.1]

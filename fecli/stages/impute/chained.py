@@ -8,7 +8,7 @@ from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic
 from fecli.parallel import ordered_map
 from fecli.progress import track
-from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
+from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills
 from fecli.stages.method import Fit
 from fecli.stages.space import Space
 from fecli.table.batch import Batch
@@ -35,7 +35,7 @@ class Chain(Filling, frozen=True, tag="chain"):
         return list(self.models)
 
     def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        askers = batch.take(np.any([batch.missing(name) for name in gappy], axis=0))
+        askers = batch.take(incomplete(batch, gappy))
         parts = [self._fills(part, gappy) for part in in_parts(askers, len(self.reads()))]
         texts = (each for each in self.space.text.inputs if isinstance(each, TextInput))
         levels = {each.name: each.vocabulary.levels for each in texts}

@@ -10,7 +10,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints, Mask
 from fecli.numerics.moments import mean_and_std, present
 from fecli.numerics.neighbors import Neighbors
-from fecli.stages.impute.filling import Filling, with_fills
+from fecli.stages.impute.filling import Filling, incomplete, with_fills
 from fecli.stages.space import Space, complete_if_enough
 from fecli.table.batch import Batch
 from fecli.table.change import Values
@@ -88,7 +88,7 @@ class Donors(Filling, frozen=True, tag="donors"):
             pools.setdefault(np.packbits(self.pool(name)).tobytes(), []).append(name)
         filled = {}
         for key, names in pools.items():
-            askers = np.any([batch.missing(name) for name in names], axis=0)
+            askers = incomplete(batch, names)
             donors, search = self._search(key, names[0])
             points = self._points(batch.take(askers))
             distances, rows = search.query(points, self.neighbors)

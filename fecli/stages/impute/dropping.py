@@ -10,7 +10,7 @@ from fecli.models.design import Design
 from fecli.models.logistic import fit_logistic
 from fecli.options import option
 from fecli.stages.extremes import refuse_extremes
-from fecli.stages.impute.filling import By, describe_gaps
+from fecli.stages.impute.filling import By, describe_gaps, incomplete
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.table.batch import Batch
 from fecli.table.change import Change
@@ -27,7 +27,7 @@ class CompleteRows(Learned, frozen=True, tag="complete-rows"):
 
     def apply(self, batch: Batch) -> Change:
         added = {self.weight: np.ones(len(batch), np.int8)} if self.weight else {}
-        return Change(added=dict(added), drop=_incomplete(batch, self.columns))
+        return Change(added=dict(added), drop=incomplete(batch, self.columns))
 
 
 class DroppedColumns(Learned, frozen=True, tag="dropped-columns"):
@@ -49,7 +49,7 @@ class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         gaps = describe_gaps(batch, columns)
-        share = _incomplete(batch, columns).mean()
+        share = incomplete(batch, columns).mean()
         worst = sorted(columns, key=lambda name: -gaps[name]["missing"])[:3]
         advice = (
             f"most are in {listing([name for name in worst if gaps[name]['missing']])}. "
@@ -77,7 +77,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         fit = super().fit(batch, columns, context)
-        complete = ~_incomplete(batch, columns)
+        complete = ~incomplete(batch, columns)
         chances, fit.findings = self._chances(batch, complete, context)
         if lost := np.count_nonzero(chances == 0):
             fit.warnings.append(
@@ -129,10 +129,3 @@ class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
         if len(dropped) == len(batch.names):
             raise DataError("every column would be dropped. Raise --max-missing.")
         return Fit(DroppedColumns(dropped), gaps)
-
-
-def _incomplete(batch: Batch, columns: list[str]) -> Mask:
-    incomplete = np.zeros(len(batch), bool)
-    for name in filter(batch.__contains__, columns):
-        incomplete |= batch.missing(name)
-    return incomplete

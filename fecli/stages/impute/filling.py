@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Mask
 from fecli.errors import UsageError, listing, quote
 from fecli.options import column_list, option
 from fecli.stages.extremes import refuse_extremes
@@ -75,27 +75,32 @@ class Imputer(ColumnMethod, frozen=True):
             for name in filled
             if self.indicator and (self.columns or gaps[name]["missing"])
         }
-        warnings = [
-            f"column {quote(name)} is {share:.0%} empty, so its fills outnumber its facts. "
-            "Consider --method drop-columns."
-            for name in filled
-            if (share := gaps[name]["missing_share"]) > 0.5
-        ]
         learned = msgspec.structs.replace(fit.learned, indicators=indicators)
         change = learned.apply(batch) if learned.may_leave_gaps else None
-        if change and (left := [n for n, counts in change.counts.items() if "unfilled" in counts]):
-            warnings.append(
-                f"some gaps in {listing(left)} had nothing to be filled from, and stay. "
-                "A second impute step can fill them."
-            )
+        findings = {name: gaps[name] | fit.columns.get(name, {}) for name in filled}
         return replace(
             fit,
             learned=learned,
             change=change,
-            columns={name: gaps[name] | fit.columns.get(name, {}) for name in filled},
+            columns=findings,
             skipped=skipped | fit.skipped,
-            warnings=warnings + fit.warnings,
+            warnings=_warnings(findings, change) + fit.warnings,
         )
+
+
+def _warnings(findings: dict[str, dict[str, Any]], change: Change | None) -> list[str]:
+    warnings = [
+        f"column {quote(name)} is {share:.0%} empty, so its fills outnumber its facts. "
+        "Consider --method drop-columns."
+        for name, found in findings.items()
+        if (share := found["missing_share"]) > 0.5
+    ]
+    if change and (left := [n for n, counts in change.counts.items() if "unfilled" in counts]):
+        warnings.append(
+            f"some gaps in {listing(left)} had nothing to be filled from, and stay. "
+            "A second impute step can fill them."
+        )
+    return warnings
 
 
 class PredictingImputer(Imputer, frozen=True):
@@ -137,12 +142,20 @@ def helper_columns(batch: Batch, context: Context, patterns: list[str], flag: st
 
 def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None = None) -> Values:
     """The column with a fill for each gap: a number, a position in `levels`, or NaN for none."""
-    gaps = batch.missing(name)
+    gaps = np.flatnonzero(batch.missing(name))
     if levels is not None:
         return batch.levels(name).put(gaps, np.nan_to_num(fills, nan=-1).astype(np.int32), levels)
     filled = batch.numbers(name).copy()
     filled[gaps] = fills
     return filled
+
+
+def incomplete(batch: Batch, columns: list[str]) -> Mask:
+    """The rows with a gap in any of those columns that the batch has."""
+    rows = np.zeros(len(batch), bool)
+    for name in filter(batch.__contains__, columns):
+        rows |= batch.missing(name)
+    return rows
 
 
 def in_parts(batch: Batch, width: int) -> Iterator[Batch]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
-from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, with_fills
-from fecli.stages.impute.simple import Fill, mode
+from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills
+from fecli.stages.impute.simple import Fill, mode_fill
 from fecli.stages.method import Fit
 from fecli.stages.space import Space
 from fecli.table.batch import Batch
@@ -30,7 +30,7 @@ class ConditionalMeans(Filling, frozen=True, tag="conditional-means"):
         filled = {n: self.modes[n].apply(batch, n, None) for n in gappy if n in self.modes}
         if numbers := [name for name in gappy if name not in self.modes]:
             space, at = self.space, [self.space.numbers.index(name) for name in numbers]
-            askers = np.any([batch.missing(name) for name in numbers], axis=0)
+            askers = incomplete(batch, numbers)
             parts = in_parts(batch.take(askers), space.width)
             means = np.vstack([self._complete(part)[:, at] for part in parts])
             means = means * space.spread[at] + space.center[at]
@@ -56,7 +56,7 @@ class Em(PredictingImputer, frozen=True, tag="em"):
     example = "houses.csv -t price"
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        modes = {n: Fill(mode(batch.levels(n))) for n in columns if batch.kind(n) == "text"}
+        modes = {n: mode_fill(batch.levels(n)) for n in columns if batch.kind(n) == "text"}
         predictors = set(self.predictors(batch, context))
         used = predictors | (set(columns) - modes.keys())
         space, x, findings = self.training_matrix(batch, used, context)

@@ -2,6 +2,8 @@
 
 from typing import Annotated, ClassVar
 
+import numpy as np
+
 from fecli.arrays import Floats
 from fecli.numerics.runs import Flanks, Timeline
 from fecli.options import option
@@ -55,12 +57,15 @@ class InOrder(Filling, frozen=True, tag="fills-in-order"):
 
 def _interpolated(values: Floats, timeline: Timeline, flanks: Flanks) -> Floats:
     rows, times, filled = timeline.rows, timeline.times, values.copy()
-    first, last = values[rows[flanks.before]], values[rows[flanks.after]]
     elapsed = times[flanks.places] - times[flanks.before]
     whole = times[flanks.after] - times[flanks.before]
     # Between two rows of the same time, a gap is halfway.
     elapsed[whole == 0], whole[whole == 0] = 1, 2
-    filled[rows[flanks.places]] = first + (last - first) * elapsed / whole
+    ends = values[rows[np.stack([flanks.before, flanks.after])]]
+    # Units that are powers of two cost no digit, and keep the rise from overflowing.
+    _, exponents = np.frexp(np.abs(ends).max(axis=0))
+    first, last = np.ldexp(ends, -exponents)
+    filled[rows[flanks.places]] = np.ldexp(first + (last - first) * elapsed / whole, exponents)
     return filled
 
 

@@ -1,13 +1,10 @@
 """The methods that fill from similar rows of the same table."""
 
-from typing import Annotated
-
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
-from fecli.options import option
 from fecli.stages.impute.donors import Donors
 from fecli.stages.impute.filling import PredictingImputer
 from fecli.stages.method import Fit
-from fecli.stages.space import Standardize
+from fecli.stages.space import NeighborCount, Standardize
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
@@ -54,7 +51,7 @@ class Knn(DonorMethod, frozen=True, tag="knn"):
     term = "k均值填补"
     example = "houses.csv -t price --neighbors 3"
 
-    neighbors: Annotated[int, option("How many of the nearest rows are used.", ge=1)] = 5
+    neighbors: NeighborCount = 5
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         return self.enlist(batch, columns, self.predictors(batch, context), self.neighbors)

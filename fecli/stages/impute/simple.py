@@ -8,11 +8,12 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.errors import DataError, listing, quote
+from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import mean_and_std, quantiles
-from fecli.numerics.spans import stable_order
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns, with_fills
+from fecli.stages.impute.groups import Groups
 from fecli.stages.method import Fit
 from fecli.table.batch import Batch
 from fecli.table.change import Values
@@ -62,8 +63,13 @@ class Fills(Filling, frozen=True, tag="fills"):
         return dict(zip(gappy, filled, strict=True))
 
 
-def mode(levels: Levels) -> str:
-    return levels.names[levels.counts.argmax()]
+def mode_fill(text: Levels, groups: Groups | None = None) -> Fill:
+    overall = text.names[text.counts.argmax()]
+    if groups is None:
+        return Fill(overall)
+    used, modes = distinct_codes(groups.modes(np.where(text.missing, np.nan, text.codes)))
+    levels = [text.names[int(code)] for code in used]
+    return Fill(overall, np.where(modes < 0, np.nan, modes), levels)
 
 
 class Typical(Imputer, frozen=True):
@@ -74,33 +80,27 @@ class Typical(Imputer, frozen=True):
     def overall(self, values: Floats) -> float:
         raise NotImplementedError
 
-    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
-        """The statistic of each of `count` groups, given values with no gap. NaN if it has none."""
+    def per_group(self, values: Floats, groups: Groups) -> Floats:
         raise NotImplementedError
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         by = helper_columns(batch, context, self.by, "--by") if self.by else []
-        groups = batch.groups(by, gaps_are_levels=False) if by else None
+        levels = batch.groups(by, gaps_are_levels=False) if by else None
+        groups = None if levels is None else Groups.of(levels)
         found = map_columns(lambda name: self.fit_column(batch, name, groups), columns, len(batch))
         fills = dict(zip(columns, found, strict=True))
         return Fit(
-            Fills(fills, by, None if groups is None else Vocabulary(groups.names)),
+            Fills(fills, by, None if levels is None else Vocabulary(levels.names)),
             columns={name: {"fill": fill.value} for name, fill in fills.items()},
-            findings={} if groups is None else {"groups": len(groups.names)},
+            findings={} if levels is None else {"groups": len(levels.names)},
         )
 
-    def fit_column(self, batch: Batch, name: str, groups: Levels | None) -> Fill:
-        text = batch.levels(name) if batch.kind(name) == "text" else None
-        value = mode(text) if text else self.overall(batch.numbers(name))
-        if groups is None:
-            return Fill(value)
-        known = ~(batch.missing(name) | groups.missing)
-        codes, count = groups.codes[known], len(groups.names)
-        if text is None:
-            return Fill(value, self.per_group(batch.numbers(name)[known], codes, count))
-        used, modes = distinct_codes(_group_modes(text.codes[known].astype(float), codes, count))
-        levels = [text.names[int(code)] for code in used]
-        return Fill(value, np.where(modes < 0, np.nan, modes), levels)
+    def fit_column(self, batch: Batch, name: str, groups: Groups | None) -> Fill:
+        if batch.kind(name) == "text":
+            return mode_fill(batch.levels(name), groups)
+        values = batch.numbers(name)
+        overall = self.overall(values)
+        return Fill(overall) if groups is None else Fill(overall, self.per_group(values, groups))
 
 
 class Median(Typical, frozen=True, tag="median"):
@@ -114,13 +114,8 @@ class Median(Typical, frozen=True, tag="median"):
     def overall(self, values: Floats) -> float:
         return float(quantiles(values, [0.5])[0])
 
-    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
-        order = np.argsort(values)
-        ordered = np.append(values[order[stable_order(groups[order])]], np.nan)
-        sizes = np.bincount(groups, minlength=count)
-        starts = np.cumsum(sizes) - sizes
-        below, above = ordered[starts + (sizes - 1) // 2], ordered[starts + sizes // 2]
-        return np.where(sizes > 0, below / 2 + above / 2, np.nan)
+    def per_group(self, values: Floats, groups: Groups) -> Floats:
+        return groups.medians(values)
 
 
 class Auto(Median, frozen=True, tag="auto"):
@@ -131,7 +126,7 @@ class Auto(Median, frozen=True, tag="auto"):
 
     example = "houses.csv -t price"
 
-    def fit_column(self, batch: Batch, name: str, groups: Levels | None) -> Fill:
+    def fit_column(self, batch: Batch, name: str, groups: Groups | None) -> Fill:
         if batch.kind(name) == "text" and batch.missing(name).mean() > 0.05:
             return Fill("missing")
         return super().fit_column(batch, name, groups)
@@ -149,13 +144,8 @@ class Mean(Typical, frozen=True, tag="mean"):
     def overall(self, values: Floats) -> float:
         return mean_and_std(values)[0]
 
-    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
-        # Summing offsets from a member keeps the mean of a constant group exact.
-        member = np.full(count, np.nan)
-        member[groups] = values
-        sizes = np.maximum(np.bincount(groups, minlength=count), 1)
-        means: Floats = member + np.bincount(groups, values - member[groups], count) / sizes
-        return means
+    def per_group(self, values: Floats, groups: Groups) -> Floats:
+        return groups.means(values)
 
 
 class Mode(Typical, frozen=True, tag="mode"):
@@ -165,11 +155,11 @@ class Mode(Typical, frozen=True, tag="mode"):
     example = "houses.csv -t price"
 
     def overall(self, values: Floats) -> float:
-        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        return float(distinct[counts.argmax()])
+        distribution = Distribution.of(values)
+        return float(distribution.values[distribution.counts.argmax()])
 
-    def per_group(self, values: Floats, groups: Ints, count: int) -> Floats:
-        return _group_modes(values, groups, count)
+    def per_group(self, values: Floats, groups: Groups) -> Floats:
+        return groups.modes(values)
 
 
 class Constant(Imputer, frozen=True, kw_only=True, tag="constant"):
@@ -209,14 +199,3 @@ def _as_number(text: str) -> float | None:
         return number if math.isfinite(number := float(text)) else None
     except ValueError:
         return None
-
-
-def _group_modes(values: Floats, groups: Ints, count: int) -> Floats:
-    distinct, codes = distinct_codes(values)
-    pairs, sizes = np.unique(groups.astype(np.int64) * len(distinct) + codes, return_counts=True)
-    owners, codes = np.divmod(pairs, max(len(distinct), 1))
-    order = np.lexsort((-sizes, owners))
-    best = order[np.diff(owners, prepend=-1) > 0]
-    modes = np.full(count, np.nan)
-    modes[owners[best]] = distinct[codes[best]]
-    return modes
