@@ -203,3 +203,8 @@ def test_real_flows_with_constants_repeats_and_infinities(fecli, data, method):
     lines = (data / "real/cicids2017_friday_head.csv").read_bytes().splitlines(keepends=True)
     table = b"".join(lines[:1000] + [line for line in lines[1000:] if b"Infinity" in line])
     assert np.isfinite(fecli(f"outliers -m {method}", table).numbers("outlier_score")).all()
+
+
+def test_kmeans_on_fewer_rows_than_clusters_still_ranks_them(fecli):
+    scores = fecli("outliers -m kmeans", {"x": [1, 2, 3, 4, 100]}).numbers("outlier_score")
+    assert scores[-1] > 10 * scores[:-1].max()

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from fecli.arrays import Floats
 from fecli.models.threads import map_fits
@@ -15,7 +14,8 @@ from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
 from fecli.stages.outliers.density import DistanceMethod
 from fecli.stages.outliers.gaussian import Alpha
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out, learning_rows
+from fecli.stages.outliers.reference import learning_rows
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out
 from fecli.stages.space import Space
 from fecli.table.context import Context
 
@@ -53,14 +53,15 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
     term = "基于聚类的检测"
     example = "houses.csv -t price -c area,lot,built --clusters 3"
 
-    clusters: Annotated[int, option("The number of clusters.", ge=1)] = 8
+    clusters: Annotated[int, option("The number of clusters; at most half the rows.", ge=1)] = 8
 
     def detect(self, space: Space, x: Floats, context: Context) -> Detection:
         from sklearn import cluster
 
         random = context.random("outliers", "kmeans")
         rows, findings = learning_rows(x, 100_000, random)
-        count = min(self.clusters, len(Copies.find(rows).first))
+        # With a centre for each row, none would be far from one.
+        count = min(self.clusters, len(Copies.find(rows).first), max(len(rows) // 2, 1))
         starts = [
             cluster.KMeans(count, random_state=seed) for seed in random.integers(2**32, size=4)
         ]
@@ -70,9 +71,7 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
         detector = Centers(model.cluster_centers_[kept], self.power, space=space)
         scores = detector.scores(x)
         findings |= {"cluster_sizes": sizes[kept], "tiny_clusters": int((~kept).sum())}
-        return Detection(
-            replace(detector, threshold=far_out(scores, space.width, 1.5)), scores, findings
-        )
+        return Detection(detector, scores, far_out(scores, space.width, 1.5), findings)
 
 
 class Mixture(RowMethod, frozen=True, tag="mixture"):
@@ -110,7 +109,7 @@ class Mixture(RowMethod, frozen=True, tag="mixture"):
         ]
         threshold = float(quantiles(np.concatenate(draws), [1 - self.alpha])[0])
         findings |= {"weights": weights, "tiny_components": int((~kept).sum())}
-        return Detection(replace(detector, threshold=threshold), detector.scores(x), findings)
+        return Detection(detector, detector.scores(x), threshold, findings)
 
     def _best(self, rows: Floats, seed: int) -> Any:
         from sklearn.mixture import GaussianMixture

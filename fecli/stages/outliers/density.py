@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Annotated
 
 import numpy as np
-from msgspec.structs import replace
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.errors import DataError, UsageError
@@ -12,19 +11,11 @@ from fecli.numerics.copies import Copies
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
-from fecli.stages.outliers.rows import (
-    Detection,
-    Detector,
-    RowMethod,
-    by_blocks,
-    far_out,
-    reference_rows,
-)
-from fecli.stages.space import Space, Standardize
+from fecli.stages.outliers.reference import reference_rows
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, by_blocks, far_out
+from fecli.stages.space import NeighborCount, Space, Standardize
 from fecli.table.batch import Batch
 from fecli.table.context import Context
-
-NeighborCount = Annotated[int, option("How many of the nearest rows are used.", ge=1)]
 
 
 class Nearby(Detector, frozen=True):
@@ -118,9 +109,7 @@ class Knn(DistanceMethod, frozen=True, tag="knn"):
         reference, stored, _ = _reference(x, self.neighbors)
         detector = MeanDistance(x[stored], self.neighbors, self.power, space=space)
         scores = detector.scores(x)
-        return Detection(
-            replace(detector, threshold=far_out(scores[reference], space.width)), scores
-        )
+        return Detection(detector, scores, far_out(scores[reference], space.width))
 
 
 class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
@@ -157,9 +146,9 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
         distances, rows = Neighbors(points, self.power).others(x, count)
         eps = self.eps or far_out(distances[reference, -1], space.width)
         radii = distances[stored, -1]
-        detector = CoreDistance(points, count, self.power, radii, space=space, threshold=eps)
+        detector = CoreDistance(points, count, self.power, radii, space=space)
         findings = {} if self.contamination else {"eps": eps}
-        return Detection(detector, by_blocks(detector.judge, distances, rows), findings)
+        return Detection(detector, by_blocks(detector.judge, distances, rows), eps, findings)
 
 
 class Lof(DistanceMethod, frozen=True, tag="lof"):
@@ -185,6 +174,4 @@ class Lof(DistanceMethod, frozen=True, tag="lof"):
         reaches = by_blocks(lambda near, at: _reaches(near, radii[at]), distances, rows)[stored]
         detector = LocalFactor(points, self.neighbors, self.power, radii, reaches, space=space)
         scores = by_blocks(detector.judge, distances, rows)
-        return Detection(
-            replace(detector, threshold=far_out(scores[reference], space.width)), scores
-        )
+        return Detection(detector, scores, far_out(scores[reference], space.width))

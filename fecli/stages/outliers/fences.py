@@ -59,8 +59,8 @@ class Fences(Learned, frozen=True, tag="fences"):
 
     def apply(self, batch: Batch) -> Change:
         cells, rows = self.find(batch)
-        change = Change(counts={n: {"outliers": int(odd.sum())} for n, odd in cells.items()})
-        change.totals["outliers"] = int(rows.sum())
+        change = Change(counts={name: _counted(odd) for name, odd in cells.items()})
+        change.totals.update(_counted(rows))
         if self.action == "flag":
             change.added[self.flag] = rows
         elif self.action == "drop":
@@ -80,6 +80,10 @@ class Fences(Learned, frozen=True, tag="fences"):
             for name, odd in cells.items():
                 _average_neighbors(mended[name], odd, timeline)
         return mended
+
+
+def _counted(odd: Mask) -> dict[str, int]:
+    return {"outliers": int(np.count_nonzero(odd))}
 
 
 def _average_neighbors(clipped: Floats, odd: Mask, timeline: Timeline) -> None:

@@ -3,13 +3,13 @@
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from fecli.arrays import Floats
 from fecli.models.fitted import Tree, to_single
 from fecli.numerics.moments import quantiles
 from fecli.options import option
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod, column_medians, learning_rows
+from fecli.stages.outliers.reference import column_medians, learning_rows
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod
 from fecli.stages.space import Space
 from fecli.table.context import Context
 
@@ -46,8 +46,7 @@ class Forest(RowMethod, frozen=True, tag="forest"):
         detector = Isolation(trees, column_medians(x), space=space)
         scores = detector.scores(x)
         q1, q3 = quantiles(scores, [0.25, 0.75])
-        threshold = float(np.clip(q3 + 2.5 * (q3 - q1), 0.6, 0.7))
-        return Detection(replace(detector, threshold=threshold), scores)
+        return Detection(detector, scores, float(np.clip(q3 + 2.5 * (q3 - q1), 0.6, 0.7)))
 
 
 def _path_lengths(tree: Any, rows: int) -> Tree:

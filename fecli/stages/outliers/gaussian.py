@@ -46,10 +46,10 @@ class Gaussian(RowMethod, frozen=True, tag="gaussian"):
             # Constant and collinear columns add no degree of freedom.
             freedom = max(round(float(np.vdot(normal.precision, normal.covariance))), 1)
             threshold = chi_square_critical(self.alpha, freedom) ** 0.5
-            detector = Mahalanobis(normal, space=space, threshold=threshold)
+            detector = Mahalanobis(normal, space=space)
             before, odd = odd, detector.scores(rows) > threshold
             if (odd == before).all() or (refits and odd.mean() > 0.1) or odd.mean() > 0.5:
                 break
         findings = {"degrees_of_freedom": freedom, "refits": refits}
         findings |= {"sampled_rows": len(rows)} if len(rows) < len(x) else {}
-        return Detection(detector, detector.scores(x), findings)
+        return Detection(detector, detector.scores(x), threshold, findings)

@@ -10,7 +10,8 @@ from fecli.errors import DataError, UsageError, quote
 from fecli.options import option
 from fecli.stages.method import Fit
 from fecli.stages.outliers.fences import ACTION_HELP, Action, Threshold
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod, by_blocks, reference_rows
+from fecli.stages.outliers.reference import reference_rows
+from fecli.stages.outliers.rows import Detection, Detector, RowMethod, by_blocks
 from fecli.stages.space import Space
 from fecli.table.batch import Batch
 from fecli.table.choosing import NUMBERS, choose_columns
@@ -48,9 +49,8 @@ class Residuals(Detector, frozen=True, tag="residuals"):
         residuals, leverages, variances = self.parts(x)
         # A predictor that is missing makes the prediction that much less sure.
         doubts = np.isnan(x[:, 1:]) @ self.slopes**2
-        scores: Floats = np.abs(residuals) / np.sqrt(
-            variances * (1 - leverages) + doubts + _EXACT**2
-        )
+        errors = np.sqrt(variances * (1 - leverages) + doubts + _EXACT**2)
+        scores: Floats = np.abs(residuals) / errors
         return scores
 
 
@@ -127,9 +127,7 @@ class Regression(RowMethod, frozen=True, tag="regression"):
             lambda block: np.column_stack(detector.parts(block + means)), rows
         ).T
         detector = replace(
-            detector,
-            most_leverage=float(leverages.max()),
-            least_variance=float(variances.min()),
-            threshold=self.threshold,
+            detector, most_leverage=float(leverages.max()), least_variance=float(variances.min())
         )
-        return Detection(detector, detector.scores(x), {"r2": 1 - squares / (products[0, 0] or 1)})
+        findings = {"r2": 1 - squares / (products[0, 0] or 1)}
+        return Detection(detector, detector.scores(x), self.threshold, findings)

@@ -18,12 +18,12 @@ from fecli.stages.extremes import refuse_extremes
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.stages.outliers.excess import excess_warnings
 from fecli.stages.outliers.fences import ACTION_HELP, Action
-from fecli.stages.space import Space, complete_if_enough, sample_rows
+from fecli.stages.space import Space
 from fecli.table.batch import Batch
 from fecli.table.change import Change, Values
 from fecli.table.choosing import FEATURES
 from fecli.table.context import Context
-from fecli.table.levels import Levels
+from fecli.table.levels import MISSING, Levels
 
 _FEWEST_ROWS = 3
 _BLOCK_ROWS = 1 << 14
@@ -73,8 +73,9 @@ class Detector(Learned, frozen=True, kw_only=True):
 
 @dataclass
 class Detection:
-    detector: Detector  # with the method's own threshold
+    detector: Detector
     scores: Floats  # of the training rows
+    threshold: float  # the method's own cut-off
     findings: dict[str, Any] = field(default_factory=dict)
 
 
@@ -127,7 +128,7 @@ class RowMethod(ColumnMethod, frozen=True):
         )
 
     def _settle(self, found: Detection, batch: Batch) -> Detector:
-        threshold, names = found.detector.threshold, batch.name_set()
+        threshold, names = found.threshold, batch.name_set()
         if self.contamination is not None:
             ordered = np.sort(present(found.scores))
             cut = len(ordered) - round(self.contamination * len(ordered))
@@ -149,27 +150,6 @@ def by_blocks(work: Callable[..., Floats], *arrays: NDArray[Any]) -> Floats:
     return np.concatenate(list(ordered_map(lambda block: work(*block), blocks)))
 
 
-def reference_rows(x: Floats, fewest: int, usable: Mask | None = None) -> Mask:
-    """The rows to learn from: those without gaps, if there are enough."""
-    complete = np.asarray(~np.isnan(x).any(axis=1))
-    return complete_if_enough(complete, np.ones(len(x), bool) if usable is None else usable, fewest)
-
-
-def column_medians(x: Floats) -> Floats:
-    return np.array([quantiles(column, [0.5])[0] for column in x.T])
-
-
-def learning_rows(
-    x: Floats, most: int, random: "np.random.Generator"
-) -> tuple[Floats, dict[str, Any]]:
-    """Rows without gaps for a learner that takes none, and a finding if they are a sample."""
-    usable = reference_rows(x, 10)
-    rows = x[np.flatnonzero(usable)[sample_rows(int(usable.sum()), most, random)]]
-    if (gaps := np.isnan(rows)).any():
-        rows = np.where(gaps, column_medians(x), rows)
-    return rows, {"sampled_rows": most} if usable.sum() > most else {}
-
-
 def far_out(sizes: Floats, width: int, reach: float = 2.5) -> float:
     """A cut-off for distances and their ratios: a box plot's fence, on a log scale.
 
@@ -184,9 +164,9 @@ def far_out(sizes: Floats, width: int, reach: float = 2.5) -> float:
 
 
 def _blanked(values: Values, rows: Mask) -> Values:
-    return (
-        values.put(rows, -1, []) if isinstance(values, Levels) else np.where(rows, np.nan, values)
-    )
+    if isinstance(values, Levels):
+        return values.put(rows, MISSING, [])
+    return np.where(rows, np.nan, values)
 
 
 def _histogram(scores: Floats) -> dict[str, Any]:
