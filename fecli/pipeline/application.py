@@ -16,8 +16,8 @@ from fecli.pipeline.inversion import Inversion
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 from fecli.table.batch import Batch
-from fecli.table.cells import ColumnFormat
 from fecli.table.change import Change
+from fecli.table.precedent import ColumnFormat
 
 
 class ReplayOptions(Options, frozen=True):

@@ -75,7 +75,9 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
 
     def count(self, batch: Batch, name: str) -> list[int]:
         levels = batch.levels(name)
-        hashes, counts = _hashes(levels.names), levels.counts
+        hashes = _hashes(levels.names)
+        order = hashes.argsort()  # in order, a search among many stays in the cache
+        hashes, counts = hashes[order], levels.counts[order]
         bins = hashes % self.pools
         for position, level in enumerate(self.common, self.pools):
             bins[hashes == level] = position

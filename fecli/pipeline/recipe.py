@@ -16,9 +16,9 @@ from fecli.errors import DataError, FecliError, quote
 from fecli.models.predictor import Predictor
 from fecli.pipeline.baselines import Baseline
 from fecli.stages.method import Learned
-from fecli.table.cells import ColumnFormat
 from fecli.table.context import Context
 from fecli.table.options import ReadOptions
+from fecli.table.precedent import ColumnFormat
 
 FORMAT = 1
 

@@ -243,3 +243,9 @@ def test_steps_that_need_all_rows_see_them(fecli, monkeypatch):
     monkeypatch.setattr(csv_file, "block_bytes", lambda columns: 900)
     fecli("impute -m ffill --save r.json", "a,b\n1,x\n,x\n")
     assert set(fecli(APPLY, "a,b\n7,x\n" + ",x\n" * 2000).cells["a"]) == {"7"}
+
+
+def test_a_short_file_without_a_header_that_still_has_its_labels_is_refused(fecli):
+    fecli("impute --no-header -t column_3 --save r.json", "1,no,yes\n2,maybe,no\n")
+    assert "--names" in fecli("apply --recipe r.json", "3,yes\n", code=None).err
+    assert fecli("apply --recipe r.json", "3,no\n").cells == {"column_1": ["3"], "column_2": ["no"]}

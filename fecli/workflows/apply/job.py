@@ -11,8 +11,8 @@ from fecli.pipeline.inheritance import inherit
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Report
 from fecli.table.batch import Batch
-from fecli.table.cells import Cells, NotNumbers, Text, formats_from_flags
-from fecli.table.chunk import Chunk
+from fecli.table.cells import Cells, NotNumbers, formats_from_flags
+from fecli.table.chunk import Chunk, Text
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import Precedent
 from fecli.table.table import Table
