@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints
 
@@ -14,6 +15,12 @@ BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is 
 def present(values: Floats) -> Floats:
     gaps = np.isnan(values)
     return values[~gaps] if gaps.any() else values
+
+
+def without_infinities(values: NDArray[Any]) -> NDArray[Any]:
+    """The values, with a gap for each that has overflowed."""
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
 def bounds(values: Floats) -> tuple[float, float]:
@@ -58,7 +65,8 @@ def shape_of(values: Floats, counts: Ints | None = None) -> Shape:
             terms = deviations if counts is None else deviations * counts[at : at + BLOCK]
             sums[0] += terms.sum()
             for power in range(1, highest):
-                sums[power] += (terms := terms * deviations).sum()
+                terms = terms * deviations
+                sums[power] += terms.sum()
         return sums / rows
 
     mean = float(moments(0, 1)[0])

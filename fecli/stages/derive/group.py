@@ -1,7 +1,5 @@
 """Statistics of each row's group, learned from the training rows."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from typing import Annotated
 
@@ -11,6 +9,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.errors import UsageError
 from fecli.numerics.distribution import run_starts
+from fecli.numerics.moments import without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.derive.summaries import (
@@ -29,32 +28,21 @@ from fecli.table.context import Context
 from fecli.table.levels import MISSING, UNSEEN, Vocabulary, distinct_codes
 
 
-@dataclass
 class _Grouped:
-    """Values without gaps, and their groups. Each statistic has a last entry for unseen groups."""
+    """The statistics of values by group. Each has a last entry for unseen groups."""
 
-    values: Floats
-    codes: Ints
-    size: int
-
-    @classmethod
-    def table(cls, values: Floats, codes: Ints, groups: int, stats: list[Stat]) -> Floats:
+    def __init__(self, values: Floats, codes: Ints, groups: int) -> None:
         if not (known := ~np.isnan(values) & (codes >= 0)).all():
             values, codes = values[known], codes[known]
-        grouped = cls(values, codes.astype(np.intp), groups + 1)
+        self.values, self.codes, self.size = values, codes.astype(np.intp), groups + 1
+        self.count = np.bincount(self.codes, minlength=self.size)
+        self.sum = np.bincount(self.codes, values, self.size)
+
+    def table(self, stats: list[Stat]) -> Floats:
         with np.errstate(all="ignore"):
-            table = np.array([getattr(grouped, stat) for stat in stats], np.float64)
-        return np.where(np.isinf(table), np.nan, table)
+            return without_infinities(np.array([getattr(self, stat) for stat in stats], np.float64))
 
-    @cached_property
-    def count(self) -> Ints:
-        return np.bincount(self.codes, minlength=self.size)
-
-    @cached_property
-    def sum(self) -> Floats:
-        return np.bincount(self.codes, self.values, self.size).astype(np.float64)
-
-    @cached_property
+    @property
     def mean(self) -> Floats:
         return np.append(self.sum[:-1] / self.count[:-1], self.sum.sum() / self.count.sum())
 
@@ -134,7 +122,7 @@ class Group(Summarizer, frozen=True, tag="group"):
 
         def learn(name: str | None, rows: Ints | slice = slice(None)) -> Floats:
             values = amounts_of(batch, name, context.target)[rows]
-            return _Grouped.table(values, groups.codes[rows], len(groups.names), stats[name])
+            return _Grouped(values, groups.codes[rows], len(groups.names)).table(stats[name])
 
         table = np.concatenate(map_columns(learn, stats, len(batch)))
         learned = GroupTable(keys, Vocabulary(groups.names), list(outputs.values()), table)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.numerics.moments import without_infinities
 from fecli.table.levels import MISSING, Levels, Vocabulary
 
 Value = Floats | Levels
@@ -28,9 +29,7 @@ class Operation:
             raise FormulaError(f"{self.symbol!r} needs numbers, not text. Compare text with ==.")
         with np.errstate(all="ignore"):
             result = self.function(*operands)
-        if isinstance(result, Levels) or not np.isinf(result).any():
-            return result
-        return np.where(np.isinf(result), np.nan, result)
+        return result if isinstance(result, Levels) else without_infinities(result)
 
 
 def _keeping_gaps(function: Callable[[Floats, Floats], Any]) -> Callable[[Floats, Floats], Floats]:
@@ -51,7 +50,11 @@ def _as_numbers(*operands: Value) -> tuple[list[Floats], list[str] | None]:
 
 
 def _comparison(symbol: str, test: np.ufunc) -> Operation:
-    return Operation(symbol, 2, lambda *pair: _keeping_gaps(test)(*_as_numbers(*pair)[0]), True)
+    def compare(left: Value, right: Value) -> Floats:
+        numbers, _ = _as_numbers(left, right)
+        return _keeping_gaps(test)(*numbers)
+
+    return Operation(symbol, 2, compare, takes_text=True)
 
 
 def _not(a: Floats) -> Floats:

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.errors import DataError, UsageError, quote
-from fecli.numerics.moments import bounds
+from fecli.numerics.moments import bounds, without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.derive.lineup import Lineup
@@ -57,16 +57,12 @@ class History(Learned, frozen=True, tag="history"):
 
         def compute(wanted: Lag | Summary) -> Values:
             if isinstance(wanted, Lag):
-                return line.lagged(batch.values(wanted.column), wanted.rows)
+                return line.lagged(wanted.column, wanted.rows)
             values = amounts_of(batch, wanted.column, self.target).take(line.rows)
             if wanted.stat == "distinct":
                 return line.in_row_order(spans.distinct(distinct_codes(values)[1]))
             with np.errstate(all="ignore"):
-                figures = getattr(spans, wanted.stat)(values)
-            overflow = np.isinf(figures)
-            return line.in_row_order(
-                np.where(overflow, np.nan, figures) if overflow.any() else figures
-            )
+                return line.in_row_order(without_infinities(getattr(spans, wanted.stat)(values)))
 
         columns = map_columns(compute, self.outputs.values(), len(batch))
         return Change(added=dict(zip(self.outputs, columns, strict=True)))
