@@ -12,6 +12,10 @@ from fecli.table.change import Change
 from fecli.table.choosing import NUMBERS, Selection, choose_columns
 from fecli.table.context import Context
 
+Columns = Annotated[
+    list[str], column_list("Names, globs, @number or @text. By default, all that fit.", "-c")
+]
+
 
 class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
     """What a step learned: JSON values and arrays, with the names of its outputs fixed.
@@ -84,9 +88,7 @@ class ColumnMethod(Method, frozen=True):
     kinds: ClassVar[frozenset[Kind]] = NUMBERS
     named_kinds: ClassVar[frozenset[Kind] | None] = None  # those it takes when named, if more
 
-    columns: Annotated[
-        list[str], column_list("Names, globs, @number or @text. By default, all that fit.", "-c")
-    ] = []
+    columns: Columns = []
 
     def choose(self, batch: Batch, context: Context) -> Selection:
         return choose_columns(batch, context, self.columns, self.kinds, self.named_kinds)

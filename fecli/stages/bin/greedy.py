@@ -27,17 +27,20 @@ def chimerge_cuts(table: Ints, critical: float, bins: int, least_rows: int) -> I
     cuts = list(range(1, len(cells)))
     scores = [_chi_square(left, right) for left, right in pairwise(cells)]
 
+    def borders(at: int) -> range:
+        """The scores on either side of a bin."""
+        return range(max(at - 1, 0), min(at + 1, len(scores)))
+
     def merge(at: int) -> None:
         cells[at : at + 2] = [[a + b for a, b in zip(cells[at], cells[at + 1], strict=True)]]
         del cuts[at], scores[at]
-        for near in range(max(at - 1, 0), min(at + 1, len(scores))):
+        for near in borders(at):
             scores[near] = _chi_square(cells[near], cells[near + 1])
 
     while scores and ((least := min(scores)) < critical or len(cells) > bins):
         merge(scores.index(least))
     while scores and sum(smallest := min(cells, key=sum)) < least_rows:
-        at = cells.index(smallest)
-        merge(min(range(max(at - 1, 0), min(at + 1, len(scores))), key=scores.__getitem__))
+        merge(min(borders(cells.index(smallest)), key=scores.__getitem__))
     return np.array(cuts, np.intp)
 
 
@@ -59,7 +62,8 @@ def mdlp_cuts(before: Ints, bins: int, least_rows: int) -> Ints:
     while len(cuts) + 1 < bins:
         for start, end in spans:
             if found := _best_cut(before[start : end + 1] - before[start], least_rows):
-                heapq.heappush(offers, (-found[0], start, start + found[1], end))
+                gain, place = found
+                heapq.heappush(offers, (-gain, start, start + place, end))
         if not offers:
             break
         _, start, cut, end = heapq.heappop(offers)

@@ -30,8 +30,9 @@ def cheapest_cuts(cost: Callable[[Ints], Floats], cells: int, bins: int) -> Ints
             totals = costs + least[count - 1, : ends[-1]]
             last_start[count, ends] = starts = totals.argmin(axis=1)
             least[count, ends] = totals[ends - first, starts]
+    fewest = int(np.argmax(least[:, -1] <= least[:, -1].min() * (1 + 1e-12)))
     cuts = [cells]
-    for count in range(int(np.argmax(least[:, -1] <= least[:, -1].min() * (1 + 1e-12))), 1, -1):
+    for count in range(fewest, 1, -1):
         cuts.append(last_start[count, cuts[-1]])
     return np.array(cuts[:0:-1], np.intp)
 

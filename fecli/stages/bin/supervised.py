@@ -36,8 +36,7 @@ class Cells:
     def of(cls, values: Floats, members: list[Ints], pre_bins: int) -> "Cells":
         """Sorting each class apart is several times quicker than sorting rows with their labels."""
         parts = [sorted_present(values.take(rows)) for rows in members]
-        distinct = np.sort(np.concatenate([part[run_starts(part)] for part in parts]))
-        distinct = distinct[run_starts(distinct)]
+        distinct = _distinct(np.sort(np.concatenate([_distinct(part) for part in parts])))
         starts = np.arange(1, len(distinct))
         if len(distinct) > EXACT:
             starts = _pre_bin_starts(parts, distinct, pre_bins)
@@ -51,12 +50,17 @@ class Cells:
         return len(self.edges) + 1
 
 
+def _distinct(ordered: Floats) -> Floats:
+    return ordered[run_starts(ordered)]
+
+
 def _pre_bin_starts(parts: list[Floats], distinct: Floats, count: int) -> Ints:
     """Pre-bins of about equal counts, in which a common value stands alone."""
     stride = max(sum(map(len, parts)) // (count * 16), 1)
     sample = np.sort(np.concatenate([part[::stride] for part in parts]))
     starts = distinct.searchsorted(sample[np.arange(count) * len(sample) // count])
-    starts = np.union1d(starts, starts[1:][starts[1:] == starts[:-1]] + 1)
+    common = starts[1:][starts[1:] == starts[:-1]]
+    starts = np.union1d(starts, common + 1)
     return starts[(starts > 0) & (starts < len(distinct))]
 
 

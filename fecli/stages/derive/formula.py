@@ -16,7 +16,7 @@ from fecli.stages.method import Fit, Learned, Method
 from fecli.table.batch import Batch
 from fecli.table.change import Change
 from fecli.table.context import Context
-from fecli.table.levels import Levels
+from fecli.table.levels import MISSING, Levels
 from fecli.table.names import NameSet
 
 
@@ -41,8 +41,9 @@ class Assignment(msgspec.Struct, frozen=True, dict=True):
         except FormulaError as error:
             raise DataError(f"--set {quote(self.output)}: {error}") from None
         if isinstance(result, Levels):
-            is_blank = np.array([*(not name for name in result.names), True]).take(result.codes)
-            return Change(added={self.output: result.put(is_blank, -1, [])})
+            if "" in result.names:  # an empty text is a gap, as it is in a file
+                result = result.put(result.codes == result.names.index(""), MISSING, [])
+            return Change(added={self.output: result.compact()})
         undefined = np.isnan(result)
         for name in self.columns.values():
             undefined &= ~batch.missing(name)

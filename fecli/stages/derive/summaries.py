@@ -10,7 +10,7 @@ from fecli.arrays import Floats
 from fecli.errors import DataError, quote
 from fecli.options import column_list
 from fecli.stages.labels import refuse_target
-from fecli.stages.method import Method
+from fecli.stages.method import Columns, Method
 from fecli.table.batch import Batch
 from fecli.table.choosing import FEATURES, NUMBERS, Selection, choose_columns
 from fecli.table.context import Context
@@ -32,9 +32,7 @@ class Summary(msgspec.Struct, frozen=True, tag="summary"):
 
 
 class Summarizer(Method, frozen=True):
-    columns: Annotated[
-        list[str], column_list("Names, globs, @number or @text. By default, all that fit.", "-c")
-    ] = []
+    columns: Columns = []
     by: Annotated[list[str], column_list("The columns whose values make a group.")] = []
 
     def statistics(self) -> list[Stat]:

@@ -16,6 +16,7 @@ from fecli.table.choosing import TEXT
 from fecli.table.context import Context
 
 Part = Literal["length", "entropy", "digit_share", "word_count"]
+_PARTS: list[Part] = list(get_args(Part))
 _TEXTS = 2048  # so many at a time, so that a text's number and a code point share 32 bits
 _POINT_BITS = 21
 
@@ -46,10 +47,8 @@ class Measures(Rule, frozen=True):
     def apply(self, batch: Batch, name: str) -> Change:
         levels = batch.levels(name)
         blocks = (levels.names[at : at + _TEXTS] for at in range(0, len(levels.names), _TEXTS))
-        for_gaps = np.full((len(get_args(Part)), 1), np.nan)
-        table = dict(
-            zip(get_args(Part), np.hstack([*map(_measure, blocks), for_gaps]), strict=True)
-        )
+        for_gaps = np.full((len(_PARTS), 1), np.nan)
+        table = dict(zip(_PARTS, np.hstack([*map(_measure, blocks), for_gaps]), strict=True))
         made: dict[str, Values] = {
             output: table[part].take(levels.codes) for part, output in self.outputs.items()
         }
@@ -71,7 +70,7 @@ class Text(ColumnMethod, frozen=True, tag="text"):
     example = "houses.csv -t price -c notes"
 
     parts: Annotated[list[Part], option("The parts to add.")] = msgspec.field(
-        default_factory=lambda: list(get_args(Part))
+        default_factory=_PARTS.copy
     )
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:

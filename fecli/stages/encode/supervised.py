@@ -1,6 +1,6 @@
 """Encodings that learn from the target."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,8 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         target = feature_target(self, columns, context)
         labels = class_codes(target.values(batch)) if target.classes else target.values(batch)
         out_of_fold = OutOfFold.of(self, batch, context, self.folds)
-        claim, several = batch.name_set().claim, target.classes if len(target.classes) > 2 else []
+        claim = batch.name_set().claim
+        several = target.classes if len(target.classes) > 2 else []
         outputs = {n: [claim(f"{n}_{label}") for label in several] or [n] for n in columns}
 
         def fit_column(name: str) -> ColumnFit[Code]:
@@ -72,7 +73,7 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         weight = self.smoothing
         if weight is None:
             weight = _bayes_weight(counts, pulls, variance)
-        # The last slot has held the gaps, as one more level. It now serves unseen ones.
+        # The gaps have counted as one more level. Their slot now serves unseen ones.
         pulls[:, -1] = 0
         table = prior[:, None] + pulls / np.where(counts > 0, counts + weight, 1)
         if target.classes:
@@ -80,19 +81,23 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         return table, weight
 
 
-# For each outcome its prior; for each slot its rows; for both the sum of the rows' distances
-# from the prior; and the variance of all outcomes together.
-Sums = tuple[Floats, Ints, Floats, float]
+class _Sums(NamedTuple):
+    """An outcome is a class or the amount. The last slot holds the gaps."""
+
+    prior: Floats  # by outcome
+    counts: Ints  # the rows by slot
+    pulls: Floats  # by outcome and slot, the sum of the rows' distances from the prior
+    variance: float  # of all outcomes together
 
 
-def _class_sums(codes: Ints, size: int, labels: Ints, classes: int) -> Sums:
+def _class_sums(codes: Ints, size: int, labels: Ints, classes: int) -> _Sums:
     table = contingency(codes, size, labels, classes).T
     counts = table.sum(axis=0)
     prior = table.sum(axis=1) / counts.sum() if counts.any() else np.full(classes, 1 / classes)
-    return prior, counts, table - np.outer(prior, counts), float(prior @ (1 - prior))
+    return _Sums(prior, counts, table - np.outer(prior, counts), float(prior @ (1 - prior)))
 
 
-def _amount_sums(codes: Ints, size: int, labels: Floats) -> Sums:
+def _amount_sums(codes: Ints, size: int, labels: Floats) -> _Sums:
     if (unlabelled := np.isnan(labels)).any():
         codes, labels = codes[~unlabelled], labels[~unlabelled]
     rows = max(len(labels), 1)
@@ -100,7 +105,7 @@ def _amount_sums(codes: Ints, size: int, labels: Floats) -> Sums:
     slots, distances = np.where(codes < 0, size, codes), labels - prior
     counts = np.bincount(slots, minlength=size + 1)
     pulls = np.bincount(slots, distances, minlength=size + 1).astype(np.float64)
-    return prior, counts, pulls[None], float(np.square(distances).sum() / rows)
+    return _Sums(prior, counts, pulls[None], float(np.square(distances).sum() / rows))
 
 
 def _bayes_weight(counts: Ints, pulls: Floats, variance: float) -> float:

@@ -16,6 +16,8 @@ from fecli.stages.transform.methods import Transform
 from fecli.stages.transform.rules import PositivePower, Power, Shape, SignedPower
 from fecli.table.batch import Batch
 
+_LEAST_POWER = 0.01  # halving stops here, where the curve is all but a logarithm
+
 
 class PowerTransform(Transform, frozen=True):
     power: Annotated[
@@ -29,22 +31,25 @@ class PowerTransform(Transform, frozen=True):
     def shape(self, column: Distribution, batch: Batch, name: str) -> ColumnFit[Shape]:
         curve, warning = self._fitted(self.family(column, batch, name), column), None
         if _merges(curve, column.values):
-            curve = self._fitted(replace(curve, scale=curve.typical_size(column)), column)
-            wanted = curve.power
-            # Mostly equal values with a long tail ask for an extreme power, and no scale helps.
-            while self.power is None and abs(curve.power) > 0.01 and _merges(curve, column.values):
-                curve = replace(curve, power=curve.power / 2)
-            if curve.power != wanted:
-                warning = (
-                    f"lambda {wanted:.3g} would merge distinct values, so it is {curve.power:.3g}."
-                )
-            elif _merges(curve, column.values):
-                warning = f"lambda {wanted:.3g} merges distinct values. Give a --lambda nearer 0."
+            curve, warning = self._tamed(curve, column)
         is_condensed = self.power is None and len(column) > CELLS
         findings = {"lambda": curve.power, "scale": curve.scale, "approximate": is_condensed}
         if isinstance(curve, PositivePower):
             findings["shift"] = curve.shift
         return ColumnFit(curve, findings, warning)
+
+    def _tamed(self, curve: Power, column: Distribution) -> tuple[Power, str | None]:
+        """A curve that keeps the values apart, and a warning if scaling them was not enough."""
+        curve = self._fitted(replace(curve, scale=curve.typical_size(column)), column)
+        if not _merges(curve, column.values):
+            return curve, None
+        wanted = f"lambda {curve.power:.3g}"
+        if self.power is not None or abs(curve.power) <= _LEAST_POWER:
+            return curve, f"{wanted} merges distinct values. Give a --lambda nearer 0."
+        # Mostly equal values with a long tail ask for an extreme power, and no scale helps.
+        while abs(curve.power) > _LEAST_POWER and _merges(curve, column.values):
+            curve = replace(curve, power=curve.power / 2)
+        return curve, f"{wanted} would merge distinct values, so it is {curve.power:.3g}."
 
     def _fitted(self, curve: Power, column: Distribution) -> Power:
         if self.power is not None:
