@@ -89,10 +89,14 @@ def sorted_quantiles(ordered: Floats, shares: Sequence[float] | Floats) -> Float
     return at_ranks(ordered, np.asarray(shares) * (len(ordered) - 1))
 
 
-def at_ranks(ordered: Floats, ranks: Floats) -> Floats:
-    """The values at these positions, which may lie between two."""
-    below, above = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
-    between: Floats = below + (above / 2 - below / 2) * (ranks % 1) * 2
+def at_ranks(ordered: Floats, ranks: Floats | Ints, parts: int = 1) -> Floats:
+    """The values at these positions, which may lie between two.
+
+    Positions that are counted in whole `parts` of a rank lose no digits, however large they are.
+    """
+    whole, rest = np.divmod(ranks, parts)
+    below, above = ordered[whole.astype(int)], ordered[whole.astype(int) + (rest > 0)]
+    between: Floats = below + (above / 2 - below / 2) * (rest / parts) * 2
     return between
 
 
