@@ -173,6 +173,11 @@ class TestSupervised:
         assert "leak" in cut(fecli, f"-m {method} -c y", [1, 2], [0, 1], code=2).err
         assert "'y'" in cut(fecli, f"-m {method}", [1, 2], [None, None], code=1).err
 
+    def test_a_target_of_one_class_warns(self, fecli, method):
+        result = cut(fecli, f"-m {method}", [1, 2, 3], [0, 0, None])
+        assert found(result)["edges"] == []
+        assert "one class only" in result.err
+
 
 def test_entropy_makes_no_cut_that_gains_nothing(fecli):
     assert found(cut(fecli, "-m entropy", range(40), [0] * 20 + [1] * 20))["edges"] == [19.5]

@@ -137,6 +137,18 @@ def test_connections_in_the_last_minute_is_one_command(fecli, samples):
     assert (frame.columns[-1], frame.shape[1]) == ("count_60s_by_source", 13)
 
 
+@pytest.mark.parametrize("start", [-20, 0, 1_700_000_000])
+def test_a_time_exactly_a_window_ago_is_inside(fecli, start):
+    times = [f"{start + step / 10:.1f}" for step in range(400)]
+    counts = fecli("derive -m window --time t --window 300ms", {"t": times}).numbers("count_300ms")
+    assert counts.tolist() == [0, 1, 2] + [3] * 397
+
+
+def test_a_lag_longer_than_the_table_is_all_gaps(fecli):
+    result = fecli("derive -m window -c x,g --lags 5", {"x": [1, 2], "g": ["a", "b"]})
+    assert result.cells["x_lag_5"] == result.cells["g_lag_5"] == ["", ""]
+
+
 def test_a_huge_value_costs_later_windows_no_digits(fecli):
     result = fecli("derive -m window -c x --window 2", {"x": [1e20, 1, 2, 3, 4]})
     assert result.cells["x_mean_2"][-2:] == ["1.5", "2.5"]

@@ -9,16 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
-
-
-def total_entropy(counts: Ints) -> Floats:
-    """Rows times their class entropy, in bits. The first axis holds the classes."""
-    rows = counts.sum(axis=0)
-    bits: Floats = rows * np.log2(np.maximum(rows, 1))
-    for members in counts:
-        bits -= members * np.log2(np.maximum(members, 1))
-    return bits
+from fecli.arrays import Ints
+from fecli.stages.bin.cells import total_entropy
 
 
 def chimerge_cuts(table: Ints, critical: float, bins: int, least_rows: int) -> Ints:
@@ -75,14 +67,15 @@ def mdlp_cuts(before: Ints, bins: int, least_rows: int) -> Ints:
 def _best_cut(before: Ints, least_rows: int) -> tuple[float, int] | None:
     """The gain in bits and the place of the best cut, if it pays for its own description."""
     whole, sizes = before[-1], before.sum(axis=1)
-    bits = total_entropy(before.T) + total_entropy((whole - before).T)
+    bits = total_entropy(sizes, before.T) + total_entropy(sizes[-1] - sizes, (whole - before).T)
     bits[np.minimum(sizes, sizes[-1] - sizes) < least_rows] = np.inf
     cut = int(bits.round(9).argmin())
     if np.isinf(bits[cut]):
         return None
     parts = np.stack([whole, before[cut], whole - before[cut]], axis=1)
-    totals, classes = total_entropy(parts), np.count_nonzero(parts, axis=0)
-    joined, left, right = classes * totals / parts.sum(axis=0)
+    rows, classes = parts.sum(axis=0), np.count_nonzero(parts, axis=0)
+    totals = total_entropy(rows, parts)
+    joined, left, right = classes * totals / rows
     price = math.log2(sizes[-1] - 1) + math.log2(3 ** int(classes[0]) - 2) - joined + left + right
     gain = float(totals[0] - bits[cut])
     return (gain, cut) if gain > price else None

@@ -2,72 +2,26 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.errors import quote
 from fecli.numerics.counts import chi_square_critical
-from fecli.numerics.distribution import run_starts
-from fecli.numerics.moments import sorted_present
+from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.stages.bin.binner import EXACT, Binner, Cuts
-from fecli.stages.bin.greedy import chimerge_cuts, mdlp_cuts, total_entropy
+from fecli.stages.bin.cells import Cells, total_entropy
+from fecli.stages.bin.greedy import chimerge_cuts, mdlp_cuts
 from fecli.stages.bin.optimal import cheapest_cuts, monotonic_cuts
 from fecli.stages.labels import feature_target
+from fecli.stages.method import Fit
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
 BinLimit = Annotated[int | None, option("The most bins.", ge=2)]
 MinSize = Annotated[float, option("The least rows in a bin: a share, or a count.", ge=0)]
-
-
-@dataclass(frozen=True)
-class Cells:
-    """A column's labelled rows, counted in the finest bins that a search may keep apart."""
-
-    edges: Floats  # between the cells, midway between neighbouring values
-    before: Ints  # for each cell and for the end, the rows of each class that come before it
-    totals: Ints  # the rows of each class, gaps included
-    is_approximate: bool
-
-    @classmethod
-    def of(cls, values: Floats, members: list[Ints], pre_bins: int) -> "Cells":
-        """Sorting each class apart is several times quicker than sorting rows with their labels."""
-        parts = [sorted_present(values.take(rows)) for rows in members]
-        distinct = _distinct(np.sort(np.concatenate([_distinct(part) for part in parts])))
-        starts = np.arange(1, len(distinct))
-        if len(distinct) > EXACT:
-            starts = _pre_bin_starts(parts, distinct, pre_bins)
-        below, above = distinct[starts - 1], distinct[starts]
-        borders = np.concatenate([[-np.inf], above, [np.inf]])
-        before = np.stack([part.searchsorted(borders) for part in parts], axis=1)
-        totals = np.array([len(rows) for rows in members])
-        return cls(_midway(below, above), before, totals, len(distinct) > EXACT)
-
-    def __len__(self) -> int:
-        return len(self.edges) + 1
-
-
-def _distinct(ordered: Floats) -> Floats:
-    return ordered[run_starts(ordered)]
-
-
-def _pre_bin_starts(parts: list[Floats], distinct: Floats, count: int) -> Ints:
-    """Pre-bins of about equal counts, in which a common value stands alone."""
-    stride = max(sum(map(len, parts)) // (count * 16), 1)
-    sample = np.sort(np.concatenate([part[::stride] for part in parts]))
-    starts = distinct.searchsorted(sample[np.arange(count) * len(sample) // count])
-    common = starts[1:][starts[1:] == starts[:-1]]
-    starts = np.union1d(starts, common + 1)
-    return starts[(starts > 0) & (starts < len(distinct))]
-
-
-def _midway(below: Floats, above: Floats) -> Floats:
-    """The middles, in 15 digits where that still parts the two: 0.15, not 0.15000000000000002."""
-    middles = np.array([float(f"{middle:.15g}") for middle in (below / 2 + above / 2).tolist()])
-    return np.where((below < middles) & (middles <= above), middles, above)
 
 
 class Supervised(Binner, frozen=True):
@@ -97,6 +51,17 @@ class Supervised(Binner, frozen=True):
             return Cuts(cells.edges[starts - 1], cells.is_approximate)
 
         return cut
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        fit = super().fit(batch, columns, context)
+        target = context.need_target(self.tag())
+        first, last = bounds(target.values(batch))
+        if first == last:
+            fit.warnings.append(
+                f"the target {quote(target.name)} has rows of one class only, so each column "
+                "becomes a single bin. Give more rows, or use the method frequency."
+            )
+        return fit
 
 
 class ChiMerge(Supervised, frozen=True, tag="chimerge"):
@@ -131,13 +96,17 @@ class Entropy(Supervised, frozen=True, tag="entropy"):
     bins: BinLimit = 5
 
     def search(self, cells: Cells, least_rows: int) -> Ints:
-        before = np.ascontiguousarray(cells.before.T)
+        by_class, rows = np.ascontiguousarray(cells.before.T), cells.before.sum(axis=1)
 
         def cost(ends: Ints) -> Floats:
-            counts = before[:, ends, None] - before[:, None, : ends[-1]]
-            return np.where(counts.sum(axis=0) >= least_rows, total_entropy(counts), np.inf)
+            def within(before: Ints) -> Ints:
+                return before[ends, None] - before[: ends[-1]]
 
-        most = max(int(before[:, -1].sum()) // least_rows, 1)
+            sizes = within(rows)
+            bits = total_entropy(sizes, map(within, by_class))
+            return np.where(sizes >= least_rows, bits, np.inf)
+
+        most = max(int(rows[-1]) // least_rows, 1)
         return cheapest_cuts(cost, len(cells), min(self.bins or most, most))
 
 
