@@ -1,31 +1,13 @@
 """`fecli run`: a YAML pipeline in one process, which reads once and writes once."""
 
-from dataclasses import dataclass, field
-
-import numpy as np
-
-from fecli.arrays import Ints
-from fecli.models.predictor import Predictor
-from fecli.pipeline.leaks import order_leaks
-from fecli.pipeline.replay import Replay
-from fecli.pipeline.report import Report
-from fecli.pipeline.training import Training
-from fecli.sampling.description import describe_split
-from fecli.sampling.splitter import Fold
-from fecli.table.batch import Batch, interleave
-from fecli.table.change import Change
 from fecli.table.context import RoleOptions
-from fecli.table.levels import MISSING, Levels
 from fecli.table.options import ReadOptions, WriteOptions
-from fecli.table.writing import TableWriter
 from fecli.workflows.cluster import ClusterOptions
 from fecli.workflows.command import Command, Outcome, Request
-from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, SaveOption, write_parts
-from fecli.workflows.evaluate.model_plan import ModelPlan
+from fecli.workflows.delivery import Delivery, IntoOption, OutputOptions, SaveOption
 from fecli.workflows.inputs import Input, SampleOption, columns_used
 from fecli.workflows.run.execution import Execution
 from fecli.workflows.run.plan import RunPlan
-from fecli.workflows.stale_parts import StaleParts
 
 
 def run_pipeline(request: Request) -> Outcome:
