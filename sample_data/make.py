@@ -99,7 +99,21 @@ def clusters(rng, rows=300):
     }
 
 
+def sensor(rng, rows=720):
+    """A month of hourly readings, in which -200 means none."""
+    times = pd.date_range("2026-06-01", periods=rows, freq="h")
+    weather = pd.Series(rng.normal(0, 12, rows)).ewm(span=48, adjust=False).mean().to_numpy()
+    temperature = 17 - 5 * np.cos((times.hour - 3) * np.pi / 12).to_numpy() + weather
+    ozone = 20 + 2.5 * np.roll(temperature, 1) + rng.normal(0, 3, rows)
+    return {
+        "date": times.strftime("%d/%m/%Y"),
+        "hour": times.strftime("%H:%M"),
+        "temperature": with_gaps(rng, temperature.round(1), 0.04, "-200"),
+        "ozone": with_gaps(rng, ozone.round(1), 0.02, "-200"),
+    }
+
+
 if __name__ == "__main__":
-    for seed, make in enumerate([flows, houses, scored, clusters]):
+    for seed, make in enumerate([flows, houses, scored, clusters, sensor]):
         table = pd.DataFrame(make(np.random.default_rng(seed)))
         table.to_csv(HERE / f"{make.__name__}.csv", index=False, lineterminator="\n")
