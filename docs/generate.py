@@ -65,8 +65,9 @@ def commands_page():
     shared = {group: names for group, names in users.items() if len(names) > 2}
     blocks = [
         "# Commands",
-        "Every long flag is also a YAML key. `-q` hides warnings, and `-v` shows the summary even "
-        "when standard error is not a terminal. [methods.md](methods.md) has their methods.",
+        "The long flags below, `--config` aside, are also YAML keys. Every command also takes "
+        "`-q`, which hides warnings, and `-v`, which shows the summary even when standard error is "
+        "not a terminal. [methods.md](methods.md) has the methods and their options.",
     ]
     for command in commands:
         own = fields(*(group for group in command.groups if group not in shared))
