@@ -138,3 +138,13 @@ def test_lasso_treats_two_levels_like_a_number(select, tangled):
     as_number = select(flags, x.assign(a=(x.a > 1) * 1, y=y)).found.score
     as_text = select(flags, x.assign(a=np.where(x.a > 1, "high", "low"), y=y)).found.score
     assert as_text.to_dict() == pytest.approx(as_number.to_dict(), abs=1e-6)
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_forward_does_not_take_the_luckiest_of_much_noise(select, has_classes):
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(300, 150))).add_prefix("x")
+    y = x.x0 + x.x1 + rng.normal(size=300)
+    result = select("-m forward -t y --folds 3", x.assign(y=y > 0 if has_classes else y))
+    assert result.kept == {"x0", "x1"}
+    assert set(result.found.index) == set(x)

@@ -1,5 +1,6 @@
 """Wrappers that search among subsets of the features."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -12,9 +13,11 @@ from fecli.options import option
 from fecli.stages.select.selector import Merit, Ranking
 from fecli.stages.select.wrapper import Judge, Subset, Wrapper
 from fecli.table.batch import Batch
+from fecli.table.change import Change
 from fecli.table.context import Context
 
 _LOOK_AHEAD = 3  # greedy steps past the choice, in case features help only together
+_PROBES = 100
 _MOST_EXHAUSTIVE = 15
 _DRAWS_AT_ONCE = 16
 
@@ -47,25 +50,49 @@ class Forward(SubsetSearch, frozen=True, tag="forward"):
 
     It stops at --top features, or else after three steps that do not help, and keeps the smallest
     subset on its path that is as good as the best: within one standard error over the folds, or a
-    thousandth of the gain. `score` is what a feature added to the metric. Each step tries every
-    feature that is left, so filter thousands of them first.
+    thousandth of the gain. Of over 100 features the best would often help by luck, so a step must
+    also gain more than that many columns of noise would. `score` is what a feature added to the
+    metric. Each step tries every feature that is left, so filter thousands of them first.
     """
 
     term = "子集选择"
     example = "houses.csv -t price -c area,lot,rooms,built,town"
 
+    def judge(self, batch: Batch, columns: list[str], context: Context) -> Judge:
+        """Of a wide table, it also knows some columns of noise: the probes."""
+        if self.top is not None or len(columns) <= _PROBES:
+            return super().judge(batch, columns, context)
+        names, random = batch.name_set(), context.random("select", "forward")
+        probes = [names.claim("noise") for _ in range(_PROBES)]
+        batch = batch.patch(Change(added={name: random.normal(size=len(batch)) for name in probes}))
+        return super().judge(batch, columns + probes, context)
+
     def search(self, judge: Judge, columns: list[str], context: Context) -> Search:
-        wanted = self.wanted(len(columns))
+        wanted, probes = self.wanted(len(columns)), judge.columns[len(columns) :]
         path, current = [], Subset()
         bases: dict[str, Subset] = {}
         while len(current) < (wanted or len(columns)):
             rest = [name for name in columns if name not in current]
             bases |= dict.fromkeys(rest, current)
+            lucky = _lucky_loss(judge, [current | {name} for name in probes], len(rest))
             path.append(current := judge.best([current | {name} for name in rest]))
-            chosen = current if wanted else judge.smallest_good(path)
+            if len(path) == 1 or judge.means([current])[0] <= lucky:
+                chosen = current if wanted else judge.smallest_good(path)
             if len(current) - len(chosen) >= _LOOK_AHEAD:
                 break
         return Search(path, chosen, bases)
+
+
+def _lucky_loss(judge: Judge, probed: list[Subset], tries: int) -> float:
+    """A loss that the best of so many columns of noise would seldom reach.
+
+    From the probes' median to their best tenth, luck gets five times as rare. Its tail is about
+    exponential, so each further step of that length makes it five times as rare again.
+    """
+    if not probed:
+        return math.inf
+    tenth, median = np.quantile(judge.means(probed), [0.1, 0.5], method="lower").tolist()
+    return float(tenth - (median - tenth) * math.log(tries, 5))
 
 
 class Backward(SubsetSearch, frozen=True, tag="backward"):

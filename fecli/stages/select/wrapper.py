@@ -27,6 +27,8 @@ _TOLERANCE = 0.001
 
 
 class CrossValidated(Sampled, frozen=True):
+    weighs_rows = True
+
     folds: Annotated[int, option("The number of folds.", ge=2)] = 5
 
     def validation(
@@ -61,17 +63,15 @@ class Wrapper(CrossValidated, frozen=True):
         return find_metric(self.metric or usual, target)
 
     def judge(self, batch: Batch, columns: list[str], context: Context) -> "Judge":
-        metric = self.measure(context)
-        return Judge(
-            self.validation(batch, columns, context, self.learner(context)), metric, columns
-        )
+        metric, learner = self.measure(context), self.learner(context)
+        return Judge(self.validation(batch, columns, context, learner), metric, columns)
 
 
 class Judge:
     """Cross-validates subsets of the columns, side by side and each only once."""
 
     def __init__(self, validation: Validation, metric: Metric[Trial], columns: list[str]) -> None:
-        self.validation, self.metric = validation, metric
+        self.validation, self.metric, self.columns = validation, metric, columns
         self._losses: dict[Subset, Floats] = {}
         full, empty = self._by_fold([Subset(columns), Subset()])
         # A fold may lack what the metric needs, such as a row of the rare class.
