@@ -44,9 +44,14 @@ class TextInput(msgspec.Struct, frozen=True, tag="text"):
     def labels(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.vocabulary.levels]
 
+    def for_trees(self) -> "TextInput":
+        return self
+
     def ones(self, batch: Batch, start: int, nowhere: int) -> Ints:
+        # The codes of unseen levels and of gaps are -2 and -1.
+        places = [*range(start, start + len(self.vocabulary)), nowhere, nowhere]
         codes = self.vocabulary.codes(batch.levels(self.name))
-        return np.where(codes >= 0, codes + np.intp(start), nowhere)
+        return np.array(places, np.int32).take(codes)
 
 
 class Design(msgspec.Struct, frozen=True):
@@ -71,7 +76,7 @@ class Design(msgspec.Struct, frozen=True):
         return cls(map_columns(fit_input, columns, len(batch)))
 
     def for_trees(self) -> "Design":
-        return Design([e.for_trees() if isinstance(e, NumberInput) else e for e in self.inputs])
+        return Design([each.for_trees() for each in self.inputs])
 
     @property
     def columns(self) -> list[str]:
@@ -89,13 +94,13 @@ class Design(msgspec.Struct, frozen=True):
         batch.load(self.columns)
         *starts, width = np.cumsum([0, *(len(each.labels()) for each in self.inputs)]).tolist()
         placed = list(zip(starts, self.inputs, strict=True))
-        places = [at for at, each in placed if isinstance(each, NumberInput)]
-        numbers = np.empty((len(batch), len(places)), order="F")
-        for index, each in enumerate(e for e in self.inputs if isinstance(e, NumberInput)):
-            numbers[:, index] = each.numbers(_alone(batch, each.name))
-        texts = [(at, each) for at, each in placed if isinstance(each, TextInput)]
-        ones = [each.ones(_alone(batch, each.name), at, width) for at, each in texts]
-        return Packed(numbers, np.array(places, np.intp), ones, width)
+        numbers = {at: each for at, each in placed if isinstance(each, NumberInput)}
+        texts = {at: each for at, each in placed if isinstance(each, TextInput)}
+        matrix = np.empty((len(batch), len(numbers)), order="F")
+        for index, each in enumerate(numbers.values()):
+            matrix[:, index] = each.numbers(_alone(batch, each.name))
+        ones = [each.ones(_alone(batch, each.name), at, width) for at, each in texts.items()]
+        return Packed(matrix, np.fromiter(numbers, np.intp), ones, width)
 
     def matrix(self, batch: Batch) -> Floats:
         return self.packed(batch).dense()

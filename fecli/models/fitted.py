@@ -67,10 +67,9 @@ class Tree(msgspec.Struct, frozen=True):
         rows = np.flatnonzero(ends >= 0)
         nodes = ends[rows]
         while len(rows):
-            right = cells.take(rows * width + self.columns.take(nodes)) > self.thresholds.take(
-                nodes
-            )
-            ends[rows] = nodes = self.children.take(2 * nodes + right)
+            values = cells.take(rows * width + self.columns.take(nodes))
+            goes_right = values > self.thresholds.take(nodes)
+            ends[rows] = nodes = self.children.take(2 * nodes + goes_right)
             if (done := nodes < 0).any():
                 rows, nodes = rows[~done], nodes[~done]
         return self.leaves.take(~ends, axis=0)

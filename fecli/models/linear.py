@@ -23,7 +23,8 @@ class Linear(msgspec.Struct, frozen=True):
         # A few columns are picked out; many would cost more than multiplying the rest by zero.
         if 4 * len(used := np.flatnonzero(coefficients.any(axis=1))) < len(coefficients):
             coefficients, x = coefficients[used], x.columns(used)
-        outputs: Floats = x.combine(coefficients.T).T + self.intercepts
+        outputs: Floats = x.combine(coefficients.T).T
+        outputs += self.intercepts
         return outputs
 
     def probabilities(self, x: Matrix) -> Floats:
@@ -37,7 +38,9 @@ class Linear(msgspec.Struct, frozen=True):
 
 
 def softmax(margins: Floats) -> Floats:
-    odds: Floats = np.exp(margins - margins.max(axis=1, keepdims=True))
+    """In place."""
+    margins -= margins.max(axis=1, keepdims=True)
+    odds: Floats = np.exp(margins, out=margins)
     odds /= odds.sum(axis=1, keepdims=True)
     return odds
 
@@ -87,7 +90,7 @@ class Gram:
         """The fit on those columns alone; it has a coefficient for each of them."""
         kept = np.arange(len(self.x_mean)) if columns is None else columns
         if not isinstance(self.xx, Factors):
-            coefficients = _solve_penalized(self.xx[np.ix_(kept, kept)], self.xy[kept], alpha)
+            coefficients = _solve_penalized(self.xx[kept[:, None], kept], self.xy[kept], alpha)
         elif len(x := self.xx.x[:, kept]) >= len(kept):
             coefficients = _solve_penalized(x.T @ x, self.xy[kept], alpha)
         else:
@@ -97,7 +100,7 @@ class Gram:
 
 
 def _solve_penalized(system: Floats, aims: Floats, alpha: float) -> Floats:
-    system[np.diag_indices_from(system)] += alpha
+    system.flat[:: len(system) + 1] += alpha  # the diagonal
     if alpha > 1e-13 * system.diagonal().max(initial=0):
         return np.asarray(np.linalg.solve(system, aims), np.float64)
     # The penalty is lost in rounding, so the system may be singular.

@@ -50,7 +50,8 @@ class Problem:
         design = Design.fit(batch, columns, scaled=scaled)
         self.design = design if learner.needs_scale else design.for_trees()
         self.weights = row_weights(batch, context)
-        if not len(batch) or (self.weights is not None and not self.weights.any()):
+        self.total_weight = len(batch) if self.weights is None else float(self.weights.sum())
+        if not self.total_weight:
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
         self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
         if context.target and (largest := np.abs(self.y).max()) > _LARGEST_AMOUNT:
@@ -63,7 +64,7 @@ class Problem:
         # Ridge needs nothing but the Gram matrix, so the rows need not be held.
         self.data: Gram | Packed = learner.gram(x, self.y, self.weights) if learner.uses_gram else x
 
-    def places(self, subset: Collection[str] | None) -> Ints:
+    def _places(self, subset: Collection[str] | None) -> Ints:
         """The matrix columns that come from those of the user's columns, None meaning all."""
         if subset is None:
             return np.arange(len(self._owners))
@@ -73,20 +74,14 @@ class Problem:
 
     def fit(self, subset: Collection[str] | None = None) -> Fitted:
         """A model that takes the whole matrix, and looks at the subset alone."""
-        places, width = self.places(subset), len(self._owners)
+        places, width = self._places(subset), len(self._owners)
         if isinstance(self.data, Gram):
             linear = self.data.ridge(self.learner.params.get("alpha", 1.0), places)
             return Formula(linear.widened(places, width))
         if len(places) == width:
             return self.learner.fit(self.data, self.y, self.weights)
-        return _Narrowed(
-            self.learner.fit(self.data.columns(places), self.y, self.weights), places, width
-        )
-
-    def importances(self, subset: Collection[str] | None = None) -> dict[str, float]:
-        """How much each of the subset's columns counts in the model fitted on them."""
-        found = self.importances_of(self.fit(subset))
-        return found if subset is None else {name: found[name] for name in subset}
+        fitted = self.learner.fit(self.data.columns(places), self.y, self.weights)
+        return _Narrowed(fitted, places, width)
 
     def importances_of(self, fitted: Fitted) -> dict[str, float]:
         """A tree's share of the fall in impurity; for others, the spread of a column's effect."""
@@ -94,15 +89,15 @@ class Problem:
         if sizes is None:
             totals = self._shuffled_effects(fitted)
         elif self.learner.needs_scale:
-            totals = np.sqrt(_sums(self._owners, sizes**2 * self._variances(), count))
+            totals = np.sqrt(_sums(self._owners, sizes**2 * self.variances(), count))
         else:
             totals = _sums(self._owners, sizes, count)
         return dict(zip(self.design.columns, totals.tolist(), strict=True))
 
-    def _variances(self) -> Floats:
+    def variances(self) -> Floats:
+        """Of each column of the matrix."""
         if isinstance(self.data, Gram):
-            total = len(self.y) if self.weights is None else self.weights.sum()
-            return self.data.xx.diagonal() / total
+            return self.data.xx.diagonal() / self.total_weight
         return self.data.variances()
 
     def _shuffled_effects(self, fitted: Fitted) -> Floats:

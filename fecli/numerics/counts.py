@@ -15,7 +15,10 @@ _FEW_EDGES = 100  # up to here, comparing with every edge beats a binary search
 
 def frequency_edges(values: Floats, bins: int) -> Floats:
     """The inner cuts of at most `bins` left-closed bins of equal counts, none of them empty."""
-    ordered = sorted_present(values)
+    return sorted_frequency_edges(sorted_present(values), bins)
+
+
+def sorted_frequency_edges(ordered: Floats, bins: int) -> Floats:
     if not len(ordered) or ordered[0] == ordered[-1]:
         return np.empty(0)
     bins = min(bins, len(ordered))

@@ -4,11 +4,14 @@ With the rows in order of such a feature, neighbours have nearly the same target
 of Chatterjee's coefficient; it needs no bins, and holds for numbers and text alike.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.errors import quote
 from fecli.numerics.copies import Copies
+from fecli.parallel import map_columns
 from fecli.table.batch import Batch
 from fecli.table.levels import Levels
 from fecli.table.target import Target
@@ -31,7 +34,7 @@ def leaking(
     """Every row must have a target."""
     # The rows are shuffled, or a file sorted by its target would make every tie look like a leak.
     rows = random.choice(len(batch), min(len(batch), _MOST_ROWS), replace=False)
-    labels = target.values(batch)[rows]
+    labels = target.values(batch.take(rows))
     if not (suspects := _determining(batch, columns, target, rows, labels)):
         return []
     # Where each row is repeated many times, any column of many values tells the rows apart.
@@ -57,12 +60,11 @@ def _determining(
     if chance <= 10 * least:  # so few rows fall into order by luck
         return []
     limit = chance - _ALMOST * (chance - least)
-    orders = (_sortable(batch, name)[rows].argsort() for name in columns)
-    return [
-        name
-        for name, order in zip(columns, orders, strict=True)
-        if roughness(labels[order]) <= limit
-    ]
+
+    def determines(name: str) -> bool:
+        return roughness(labels[_sortable(batch, name)[rows].argsort()]) <= limit
+
+    return list(compress(columns, map_columns(determines, columns, len(rows))))
 
 
 def _sortable(batch: Batch, name: str) -> Floats | Ints:

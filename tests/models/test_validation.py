@@ -57,6 +57,6 @@ def test_subsets_score_as_in_scikit_learn(write, model, target, metric, oracle):
 def test_importances_rank_the_users_columns(write, model):
     data = opened(write, "grade")
     problem = Problem(data.batch, FEATURES, data.context, Learner.of(model, data.context))
-    found = problem.importances()
+    found = problem.importances_of(problem.fit())
     assert min(found["a"], found["town"]) > found["c"]
-    assert list(problem.importances(["b", "town"])) == ["b", "town"]
+    assert problem.importances_of(problem.fit(["b", "town"]))["a"] == 0

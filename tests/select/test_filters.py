@@ -157,3 +157,11 @@ def test_redundant_compares_all_pairs_of_a_wide_table(fecli, gaps):
         if found["closest"]:
             expected = abs(table[name].corr(table[found["closest"]]))
             assert found["correlation"] == pytest.approx(expected)
+
+
+def test_correlation_keeps_its_digits_in_a_long_column_that_drifts_far_from_zero(select):
+    rng = np.random.default_rng(0)
+    steps = np.arange(140_000)
+    table = pd.DataFrame({"x": 10**15 + steps, "y": steps + rng.integers(0, 10**5, len(steps))})
+    found = select("-m correlation -t y", table).found
+    assert found.score["x"] == pytest.approx(np.corrcoef(steps, table.y)[0, 1], rel=1e-12)

@@ -60,3 +60,9 @@ def test_tree_is_close_to_a_plain_forest(select):
     assert np.allclose(
         select("-m tree -t y", x.assign(y=y)).found.score[x.columns], wanted, atol=0.05
     )
+
+
+@pytest.mark.parametrize("flags", ["--no-standardize", "--max-rows 500"])
+def test_relief_finds_an_exclusive_or_in_small_units_and_in_a_sample(select, flags):
+    x = noise(800, 6) / 1000
+    assert select(f"-m relief -t y {flags}", x.assign(y=x.x1 * x.x4 > 0)).kept == {"x1", "x4"}

@@ -11,6 +11,7 @@ from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
 from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
 from fecli.stages.reduce.spectrum import Spectrum
+from fecli.stages.unweighted import weight_warnings
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
@@ -30,9 +31,7 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
     term = "线性判别式分析"
     example = "clusters.csv -t kind -c cpu,memory,traffic"
 
-    components: Annotated[int | None, option("How many axes to keep. By default, all.", ge=1)] = (
-        None
-    )
+    components: Annotated[int | None, option("How many axes to keep; by default all.", ge=1)] = None
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         labels = context.need_target("lda", "classification").values(batch)
@@ -43,9 +42,8 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
             raise DataError("lda needs rows of two classes or more. Check --target.")
         rows = batch if known.all() else batch.take(known)
         spectrum = Spectrum.of(rows, columns, standardize=True)
-        axes, ratios = _discriminants(
-            spectrum, _class_offsets(rows, columns, codes, spectrum), codes
-        )
+        offsets = _class_offsets(rows, columns, codes, spectrum)
+        axes, ratios = _discriminants(spectrum, offsets, codes)
         count = self.components or len(axes)
         if count > len(axes):
             raise DataError(
@@ -56,7 +54,8 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
         outputs = output_names(batch, columns, "ld", count)
         projection = Projection(columns, outputs, spectrum.center, axes)
         shares = ratios / (ratios.sum() or 1)
-        return Fit(projection, findings=describe(projection, axes, shares, batch, context))
+        findings = describe(projection, axes, shares, batch, context)
+        return Fit(projection, findings=findings, warnings=weight_warnings(self, context))
 
 
 def _class_offsets(batch: Batch, columns: list[str], codes: Ints, spectrum: Spectrum) -> Floats:

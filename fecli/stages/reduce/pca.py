@@ -12,6 +12,7 @@ from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
 from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
 from fecli.stages.reduce.spectrum import Spectrum
+from fecli.stages.unweighted import weight_warnings
 from fecli.table.batch import Batch
 from fecli.table.context import Context
 
@@ -55,11 +56,9 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
             weights=axes * (stretch / spectrum.scale),
             inverse=axes * (spectrum.scale / stretch),
         )
-        return Fit(
-            projection,
-            findings=describe(projection, axes, shares, batch, context),
-            warnings=[] if self.standardize else swamping(columns, spectrum.deviations),
-        )
+        findings = describe(projection, axes, shares, batch, context)
+        swamped = [] if self.standardize else swamping(columns, spectrum.deviations)
+        return Fit(projection, findings=findings, warnings=swamped + weight_warnings(self, context))
 
     def _count(self, shares: Floats) -> int:
         if self.components < 1:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.numerics.f_test import f_tail
-from fecli.numerics.moments import BLOCK, mean_and_std
+from fecli.numerics.moments import BLOCK, bounds, mean_and_std, unit_of
 from fecli.table.batch import Batch
 from fecli.table.change import Values
 from fecli.table.levels import Levels, distinct_codes
@@ -66,20 +66,30 @@ def associate(first: Values, second: Values, by_rank: bool = False) -> Associati
     if isinstance(first, Levels) and isinstance(second, Levels):
         return _of_levels(first.compact(), second.compact())
     if isinstance(first, Levels):
-        return _of_groups(first.compact(), _scores(second, by_rank))
+        return _of_groups(first.compact(), _deviations(second, by_rank))
     if isinstance(second, Levels):
-        return _of_groups(second.compact(), _scores(first, by_rank))
-    r = float(sum(map(np.vdot, _scores(first, by_rank), _scores(second, by_rank)))) / len(first)
-    return Association(min(r * r, 1.0), 1, len(first) - 2, float(np.sign(r)))
+        return _of_groups(second.compact(), _deviations(first, by_rank))
+    return _of_numbers(_deviations(first, by_rank), _deviations(second, by_rank), len(first))
 
 
-def _of_groups(groups: Levels, scores: Iterator[Floats]) -> Association:
+def _of_numbers(first: Iterator[Floats], second: Iterator[Floats], rows: int) -> Association:
+    """The square of Pearson's correlation."""
+    sums = [(a.sum(), b.sum(), a @ a, b @ b, a @ b) for a, b in zip(first, second, strict=True)]
+    x, y, xx, yy, xy = np.sum(sums, axis=0).tolist()
+    covariance, scatter = xy - x * y / rows, (xx - x * x / rows) * (yy - y * y / rows)
+    return Association(_share(covariance**2, scatter), 1, rows - 2, float(np.sign(covariance)))
+
+
+def _of_groups(groups: Levels, blocks: Iterator[Floats]) -> Association:
     """The squared correlation ratio."""
     rows, size = len(groups), len(groups.names)
-    blocks = zip(range(0, rows, BLOCK), scores, strict=True)
-    sums = sum(np.bincount(groups.codes[at : at + BLOCK], block, size) for at, block in blocks)
-    between = float(np.square(sums) @ (1 / groups.counts))
-    return Association(min(between / rows, 1.0), size - 1, rows - size)
+    sums, squares = np.zeros(size), 0.0
+    for at, block in zip(range(0, rows, BLOCK), blocks, strict=True):
+        sums += np.bincount(groups.codes[at : at + BLOCK], block, size)
+        squares += float(block @ block)
+    mean = sums.sum() / rows
+    between = np.square(sums / groups.counts - mean) @ groups.counts
+    return Association(_share(between, squares - rows * mean**2), size - 1, rows - size)
 
 
 def _of_levels(first: Levels, second: Levels) -> Association:
@@ -91,29 +101,39 @@ def _of_levels(first: Levels, second: Levels) -> Association:
     rows, columns = np.divmod(cells.astype(np.int64), len(second.names))
     counts = np.bincount(codes)
     trace = float((counts / first.counts[rows]) @ (counts / second.counts[columns])) - 1
-    share = min(max(trace / (fewer - 1), 0.0), 1.0)
-    return Association(share, (fewer - 1) * (more - 1), (fewer - 1) * (len(first) - more))
+    freedoms = (fewer - 1) * (more - 1), (fewer - 1) * (len(first) - more)
+    return Association(_share(trace, fewer - 1), *freedoms)
+
+
+def _share(part: float, whole: float) -> float:
+    """From 0 to 1, whatever rounding did."""
+    return min(max(float(part / whole), 0.0), 1.0) if whole > 0 else 0.0
 
 
 def _gaps(values: Values) -> Mask:
     return values.missing if isinstance(values, Levels) else np.isnan(values)
 
 
-def standardized(values: Values) -> Floats:
-    return np.concatenate(list(_scores(values, by_rank=False)))
+def standardized(numbers: Floats) -> Floats:
+    mean, std = mean_and_std(numbers, ddof=0)
+    return (numbers / 2 - mean / 2) / (std / 2 or 1)  # the difference of halves cannot overflow
 
 
-def _scores(values: Values, by_rank: bool) -> Iterator[Floats]:
-    """The standardised values, in blocks that stay in the cache."""
+def _deviations(values: Values, by_rank: bool) -> Iterator[Floats]:
+    """The values in blocks that stay in the cache, in a unit in which squares cannot overflow.
+
+    They are measured from the first block's mean, which is near enough for sums of squares to keep
+    their digits, and saves a pass.
+    """
     numbers = np.asarray(values, float)
     if by_rank:
         numbers = _ranks(distinct_codes(numbers)[1])
-    mean, std = mean_and_std(numbers, ddof=0)
+    unit = unit_of(*bounds(numbers))
+    center = mean_and_std(numbers[:BLOCK])[0] / unit
     for at in range(0, len(numbers), BLOCK):
-        scores = numbers[at : at + BLOCK] / 2  # the difference of halves cannot overflow
-        scores -= mean / 2
-        scores /= std / 2 or 1
-        yield scores
+        block = numbers[at : at + BLOCK] / unit
+        block -= center
+        yield block
 
 
 def _ranks(codes: Ints) -> Floats:

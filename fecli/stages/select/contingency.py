@@ -7,13 +7,14 @@ import numpy as np
 
 from fecli.arrays import Ints
 from fecli.numerics import counts
+from fecli.numerics.moments import sorted_present
 from fecli.options import option
 from fecli.stages.select.information import freedom, mutual_information, net_information
 from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervised
 from fecli.table.batch import Batch
 from fecli.table.change import Values
 from fecli.table.context import Context
-from fecli.table.levels import Levels, distinct_codes
+from fecli.table.levels import Levels
 
 
 class TableFilter(Supervised, frozen=True):
@@ -31,13 +32,11 @@ class TableFilter(Supervised, frozen=True):
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         target = self.target(context)
         classes = _codes(target.values(batch), len(target.classes) or self.target_bins())
-        return Ranking.of_each(
-            batch,
-            columns,
-            lambda name: self.merit(
-                counts.contingency(*_codes(batch.values(name), self.bins), *classes)
-            ),
-        )
+
+        def merit(name: str) -> Merit:
+            return self.merit(counts.contingency(*_codes(batch.values(name), self.bins), *classes))
+
+        return Ranking.of_each(batch, columns, merit)
 
 
 def _codes(values: Values, bins: int) -> tuple[Ints, int]:
@@ -45,12 +44,10 @@ def _codes(values: Values, bins: int) -> tuple[Ints, int]:
     if isinstance(values, Levels):
         return values.codes, len(values.names)
     values = values.astype(float, copy=False)
-    # The first rows usually show that there are too many values, which saves finding them all.
-    if len(distinct_codes(values[:1000])[0]) <= bins:
-        distinct, codes = distinct_codes(values)
-        if len(distinct) <= bins:
-            return codes, len(distinct)
-    edges = counts.frequency_edges(values, bins)
+    ordered = sorted_present(values)
+    rises = ordered[1:] > ordered[:-1]
+    has_few = np.count_nonzero(rises) < bins  # then each value is a bin of its own
+    edges = ordered[1:][rises] if has_few else counts.sorted_frequency_edges(ordered, bins)
     return counts.bin_codes(values, edges), len(edges) + 1
 
 

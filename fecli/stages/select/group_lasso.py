@@ -20,8 +20,7 @@ class GroupLasso:
         assert isinstance(problem.data, Gram)
         self.learner, self._gram = problem.learner, problem.data
         self._owners, self._count = problem.design.owners(), len(problem.design.inputs)
-        self._rows = len(problem.y) if problem.weights is None else problem.weights.sum()
-        variances = self._gram.xx.diagonal() / self._rows
+        self._rows, variances = problem.total_weight, problem.variances()
         # What rounding leaves of a constant column would be fitted like any other.
         self._varies = (variances > 1e-20)[:, None]
         variances *= self._varies[:, 0]

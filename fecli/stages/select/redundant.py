@@ -52,9 +52,8 @@ class Redundant(Selector, frozen=True, tag="redundant"):
             greatest = float(rivals.max())
             kept[index] = passes = greatest <= self.max_correlation
             closest = order[rivals.argmax()] if greatest else None
-            merits[name] = Merit(
-                1 - greatest, passes, (), {"correlation": greatest, "closest": closest}
-            )
+            findings = {"correlation": greatest, "closest": closest}
+            merits[name] = Merit(1 - greatest, passes, findings=findings)
         return merits
 
     def has_own_cut(self) -> bool:
@@ -65,7 +64,7 @@ def _preference(batch: Batch, columns: list[str], context: Context) -> list[str]
     filled = {name: 1 - float(batch.missing(name).mean()) for name in columns}
     worth = dict.fromkeys(columns, 0.0)
     if context.target is not None:
-        rows = labelled(batch, context.target)
+        rows = labelled(batch, context.target.values(batch))
         response = target_column(rows, context.target)
         found = map_columns(lambda name: associate(rows.values(name), response), columns, len(rows))
         worth = {n: round(a.adjusted * filled[n], 12) for n, a in zip(columns, found, strict=True)}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -72,16 +73,18 @@ class Relief(Sampled, frozen=True, tag="relief"):
         nominal = np.array([batch.kind(name) == "text" for name in columns])
         points = np.array([self._coordinates(batch, name) for name in columns]).T
         find, labels = self._by_class if target.classes else self._by_amount, target.values(batch)
-        plain = find(points, nominal, labels)
         # Rows of another class lie further off in every column, which lifts every score.
-        # A second search, with a column of noise, shows by how much.
-        noise = random.normal(size=len(batch))
+        # A search with a column of noise shows by how much.
+        noise = random.normal(0, _deviation(points[:, ~nominal]), len(batch))
         probed = find(np.column_stack([points, noise]), np.append(nominal, False), labels)
         chance = _weigh(noise, False, probed)
+        # The scores of a sample are estimates anyway, and not worth a second search.
+        plain = probed if len(batch) >= self.max_rows else find(points, nominal, labels)
 
         def merit(at: int) -> Merit:
-            is_real = _weigh(points[:, at], nominal[at], probed).beats(chance)
-            return Merit(_weigh(points[:, at], nominal[at], plain).score, is_real, (is_real,))
+            weigh = partial(_weigh, points[:, at], nominal[at])
+            is_real = weigh(probed).beats(chance)
+            return Merit(weigh(plain).score, is_real, (is_real,))
 
         merits = ordered_map(merit, range(len(columns)))
         findings = {"chance": chance.score, "samples": len(plain.rows)}
@@ -93,8 +96,10 @@ class Relief(Sampled, frozen=True, tag="relief"):
         values = batch.numbers(name)
         return standardized(values) if self.standardize else values
 
-    def _index(self, points: Floats, nominal: Mask) -> Neighbors:
-        return Neighbors(points, minkowski_power(self.distance, self.p), nominal)
+    def _nearest(self, points: Floats, nominal: Mask, queries: Floats) -> Ints:
+        """One more than --neighbors, since a query may be among the points."""
+        index = Neighbors(points, minkowski_power(self.distance, self.p), nominal)
+        return index.query(queries, self.neighbors + 1)[1]
 
     def _by_class(self, points: Floats, nominal: Mask, labels: Floats) -> Pairs:
         """Near rows of a row's own class count -1 together, and the others 1, by class size."""
@@ -103,9 +108,7 @@ class Relief(Sampled, frozen=True, tag="relief"):
         neighbors, weights = [], []
         for code, size in enumerate(sizes):
             members, is_own = np.flatnonzero(codes == code), codes[rows] == code
-            near = members[
-                self._index(points[members], nominal).query(points[rows], self.neighbors + 1)[1]
-            ]
+            near = members[self._nearest(points[members], nominal, points[rows])]
             counted = _others(near, rows, self.neighbors)
             share = np.where(is_own, -1, size / np.maximum(len(labels) - sizes[codes[rows]], 1))
             neighbors.append(near)
@@ -115,12 +118,17 @@ class Relief(Sampled, frozen=True, tag="relief"):
     def _by_amount(self, points: Floats, nominal: Mask, amounts: Floats) -> Pairs:
         """A pair is a miss as far as its targets differ, and a hit as far as they agree."""
         rows = np.arange(min(len(points), self.samples))
-        near = self._index(points, nominal).query(points[rows], self.neighbors + 1)[1]
+        near = self._nearest(points, nominal, points[rows])
         near = near[_others(near, rows, self.neighbors)].reshape(len(rows), -1)
         misses = _differences(amounts, rows, near)
         hits = 1 - misses
         weights = misses / (misses.sum() or 1) - hits / (hits.sum() or 1)
         return Pairs(rows, near, weights * len(rows))
+
+
+def _deviation(numbers: Floats) -> float:
+    """The widest column's. Noise that is any wider would decide alone which rows are near."""
+    return max((mean_and_std(column, ddof=0)[1] for column in numbers.T), default=0.0) or 1.0
 
 
 def _others(near: Ints, rows: Ints, count: int) -> Mask:

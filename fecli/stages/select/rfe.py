@@ -12,7 +12,7 @@ from fecli.models.problem import Problem
 from fecli.models.threads import hushed, map_fits
 from fecli.options import option
 from fecli.progress import track
-from fecli.stages.select.selector import Merit, Ranking, tie_key
+from fecli.stages.select.selector import Merit, Ranking, best_first
 from fecli.stages.select.wrapper import Judge, Wrapper
 from fecli.table.batch import Batch
 from fecli.table.context import Context
@@ -39,13 +39,12 @@ class Rfe(Wrapper, frozen=True, tag="rfe"):
     ] = None
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
-        self.measure(context)
+        self.measure(context)  # a bad --metric is refused, even where none is needed
         sizes = self._sizes(len(columns))
         with hushed():
             problem = Problem(batch, columns, context, self.learner(context))
-            rounds = [
-                found for _, found in track(_eliminate(problem, sizes), "Eliminating", len(sizes))
-            ]
+            models = track(_eliminate(problem, sizes), "Eliminating", len(sizes))
+            rounds = [importances for _, importances in models]
         path: list[dict[str, Any]] = [
             {"size": len(now), "removed": list(before)[len(now) :]}
             for before, now in zip([{}, *rounds], rounds, strict=False)
@@ -78,7 +77,7 @@ def _eliminate(problem: Problem, sizes: list[int]) -> Iterator[tuple[Fitted, dic
     for size in sizes:
         fitted = problem.fit(order[:size])
         found = _importances(problem, fitted)
-        order = [name for *_, name in sorted(tie_key([found[n]], n) for n in order[:size])]
+        order = best_first({name: [found[name]] for name in order[:size]})
         yield fitted, {name: found[name] for name in order}
 
 
@@ -87,9 +86,9 @@ def _importances(problem: Problem, fitted: Fitted) -> dict[str, float]:
     found, gram = problem.importances_of(fitted), problem.data
     if not (isinstance(gram, Gram) and isinstance(fitted, Formula)):
         return found
-    rows = len(problem.y) if problem.weights is None else problem.weights.sum()
     variance = (1 - gram.y_mean**2).sum() if problem.learner.classes else problem.y.var()
-    residual = max(variance - np.vdot(fitted.linear.coefficients, gram.xy) / rows, 0)
+    explained = np.vdot(fitted.linear.coefficients, gram.xy) / problem.total_weight
+    residual = max(variance - explained, 0)
     extra_levels = np.bincount(problem.design.owners(), minlength=len(found)).clip(2) - 2
     squares = np.square(list(found.values())) - extra_levels * residual / len(problem.y)
     return dict(zip(found, np.sqrt(squares.clip(0)).tolist(), strict=True))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from fecli.arrays import Floats, Ints
 from fecli.errors import DataError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option
@@ -23,7 +24,7 @@ class Sampled(Supervised, frozen=True):
 
     def fit_labelled(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         target = self.target(context)
-        low, high = bounds(target.values(batch))
+        low, high = bounds(labels := target.values(batch))
         if not 1e-100 < high - low < 1e100:
             raise DataError(
                 f"the target {quote(target.name)} spans {high - low:g}, so its squared errors "
@@ -32,12 +33,18 @@ class Sampled(Supervised, frozen=True):
         refuse_extremes(batch, columns)
         if len(batch) <= self.max_rows:
             return super().fit_labelled(batch, columns, context)
-        order = context.random("select").permutation(len(batch))
-        labels = target.values(batch)[order]
-        # A rare class is topped up, lest the features that tell it apart be lost with it.
-        classes = range(len(target.classes))
-        firsts = [order[labels == code][:_LEAST_OF_A_CLASS] for code in classes]
-        rows = np.unique(np.concatenate([order[: self.max_rows], *firsts]))
+        rows = self._sample(labels, len(target.classes), context.random("select"))
         fit = super().fit_labelled(batch.take(rows), columns, context)
         fit.findings["sampled_rows"] = len(rows)
         return fit
+
+    def _sample(self, labels: Floats, classes: int, random: "np.random.Generator") -> Ints:
+        """A rare class is topped up, lest the features that tell it apart be lost with it."""
+        drawn = np.zeros(len(labels), bool)
+        drawn[random.choice(len(labels), self.max_rows, replace=False)] = True
+        sampled = labels[drawn]
+        for code in range(classes):
+            if (lacking := _LEAST_OF_A_CLASS - np.count_nonzero(sampled == code)) > 0:
+                others = np.flatnonzero((labels == code) & ~drawn)
+                drawn[random.permutation(others)[:lacking]] = True
+        return np.flatnonzero(drawn)

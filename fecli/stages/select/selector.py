@@ -1,12 +1,13 @@
 """A selector gives each candidate a merit. Ranking, cutting and reporting are the same for all."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
+from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option
@@ -14,6 +15,7 @@ from fecli.parallel import map_columns
 from fecli.stages.leaks import leak_warning, leaking
 from fecli.stages.method import ColumnMethod, Fit, Nothing
 from fecli.stages.select.removal import Removal
+from fecli.stages.unweighted import weight_warnings
 from fecli.table.batch import Batch
 from fecli.table.choosing import FEATURES
 from fecli.table.context import Context
@@ -44,20 +46,17 @@ class Ranking:
         return cls(dict(zip(columns, map_columns(merit, columns, len(batch)), strict=True)))
 
     def order(self) -> list[str]:
-        """The best first."""
-        keys = (
-            tie_key([*merit.standing, merit.score], name) for name, merit in self.merits.items()
-        )
-        return [name for _, name in sorted(keys)]
+        return best_first({name: [*m.standing, m.score] for name, m in self.merits.items()})
 
 
-def tie_key(values: Iterable[float], name: str) -> tuple[list[float], str]:
-    """Sorts greater values first. What differs only by rounding error ties, and goes by name."""
-    return [-float(f"{value:.10e}") for value in values], name
+def best_first(values: Mapping[str, Iterable[float]]) -> list[str]:
+    """By falling values. What differs only by rounding error ties, and goes by name."""
+    return sorted(values, key=lambda name: ([-float(f"{v:.10e}") for v in values[name]], name))
 
 
 class Selector(ColumnMethod, frozen=True):
     kinds = FEATURES
+    weighs_rows: ClassVar[bool] = False
 
     top: Annotated[
         int | float | None,
@@ -81,6 +80,8 @@ class Selector(ColumnMethod, frozen=True):
         ranking = self.rank(batch, sorted(columns), context)
         order = ranking.order()
         chosen, warnings = self._cut(order, ranking.merits)
+        if not self.weighs_rows:
+            warnings += weight_warnings(self, context)
         kept, found = set(chosen), {}
         for rank, name in enumerate(order, start=1):
             merit = ranking.merits[name]
@@ -130,13 +131,13 @@ class Supervised(Selector, frozen=True):
         target = self.target(context)
         if target.name in columns:
             raise UsageError(f"--columns: {quote(target.name)} is the target. Name features only.")
-        low, high = bounds(target.values(batch))
+        low, high = bounds(labels := target.values(batch))
         if not low < high:
             raise DataError(
                 f"the target {quote(target.name)} does not vary, so no feature can explain it. "
                 "Give more rows, or check --target."
             )
-        rows = labelled(batch, target)
+        rows = labelled(batch, labels)
         fit = self.fit_labelled(rows, columns, context)
         fit.findings["rows_without_target"] = len(batch) - len(rows)
         return fit
@@ -148,6 +149,6 @@ class Supervised(Selector, frozen=True):
         return fit
 
 
-def labelled(batch: Batch, target: Target) -> Batch:
-    gaps = np.isnan(target.values(batch))
+def labelled(batch: Batch, labels: Floats) -> Batch:
+    gaps = np.isnan(labels)
     return batch.take(~gaps) if gaps.any() else batch

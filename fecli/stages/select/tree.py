@@ -30,6 +30,7 @@ class Tree(Sampled, frozen=True, tag="tree"):
 
     term = "基于树模型"
     example = "clusters.csv -t kind --top 2 --param n_estimators=20"
+    weighs_rows = True
 
     max_rows: MaxRows = 50_000
     param: Params = {}
@@ -44,7 +45,7 @@ class Tree(Sampled, frozen=True, tag="tree"):
         target = self.target(context)
         numbers = [name for name in columns if batch.kind(name) == "number"]
         numbers += [] if target.classes else [target.name]
-        batch = batch.patch(Change(rewritten={n: standardized(batch.values(n)) for n in numbers}))
+        batch = batch.patch(Change(rewritten={n: standardized(batch.numbers(n)) for n in numbers}))
         copies = list(map(batch.name_set().claim, columns))
         shuffled = [batch.values(name)[random.permutation(len(batch))] for name in columns]
         batch = batch.patch(Change(added=dict(zip(copies, shuffled, strict=True))))
@@ -53,7 +54,8 @@ class Tree(Sampled, frozen=True, tag="tree"):
             learner = replace(learner, params={**learner.params, "max_samples": _ROWS_PER_TREE})
             findings = {"rows_per_tree": _ROWS_PER_TREE}
         with hushed():
-            found = Problem(batch, columns + copies, context, learner).importances()
+            problem = Problem(batch, columns + copies, context, learner)
+            found = problem.importances_of(problem.fit())
         both = np.reshape(list(found.values()), (2, -1))
         scores, chances = both / (both[0].sum() or 1)
         # Noise beats its copy by about as much as other noise loses to its own.
