@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from fecli.errors import DataError, quote
 from fecli.parallel import ordered_map
 from fecli.table import arrow
 from fecli.table.arrow import Texts
@@ -26,9 +24,7 @@ from fecli.table.layout.blocks import (
 )
 from fecli.table.layout.grid import Fences, Grid
 from fecli.table.layout.head import SAMPLE_LINES, find_layout
-from fecli.table.layout.records import Record, records
-from fecli.table.layout.strays import TOTALS, totals_label
-from fecli.table.markers import gap_texts
+from fecli.table.layout.sifting import Sieve
 from fecli.table.options import ReadOptions
 from fecli.table.precedent import Precedent
 from fecli.table.streams import READ_BYTES, Stream, encoding_error
@@ -39,13 +35,6 @@ _FENCE_BYTES = 64 << 20  # of fences, kept so that later passes need not find th
 def block_bytes(columns: int) -> int:
     """Every column of a chunk costs some calls, so wide files get larger chunks."""
     return max(READ_BYTES // 2, min(4096 * columns, 8 << 20))
-
-
-@dataclass(frozen=True)
-class _Sifted:
-    data: bytes  # the rows that are data
-    lines: list[int]  # where each of them starts in the block
-    left_out: Counter[str]
 
 
 class CsvFile:
@@ -60,11 +49,7 @@ class CsvFile:
         self.may_have_decimal_commas = layout.dialect.sep != ","
         self._left_out: Counter[str] = Counter()
         self._fences: dict[tuple[int, int, int], Fences] = {}
-        # Files that were joined end to end repeat their header.
-        names = layout.header.filled if layout.header and layout.has_numbers else []
-        self._header = names if len(names) > 1 else []
-        between = b'[ "%s]+' % re.escape(layout.dialect.sep.encode())
-        self._header_text = re.compile(between.join(re.escape(n.encode()) for n in names[:3]))
+        self._sieve = Sieve(self.name, layout, options)
         empty = self._empty([name for name in layout.unnamed if name not in precedent.formats])
         self.names = [name for name in layout.names if name not in empty]
         self.unnamed = [name for name in layout.unnamed if name not in empty]
@@ -166,24 +151,19 @@ class CsvFile:
 
     def _find_fences(self, block: Block) -> Fences | None:
         """Those of a block with no quotes, if all its lines are rows of data."""
-        layout, sep = self._layout, self._layout.dialect.sep
         if np.frombuffer(block.data, np.uint8).max(initial=0) > 127:
             self._decode(block.data, block.first_line)
-        if b'"' in block.data or self._may_have_totals(block):
+        if b'"' in block.data:
             return None
-        fences = Fences.find(block.data, sep, len(layout.names), block.lines)
-        if fences and self._header and layout.header:
-            at = next(at for at, cell in enumerate(layout.header.cells) if cell.strip())
-            if Grid(block.data, sep, {}, fences).has_cell(at, layout.header.cells[at]):
-                return None
-        return fences
+        layout = self._layout
+        fences = Fences.find(block.data, layout.dialect.sep, len(layout.names), block.lines)
+        return None if fences is None or self._sieve.is_suspect(block, fences) else fences
 
     def _table(self, names: list[str], block: Block) -> tuple[pa.RecordBatch, Counter[str]]:
-        may_have_header = self._header and self._header_text.search(block.data)
-        is_suspect = may_have_header or self._may_have_totals(block)
-        if not is_suspect and (table := self._read(names, block.data)) is not None:
+        table = None if self._sieve.is_suspect(block) else self._read(names, block.data)
+        if table is not None:
             return table, Counter(blank_rows=block.blank_lines(table.num_rows))
-        sifted = self._sift(block)
+        sifted = self._sieve.sift(block)
         return self._read(names, sifted.data), sifted.left_out
 
     def _read(self, names: Sequence[str], data: bytes | bytearray) -> pa.RecordBatch | None:
@@ -216,56 +196,6 @@ class CsvFile:
         batches = table.combine_chunks().to_batches()
         return batches[0] if batches else self._read(names, b"")
 
-    def _may_have_totals(self, block: Block) -> bool:
-        if not block.is_last:
-            return False
-        rows = block.data.rstrip(b"\r\n")
-        last_line = rows[max(rows.rfind(b"\n"), rows.rfind(b"\r")) + 1 :]
-        return TOTALS.search(last_line[:4096].decode(errors="ignore")) is not None
-
-    def _sift(self, block: Block) -> _Sifted:
-        """Leave out the rows that are not data, or refuse the first that --bad-lines must allow."""
-        width = len(self._layout.names)
-        rows = list(records(block.data.decode(), self._layout.dialect.sep))
-        lines = block.data.splitlines(keepends=True)
-        kept: list[Record] = []
-        left_out: Counter[str] = Counter()
-        for row in rows:
-            fits = max(len(row.cells), 1) == width
-            if not fits and not row.filled:
-                left_out["blank_rows"] += 1
-            elif not (fault := self._fault(row, fits, block, kept if row is rows[-1] else None)):
-                kept.append(row)
-            elif self._options.bad_lines == "skip":
-                left_out["bad_lines"] += 1
-            else:
-                raise DataError(f"{self.name} line {block.first_line + row.first_line}: {fault}")
-        data = b"".join(line for row in kept for line in lines[row.first_line : row.end_line])
-        return _Sifted(data, [row.first_line for row in kept], left_out)
-
-    def _fault(self, row: Record, fits: bool, block: Block, above: list[Record] | None) -> str:
-        """What is wrong with a row. The last of a block comes with the rows `above` it."""
-        layout = self._layout
-        if above is not None and block.is_last:
-            is_whole_file = block.first_line == layout.data_line + 1
-            others = above if is_whole_file else layout.sample[:-1] + above
-            label = totals_label(row, others, gap_texts(self._options))
-            if label and label not in self._options.keep_text:
-                return (
-                    f"{quote(label)} looks like a totals row. Add --bad-lines skip to leave it "
-                    f"out, or --keep-text {quote(label)} if it is data."
-                )
-        if not fits:
-            is_first = block.first_line + row.first_line == layout.data_line + 1
-            hint = f" If line {layout.data_line} is a title, add --skip-rows {layout.data_line}."
-            return (
-                f"the row has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, not "
-                f"{len(layout.names)}. Mend it, or add --bad-lines skip.{hint * is_first}"
-            )
-        if self._header and self._header[0] in "".join(row.cells) and row.filled == self._header:
-            return "the header row comes again. Add --bad-lines skip to leave it out."
-        return ""
-
     def _locate(self, first_line: int, irregular: Block | None, row: int) -> str:
-        offset = row if irregular is None else self._sift(irregular).lines[row]
+        offset = row if irregular is None else self._sieve.sift(irregular).lines[row]
         return f"{self.name} line {first_line + offset}"

@@ -18,14 +18,19 @@ _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
 _SPREADSHEET_ERRORS += ["#SPILL!", "#CALC!", "#ERROR!", "#NV", "#WERT!"]
 _EVERYWHERE = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "\\N"]
 _AMONG_NUMBERS = ["None", "-"]
+_INFINITE = ["inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"]
 MOST_CODES = 2 * 26**2  # a column with more levels is not one of two-letter codes
+
+
+def given_markers(options: ReadOptions) -> list[str]:
+    """The markers of --na, for whichever column."""
+    return [item.rpartition("=")[2].strip() for item in options.na]
 
 
 def gap_texts(options: ReadOptions) -> set[str]:
     """Every text that may be a gap among numbers, in one column or another."""
-    given = [item.rpartition("=")[2].strip() for item in options.na]
-    infinite = ["inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"]
-    return {*_EVERYWHERE, *_SPREADSHEET_ERRORS, *_AMONG_NUMBERS, *infinite, *given}
+    standard = _EVERYWHERE + _SPREADSHEET_ERRORS + _AMONG_NUMBERS + _INFINITE
+    return {*standard, *given_markers(options)}
 
 
 def markers_by_column(items: Sequence[str], names: Sequence[str]) -> dict[str, list[str]]:

@@ -94,7 +94,8 @@ class Part:
         size = 0
         for chunk in chunks:
             size += chunk.size
-            self._room *= size <= self._room
+            if size > self._room:
+                self._room = 0
             # Making a grid again takes less time than the memory to hold it in.
             is_cheap = isinstance(chunk.cells, Grid) and self.file.rereads_quickly
             if held is None or not self._room or (is_cheap and size > _CHEAP_BYTES):

@@ -7,11 +7,11 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -36,6 +36,10 @@ def encoding_error(place: str, encoding: str) -> DataError:
     )
 
 
+def changed_error(name: str) -> DataError:
+    return DataError(f"{name} changed while it was read. Run the command again.")
+
+
 class Stream:
     """The bytes of one input. What a pipe gives is spooled, until a read is declared the last."""
 
@@ -44,7 +48,7 @@ class Stream:
         self.name = "standard input" if path == "-" else path
         self._encoding = encoding
         self._needs_decoding = codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig")
-        self._found: os.stat_result | None = None
+        self._found: _Found | None = None
         self._pipe: Iterator[bytes] | None = None
         if path == "-" or not Path(path).is_file():
             self._pipe = self._read()
@@ -108,9 +112,7 @@ class Stream:
             return
         with nullcontext(sys.stdin.buffer) if self.path == "-" else path.open("rb") as file:
             codec = CODECS.get(path.suffix.lower())
-            read = pa.CompressedInputStream(file, codec).read if codec else partial(_fill, file)
-            if self._pipe is None and not codec:
-                read = partial(self._read_as_found, file)
+            read = self._reader(file, codec)
             block = read(READ_BYTES)
             for signature, remedy in _OTHER_FORMATS.items():
                 if re.match(signature, block):
@@ -121,18 +123,49 @@ class Stream:
                     return  # a terminal would wait for a second end of file
                 block = read(READ_BYTES)
 
-    def _read_as_found(self, file: Any, size: int) -> bytes:
-        """Each pass stops where the file ended for the first, as a log may be growing."""
-        now = os.fstat(file.fileno())
-        self._found = found = self._found or now
-        if now.st_ino != found.st_ino or now.st_size < found.st_size:
-            raise DataError(f"{self.name} changed while it was read. Run the command again.")
+    def _reader(self, file: Any, codec: str | None) -> Callable[[int], bytes]:
+        if self._pipe is None:
+            self._found = self._found or _Found(file, self.name)
+            self._found.check(file)
+        if codec:
+            return cast(Callable[[int], bytes], pa.CompressedInputStream(file, codec).read)
+        return partial(self._found.read if self._found else _fill, file)
+
+
+class _Found:
+    """A file as the first pass found it. It may grow, as a log does, but not change."""
+
+    def __init__(self, file: Any, name: str) -> None:
+        self._name = name
+        self._first = os.fstat(file.fileno())
+        self._end = self._old_end(file)
+
+    def read(self, file: Any, size: int) -> bytes:
+        """About `size` bytes, and none of those that were added since."""
+        start, end = file.tell(), self._first.st_size
         # A piece that ends with a line needs no copying later.
-        start = file.tell()
         file.seek(start + size)
         size += len(file.readline(size // 8))
         file.seek(start)
-        return bytes(file.read(min(size, found.st_size - start) if found.st_size else size))
+        piece: bytes = file.read(min(size, end - start) if end else size)  # /proc tells no size
+        self.check(file)
+        return piece
+
+    def check(self, file: Any) -> None:
+        first, now = self._first, os.fstat(file.fileno())
+        if now.st_size > first.st_size:
+            is_intact = self._old_end(file) == self._end
+        else:
+            is_intact = now.st_mtime_ns == first.st_mtime_ns and now.st_size == first.st_size
+        if now.st_ino != first.st_ino or (first.st_size and not is_intact):
+            raise changed_error(self._name)
+
+    def _old_end(self, file: Any) -> bytes:
+        position, size = file.tell(), min(self._first.st_size, 1 << 16)
+        file.seek(self._first.st_size - size)
+        end: bytes = file.read(size)
+        file.seek(position)
+        return end
 
 
 def _fill(file: Any, size: int) -> bytes:

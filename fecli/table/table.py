@@ -20,6 +20,7 @@ from fecli.table.options import ReadOptions
 from fecli.table.parsing.notation import Survey
 from fecli.table.parts import File, Part, open_file
 from fecli.table.precedent import Precedent
+from fecli.table.streams import changed_error
 
 # A table up to this size is parsed once and held; a larger one is read again for each pass.
 HOLD_BYTES = 128 << 20
@@ -109,7 +110,7 @@ class Table:
             yield replace(chunk, start=start, unnamed=self.unnamed)
             start += chunk.rows
         if self.rows not in (None, start):
-            raise DataError(f"{self.name} changed while it was read. Run the command again.")
+            raise changed_error(self.name)
         self.rows = start
 
     def _matched(self, by_name: Mapping[str, T]) -> dict[str, T]:

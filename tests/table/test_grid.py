@@ -1,6 +1,7 @@
 """Blocks without quotes are read and written as stretches of bytes."""
 
 import csv
+import os
 
 import numpy as np
 import pytest
@@ -75,3 +76,20 @@ def test_decimal_commas_become_points_and_other_commas_stay(fecli, write, text, 
     with path.with_name(output).open(newline="") as file:
         rows = list(csv.reader(file, delimiter="\t" if "tsv" in output else ","))
     assert rows == [["a", "t", "b"], ["1.5", text, "2.25"], ["", "z", "3.5"]]
+
+
+@pytest.mark.parametrize("new", ["a,b\n1,234\n", "a,b\n1,2345678\n", "a,b\n1,2\n"])
+def test_a_file_that_is_rewritten_in_place_is_refused(write, monkeypatch, new):
+    monkeypatch.setattr(parts, "_CHEAP_BYTES", 0)
+    path = write("in.csv", "a,b\n123,4\n")
+    os.utime(path, (0, 0))
+    table = Table([str(path)], ReadOptions())
+    assert sum(chunk.rows for chunk in table.chunks()) == 1
+    path.write_text(new)
+    with pytest.raises(DataError, match="changed while it was read"):
+        list(table.chunks())
+
+
+def test_a_word_among_decimal_commas_keeps_its_comma(copy, any_size):
+    text = "a;b\n" + "1,5;1\n" * 60 + "see,the_note_on_this_row;1\n" * 2
+    assert copy(text).cells["a"] == ["1.5"] * 60 + ["see,the_note_on_this_row"] * 2

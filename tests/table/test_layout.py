@@ -120,6 +120,8 @@ def test_loose_quotes_keep_their_text(copy, any_size):
     [
         (f"{HEADER}\n,years,\n{BODY}", 2, "units row"),
         (f"{HEADER}\ntext,(a),text\n{BODY}", 2, "units row"),
+        (f"{HEADER}\n-,-,\n{BODY}", 2, "units row"),
+        (CLEAN.replace("Cy", f"\ufeff{HEADER}\nCy"), 4, "header row"),
         (CLEAN + "Total,126,\n", 5, "totals row"),
         (CLEAN.replace("Cy", HEADER + "\nCy"), 4, "header row"),
         (f"{HEADER}\n{CLEAN}", 2, "header row"),
@@ -136,6 +138,21 @@ def test_total_may_be_data(copy, any_size):
     levels = "sex,n\nMale,1\nTotal,1\nMale,2\nTotal,2\n"
     assert copy(levels).out == levels
     assert copy(CLEAN + "Total,9,\n", "--keep-text Total").cells["name"][-1] == "Total"
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags"),
+    [("-,-\n1,2\n3,-\n", ""), ("-,2\n1,2\n3,4\n", ""), ("-,-\n1,2\n3,4\n", "--na -")],
+)
+def test_dashes_in_the_first_row_may_be_gaps(fecli, rows, flags):
+    assert fecli(f"impute -m mean {flags}", f"a,b\n{rows}").cells["a"] == ["2", "1", "3"]
+
+
+def test_a_totals_row_without_a_label_is_named(fecli, any_size):
+    text = "name,a,b\nw,1,2.5\nx,3,\ny,5,-1\nz,2,2\nv,0,4\n"
+    assert "line 7 looks like a totals row" in fecli("scale", text + ",11,7.5\n").err
+    assert not fecli("scale", text + ",12,7\n").err
+    assert not fecli("scale", "a\n1\n2\n3\n4\n10\n").err
 
 
 def test_one_column(copy, any_size):

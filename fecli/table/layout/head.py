@@ -7,8 +7,15 @@ from fecli.errors import DataError, quote
 from fecli.table.layout.blocks import open_quote
 from fecli.table.layout.quotes import Dialect, make_strict, whole_rows
 from fecli.table.layout.records import Record, is_number, number_columns, records
-from fecli.table.layout.strays import count_titles, first_number, unit_in, usual_width
-from fecli.table.markers import gap_texts
+from fecli.table.layout.strays import (
+    count_titles,
+    first_number,
+    is_dashed,
+    repeats_header,
+    unit_in,
+    usual_width,
+)
+from fecli.table.markers import gap_texts, given_markers
 from fecli.table.names import NameSet, tidy_names
 from fecli.table.options import ReadOptions
 from fecli.table.parsing.numbers import NEARLY_ALL
@@ -45,7 +52,7 @@ def find_layout(head: str, name: str, options: ReadOptions, precedent: Precedent
     refuse_width(len(first.cells), name)
     given, has_header = _given_names(first, name, options, precedent)
     names, warnings = tidy_names(given, name)
-    rows = [row for row in below[1:] if row.cells != first.cells]
+    rows = [row for row in below[1:] if not repeats_header(row, first)]
     numbers = number_columns(rows, gap_texts(options))
     # On replay the recipe knows the number columns, and its message lists every word in them.
     is_known = precedent.formats.keys() & names
@@ -109,7 +116,12 @@ def _given_names(
             "header, add --header."
         )
     if given and len(given) != width:
-        raise DataError(f"{file} has {width} columns, but --names gives {len(given)}.")
+        if options.names:
+            raise DataError(f"{file} has {width} columns, but --names gives {len(given)}.")
+        raise DataError(
+            f"{file} has {width} columns and no header, but the recipe was learned on "
+            f"{len(given)}. Say which they are with --names."
+        )
     own = first.cells if has_header else [""] * width
     return [cell.strip() for cell in given or own], has_header
 
@@ -174,6 +186,9 @@ def _has_units_row(
     if len(rows) < 3 or len(rows[0].cells) != len(names):
         return False
     unit = unit_in(rows[0], numbers, {*gap_texts(options), *options.keep_text})
+    is_explained = "-" in [*given_markers(options), *options.keep_text]
+    if numbers and not is_explained and is_dashed(rows[0], rows[1:]):
+        unit = "-"
     if unit is not None and options.bad_lines == "error":
         raise DataError(
             f"{file} line {rows[0].first_line + 1}: {quote(unit)} stands above numbers, so this "

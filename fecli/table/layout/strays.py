@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import dropwhile, takewhile
 
 from fecli.table.layout.records import Record, is_number, number_columns
@@ -82,6 +83,21 @@ def unit_in(row: Record, numbers: Sequence[int], markers: Collection[str]) -> st
         return None
     is_alone = len(row.filled) == 1 and len(row.cells) > len(numbers)
     return words[0] if len(words) > 1 or is_alone or _UNIT.fullmatch(words[0]) else None
+
+
+def is_dashed(row: Record, below: Sequence[Record]) -> bool:
+    """Whether it has only dashes, which mean "no unit", and the rows below have none as gaps."""
+    is_all_dashes = len(row.filled) > 1 and set(row.filled) == {"-"}
+    return is_all_dashes and not any("-" in other.filled for other in below)
+
+
+def repeats_header(row: Record, header: Record) -> bool:
+    if not header.filled or header.filled[0] not in "".join(row.cells):
+        return False
+    # A byte-order mark may come along with it, and hides the quotes that follow.
+    first, *others = row.cells
+    bare = replace(row, cells=[first.strip('\ufeff"'), *others])
+    return header.filled in (row.filled, bare.filled)
 
 
 def totals_label(row: Record, others: Sequence[Record], markers: Collection[str]) -> str | None:

@@ -8,7 +8,6 @@ from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet
 
 from fecli.arrays import Ints
@@ -22,7 +21,7 @@ from fecli.table.markers import Markers
 from fecli.table.options import WriteOptions
 from fecli.table.output.splicing import is_untouched, rows_in_chunk, spell_cells, splice
 from fecli.table.parquet_file import as_text
-from fecli.table.parsing.numbers import parse_numbers
+from fecli.table.parsing.numbers import parse_numbers, without_markers
 from fecli.table.publishing import discard
 
 _WHOLE, _FLOAT, _TEXT = pa.int64(), pa.float64(), pa.string()
@@ -116,12 +115,8 @@ class ParquetOutput:
         if parsed.words or parsed.has_code:
             return [_TEXT]
         # 12% and $5 would lose their sign.
-        plain = self._unmarked(cells)
+        plain = without_markers(cells, self._markers)
         return [*(each for each in (_WHOLE, _FLOAT) if _fits(plain, each)), _TEXT]
-
-    def _unmarked(self, cells: Texts) -> Texts:
-        trimmed = pc.utf8_trim_whitespace(cells)
-        return arrow.blank(trimmed, arrow.is_among(trimmed, self._markers))
 
     def _convert(self, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         if values.type == wanted:
@@ -129,7 +124,7 @@ class ParquetOutput:
         if wanted == _TEXT:
             return as_text(values)
         is_number = values.type == _TEXT and wanted in (_WHOLE, _FLOAT)
-        return (self._unmarked(values) if is_number else values).cast(wanted)
+        return (without_markers(values, self._markers) if is_number else values).cast(wanted)
 
 
 def _fits(values: pa.Array, wanted: pa.DataType) -> bool:

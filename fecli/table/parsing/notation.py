@@ -58,17 +58,19 @@ class Notations:
 
     def standard(self, chunk: Chunk) -> Chunk:
         """The chunk with its numbers as standard CSV has them."""
-        cells: Mapping[str, Texts] | None = None if self.rewritten else chunk.cells
-        is_clean = all(notation.is_clean for notation in self.rewritten.values())
-        if cells is None and is_clean and isinstance(chunk.cells, Grid):
-            cells = chunk.cells.with_points(self.rewritten)
-        if cells is None:
-            cells = {
-                name: self.rewritten[name].standard(each) if name in self.rewritten else each
-                for name, each in chunk.cells.items()
-            }
         typed = {name: each for name, each in chunk.typed.items() if name not in self.rewritten}
-        return replace(chunk, cells=cells, typed=typed, marks=self.marks)
+        return replace(chunk, cells=self._standard(chunk.cells), typed=typed, marks=self.marks)
+
+    def _standard(self, cells: Mapping[str, Texts]) -> Mapping[str, Texts]:
+        if not self.rewritten:
+            return cells
+        is_clean = all(notation.is_clean for notation in self.rewritten.values())
+        if is_clean and isinstance(cells, Grid) and (grid := cells.with_points(self.rewritten)):
+            return grid
+        return {
+            name: self.rewritten[name].standard(each) if name in self.rewritten else each
+            for name, each in cells.items()
+        }
 
 
 class Survey:
@@ -154,18 +156,24 @@ class Survey:
         return found
 
     def _count_cells(self, cells: Texts, markers: Texts) -> Counter[str]:
-        if not arrow.has_any(cells, f".{SPACES}{self._own_mark}"):
-            parsed = parse_numbers(arrow.swap_byte(cells, ",", "."), markers)
-            counted = Counter(numbers=parsed.numbers, words=parsed.words, codes=parsed.has_code)
-            head = cells.slice(0, _GLANCE)
-            if not parsed.words and arrow.matches(head, _PLAINLY_DECIMAL).any():
-                return counted + Counter(comma=1, marked=1)
-            glance = self._classify(head, markers)
-            if not parsed.numbers or (
-                not parsed.words and (glance["comma"] or not arrow.has_any(cells, ","))
-            ):
-                return counted + Counter(comma=glance["comma"], marked=glance["marked"])
+        has_marks = arrow.has_any(cells, f".{SPACES}{self._own_mark}")
+        if not has_marks and (counts := self._count_at_a_glance(cells, markers)) is not None:
+            return counts
         return self._classify(cells, markers) + Counter(irregular=1)
+
+    def _count_at_a_glance(self, cells: Texts, markers: Texts) -> Counter[str] | None:
+        """For cells with no mark but commas: None if the first do not tell what those are."""
+        parsed = parse_numbers(arrow.swap_byte(cells, ",", "."), markers)
+        counts = Counter(numbers=parsed.numbers, words=parsed.words, codes=parsed.has_code)
+        if parsed.words:  # whose commas must stay
+            return None if parsed.numbers else counts + Counter(irregular=1)
+        head = cells.slice(0, _GLANCE)
+        if arrow.matches(head, _PLAINLY_DECIMAL).any():
+            return counts + Counter(comma=1, marked=1)
+        glance = self._classify(head, markers)
+        if glance["comma"] or not arrow.has_any(cells, ","):
+            return counts + Counter(comma=glance["comma"], marked=glance["marked"])
+        return None
 
     def _classify(self, cells: Texts, markers: Texts) -> Counter[str]:
         cells = pc.utf8_trim_whitespace(cells.drop_null())

@@ -110,8 +110,8 @@ def parse_numbers(cells: Texts, markers: Texts) -> Parsed:
         row = int(words.argmax())
         return Parsed(None, words=int(words.sum()), first_word=(row, cells[row].as_py()))
     # A cast that fails is slow, so text is told by its first cells.
-    if _cast(_unmarked(cells.slice(0, 16), markers)) is not None:
-        unmarked = _unmarked(cells, markers)
+    if _cast(without_markers(cells.slice(0, 16), markers)) is not None:
+        unmarked = without_markers(cells, markers)
         if (values := _cast(unmarked)) is not None and not _has_odd_nan(unmarked, values):
             return _summarise(unmarked, values, arrow.first_bytes(unmarked))
     return _parse_distinct(cells, _plain_words(first, markers), markers)
@@ -136,7 +136,8 @@ def _plain_words(first: NDArray[np.uint8], markers: Texts) -> Mask:
     return starts_word.take(first)
 
 
-def _unmarked(cells: Texts, markers: Texts) -> Texts:
+def without_markers(cells: Texts, markers: Texts) -> Texts:
+    """The cells trimmed, with the markers made null."""
     trimmed = pc.utf8_trim_whitespace(cells)
     return arrow.blank(trimmed, arrow.is_among(trimmed, markers))
 

@@ -11,6 +11,7 @@ from fecli.table.chunk import Text
 
 # Fewer numbers than these add up by chance, as 1, 2, 3, 4, 10 do.
 _LEAST_TERMS_EACH, _LEAST_TERMS_IN_ALL = 3, 8
+_ROUNDING = 1e-4  # a spreadsheet adds the numbers before it rounds them
 
 
 def warn_of_totals(text: Text, columns: Mapping[str, Floats]) -> list[str]:
@@ -34,4 +35,4 @@ def _terms_of_last(values: Floats) -> int:
         if not abs(last) > np.fmax.reduce(np.abs(rows), initial=0):
             return 0
     terms = above[np.abs(above) > 0] / last
-    return len(terms) if math.isclose(terms.sum(), 1) else 0
+    return len(terms) if math.isclose(terms.sum(), 1, rel_tol=_ROUNDING) else 0
