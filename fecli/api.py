@@ -14,6 +14,7 @@ from fecli import stages
 from fecli.errors import DataError, FecliError, UsageError, quote, suggestion
 from fecli.options import Setting, Settings, build, fields, fold, refuse_unknown, with_opposites
 from fecli.pipeline.application import Application, ReplayOptions
+from fecli.pipeline.drift import describe_drift
 from fecli.pipeline.inheritance import inherit
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
@@ -133,8 +134,8 @@ class Pipeline:
         markers = {found: each for name, each in learned.items() if (found := own.match(name))}
         batch = source.batch(recipe.reading, application.formats, markers)
         output = application.apply(batch)
-        drift = {name: each.describe() for name, each in application.drift.comparisons.items()}
-        body = {"steps": application.describe(), "drift": drift}
+        steps = application.describe()
+        body = {"steps": steps, "drift": describe_drift(application.drift.comparisons, steps)}
         self._tell("apply", batch, body, application.warnings)
         return source.result(output)
 

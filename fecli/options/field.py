@@ -63,7 +63,7 @@ class Field:
     def _read(self, setting: Setting) -> Any:
         value, form = setting.value, self.forms[0]
         if isinstance(form, types.DictType):
-            pairs = value.items() if isinstance(value, dict) else map(_pair, _items(value))
+            pairs = (value if isinstance(value, dict) else _pairs(_items(value))).items()
             return {key: self._list_or_one(item, form.value_type, setting) for key, item in pairs}
         if isinstance(form, types.ListType):
             return self._list_or_one(value, form, setting)
@@ -101,11 +101,15 @@ def _items(value: Any) -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _pair(item: Any) -> tuple[str, str]:
-    key, equals, value = str(item).partition("=")
-    if not equals:
-        raise ValueError(f"{quote(key)} is not of the form KEY=VALUE.")
-    return key.strip(), value.strip()
+def _pairs(items: Sequence[Any]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in items:
+        key, equals, value = map(str.strip, str(item).partition("="))
+        if not equals:
+            raise ValueError(f"{quote(key)} is not of the form KEY=VALUE.")
+        if pairs.setdefault(key, value) != value:
+            raise ValueError(f"{quote(key)} is given twice. Keep one.")
+    return pairs
 
 
 @cache

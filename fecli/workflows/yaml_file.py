@@ -4,6 +4,7 @@ PyYAML's own types would read `NO` as false and `010` as 8, and would let a key 
 """
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import yaml
 
 from fecli.errors import DataError, UsageError, quote
 from fecli.options import Setting, fold, with_opposites
+
+Entries = dict[str, tuple[yaml.Node, int]]
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 200_000
@@ -82,18 +85,18 @@ def line_of(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
 
 
-def entries(node: yaml.Node, path: Path) -> dict[str, tuple[yaml.Node, int]]:
-    """A mapping's values and their lines, by folded key."""
+def entries(node: yaml.Node, path: Path, as_key: Callable[[str], str] = fold) -> Entries:
+    """A mapping's values and their lines."""
     if not isinstance(node, yaml.MappingNode):
         raise UsageError(f"{path} line {line_of(node)}: lines of the form key: value are needed.")
-    found: dict[str, tuple[yaml.Node, int]] = {}
-    merged: dict[str, tuple[yaml.Node, int]] = {}
+    found: Entries = {}
+    merged: Entries = {}
     for key_node, value in node.value:
-        key, line = fold(str(key_node.value)), line_of(key_node)
+        key, line = as_key(str(key_node.value)), line_of(key_node)
         if key in found:
             raise UsageError(f"{path} line {line}: the key {quote(key)} repeats. Keep one.")
         if key == "<<":
-            merged |= entries(value, path)
+            merged |= entries(value, path, as_key)
         else:
             found[key] = (value, line)
     return merged | found
@@ -103,20 +106,21 @@ def is_null(node: yaml.Node) -> bool:
     return isinstance(node, yaml.ScalarNode) and not node.style and node.value in ("", "~", "null")
 
 
-def as_settings(found: dict[str, tuple[yaml.Node, int]], path: Path) -> dict[str, Setting]:
+def as_settings(found: Entries, path: Path) -> dict[str, Setting]:
     """A key whose value is `null` keeps its default; one with no value is a slip."""
     settings = {}
     for key, (node, line) in found.items():
         if not is_null(node):
-            settings[key] = Setting(_plain(node), path, line)
+            settings[key] = Setting(_plain(node, path), path, line)
         elif not node.value:
             raise UsageError(f"{path} line {line}, {quote(key)}: no value. Add one, or remove it.")
     return with_opposites(settings)
 
 
-def _plain(node: yaml.Node) -> Any:
+def _plain(node: yaml.Node, path: Path) -> Any:
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(item) for item in node.value]
+        return [_plain(item, path) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        return {str(key.value): _plain(value) for key, value in node.value}
+        # These keys are the user's own names, so their spelling stays.
+        return {key: _plain(value, path) for key, (value, _) in entries(node, path, str).items()}
     return node.value if getattr(node, "style", None) else node.value.strip()
