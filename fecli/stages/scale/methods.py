@@ -1,4 +1,4 @@
-"""The five scales."""
+"""The scales: each measures a column for a center, a spread or a bend."""
 
 import math
 from typing import Annotated, ClassVar

@@ -71,7 +71,8 @@ class YeoJohnson(PowerTransform, frozen=True, tag="yeojohnson"):
 
     λ is the one of greatest normal likelihood within ±5. Where it would merge distinct values, the
     column is first divided by the geometric mean of its magnitudes, reported as scale; if that is
-    not enough, λ is halved, with a warning. The result is not standardised.
+    not enough, λ is halved, with a warning. The result is not standardised. A λ near -5 presses
+    large values so close that apply --inverse may give back only their first few digits.
     """
 
     example = "flows.csv -t attack"
