@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, compress, repeat
+from itertools import chain, compress, count, repeat
 
 import msgspec
 import numpy as np
@@ -114,7 +114,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {level: index for index, level in enumerate(self.levels)}
+        return dict(zip(self.levels, count()))
 
     def codes(self, column: Levels) -> Ints:
         """Each row's position in `levels`, or MISSING, or UNSEEN."""
