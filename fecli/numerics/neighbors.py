@@ -25,6 +25,7 @@ class Neighbors:
 
     def __init__(self, points: Floats, power: float = 2.0, nominal: Mask | None = None) -> None:
         nominal = np.zeros(points.shape[1], bool) if nominal is None else nominal
+        self._width = points.shape[1]
         self._gappy = np.flatnonzero(np.isnan(points).any(axis=0) & ~nominal)
         self._farthest = 1e300 ** (1 / power) / 2  # powers of more would overflow
         self._points = _without_gaps(points, self._gappy)
@@ -71,7 +72,7 @@ class Neighbors:
     def _blocks(self, queries: Floats, askers: Ints, k: int) -> Iterator[tuple[Ints, Mask | None]]:
         """Queries to ask together, with the columns of their tree, or None if they are scanned."""
         known = ~np.isnan(queries)[askers]
-        gaps = queries.shape[1] - known.sum(axis=1)
+        gaps = self._width - known[:, : self._width].sum(axis=1)
         by_tree = (gaps <= self._most_gaps_for_tree()) & known.any(axis=1)
         parts: list[tuple[Ints, Mask | None]] = [(askers[~by_tree], None)]
         askers, known = askers[by_tree], known[by_tree]
@@ -89,14 +90,13 @@ class Neighbors:
 
         It is -1 if no tree pays at all.
         """
-        count, width = self._points.shape
         fewest = _FEWEST_FOR_TREE * (1 if self._power == 2 else 2)  # the others import SciPy
         if self._power in (1, 2):
             # These are scanned in single precision. To beat that, each column doubles the need.
-            fewest = max(fewest, 100 << width)
-        if self._nominal.any() or count < fewest:
+            fewest = max(fewest, 100 << self._points.shape[1])
+        if self._nominal.any() or len(self) < fewest:
             return -1
-        return width if width <= 4 else int(width <= 16)
+        return self._width if self._width <= 4 else int(self._width <= 16)
 
     def _index(self, columns: Mask | None) -> tuple[Copies, Scan | Tree]:
         key = None if columns is None else columns.tobytes()

@@ -208,3 +208,13 @@ def test_real_flows_with_constants_repeats_and_infinities(fecli, data, method):
 def test_kmeans_on_fewer_rows_than_clusters_still_ranks_them(fecli):
     scores = fecli("outliers -m kmeans", {"x": [1, 2, 3, 4, 100]}).numbers("outlier_score")
     assert scores[-1] > 10 * scores[:-1].max()
+
+
+@pytest.mark.parametrize("method", ["knn", "dbscan", "lof", "kmeans", "mixture", "forest"])
+def test_a_kind_of_row_that_always_lacks_a_field_is_not_odd(fecli, method):
+    x = np.random.default_rng(0).normal(size=(1000, 3))
+    x[700:] += [9, 9, np.nan]
+    x[0] = [-9, 20, 0]
+    found = fecli(f"outliers -m {method}", dict(zip("abc", x.T, strict=True)))
+    assert found.numbers("outlier")[700:].mean() < 0.03
+    assert found.numbers("outlier_score")[0] > np.quantile(found.numbers("outlier_score"), 0.99)

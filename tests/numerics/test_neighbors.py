@@ -48,10 +48,12 @@ def test_search_matches_brute_force(seed, power, width, decimals, has_gaps, has_
 
 @pytest.mark.parametrize("power", [1.0, 2.0, 3.0])
 @pytest.mark.parametrize("decimals", [0, 8])
-def test_trees_match_brute_force(monkeypatch, power, decimals):
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_trees_match_brute_force(monkeypatch, power, decimals, gaps):
     monkeypatch.setattr(neighbors, "_FEWEST_FOR_TREE", 0)
     rng = np.random.default_rng(0)
-    points, queries = (rng.normal(size=(rows, 3)).round(decimals) for rows in (1500, 200))
+    points, queries = (rng.normal(size=(rows, 3)).round(decimals) for rows in (2000, 200))
+    points[rng.random(len(points)) < gaps, 1] = np.nan
     queries[rng.random(queries.shape) < 0.3] = np.nan
     assert_nearest(points, queries, 7, power)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Mask
 from fecli.models.threads import map_fits
 from fecli.numerics.copies import Copies
 from fecli.numerics.em import RIDGE, Normal
@@ -14,8 +14,8 @@ from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
 from fecli.stages.outliers.density import DistanceMethod
 from fecli.stages.outliers.gaussian import Alpha
-from fecli.stages.outliers.reference import learning_rows
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod, far_out
+from fecli.stages.outliers.reference import ReferenceMethod, learning_rows
+from fecli.stages.outliers.rows import Detection, Detector, far_out
 from fecli.stages.space import Space
 from fecli.table.context import Context
 
@@ -55,11 +55,11 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
 
     clusters: Annotated[int, option("The number of clusters; at most half the rows.", ge=1)] = 8
 
-    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+    def measure(self, space: Space, x: Floats, reference: Mask, context: Context) -> Detection:
         from sklearn import cluster
 
         random = context.random("outliers", "kmeans")
-        rows, findings = learning_rows(x, 100_000, random)
+        rows, findings = learning_rows(x, reference, 100_000, random)
         # With a centre for each row, none would be far from one.
         count = min(self.clusters, len(Copies.find(rows).first), max(len(rows) // 2, 1))
         starts = [
@@ -74,7 +74,7 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
         return Detection(detector, scores, far_out(scores, space.width, 1.5), findings)
 
 
-class Mixture(RowMethod, frozen=True, tag="mixture"):
+class Mixture(ReferenceMethod, frozen=True, tag="mixture"):
     """Rows of low likelihood under a Gaussian mixture. The score is minus the log density.
 
     A component with under 5% of the rows is not counted, since outliers form such by themselves.
@@ -90,10 +90,10 @@ class Mixture(RowMethod, frozen=True, tag="mixture"):
     ] = None
     alpha: Alpha = 0.001
 
-    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+    def measure(self, space: Space, x: Floats, reference: Mask, context: Context) -> Detection:
         space.refuse_if_wide("--columns")
         random = context.random("outliers", "mixture")
-        rows, findings = learning_rows(x, 20_000, random)
+        rows, findings = learning_rows(x, reference, 20_000, random)
         model = self._best(rows, int(random.integers(2**32)))
         kept = model.weights_ >= min(0.05, model.weights_.max() / 4)
         weights = model.weights_[kept] / model.weights_[kept].sum()

@@ -11,8 +11,8 @@ from fecli.numerics.copies import Copies
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
-from fecli.stages.outliers.reference import reference_rows
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod, by_blocks, far_out
+from fecli.stages.outliers.reference import ReferenceMethod
+from fecli.stages.outliers.rows import Detection, Detector, by_blocks, far_out
 from fecli.stages.space import NeighborCount, Space, Standardize
 from fecli.table.batch import Batch
 from fecli.table.context import Context
@@ -70,7 +70,7 @@ def _reaches(distances: Floats, radii: Floats) -> Floats:
     return reaches
 
 
-class DistanceMethod(RowMethod, frozen=True):
+class DistanceMethod(ReferenceMethod, frozen=True):
     distance: DistanceName = "euclidean"
     p: DistancePower = None
     standardize: Standardize = True
@@ -87,13 +87,19 @@ class DistanceMethod(RowMethod, frozen=True):
         return Space.fit(batch, columns, self.standardize)
 
 
-def _reference(x: Floats, neighbors: int) -> tuple[Mask, Mask, Copies]:
-    """The rows that others are measured against, and those of them that need to be stored."""
-    reference, copies = reference_rows(x, neighbors + 1), Copies.find(x)
-    return reference, reference & (copies.ranks() <= neighbors), copies
+class NeighborMethod(DistanceMethod, frozen=True):
+    neighbors: NeighborCount = 20
+
+    def fewest_rows(self) -> int:
+        return self.neighbors + 1
 
 
-class Knn(DistanceMethod, frozen=True, tag="knn"):
+def _stored(reference: Mask, copies: Copies, neighbors: int) -> Mask:
+    """The reference rows, less the repeats that no search would reach."""
+    return reference & (copies.ranks() <= neighbors)
+
+
+class Knn(NeighborMethod, frozen=True, tag="knn"):
     """Rows of low density. The score is its inverse, the mean distance to the nearest rows.
 
     The cut-off is Q3 * (Q3 / Q1) ^ 2.5 of the scores, within 1 + 2 / sqrt(columns) to 10 times
@@ -103,10 +109,8 @@ class Knn(DistanceMethod, frozen=True, tag="knn"):
     term = "基于密度的检测"
     example = "houses.csv -t price -c area,lot,built --distance manhattan"
 
-    neighbors: NeighborCount = 20
-
-    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
-        reference, stored, _ = _reference(x, self.neighbors)
+    def measure(self, space: Space, x: Floats, reference: Mask, context: Context) -> Detection:
+        stored = _stored(reference, Copies.find(x), self.neighbors)
         detector = MeanDistance(x[stored], self.neighbors, self.power, space=space)
         scores = detector.scores(x)
         return Detection(detector, scores, far_out(scores[reference], space.width))
@@ -134,14 +138,17 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
         if self.eps and self.contamination:
             raise UsageError("--eps and --contamination both set the cut-off. Keep one.")
 
-    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+    def fewest_rows(self) -> int:
+        return self.min_samples
+
+    def measure(self, space: Space, x: Floats, reference: Mask, context: Context) -> Detection:
         if len(x) < self.min_samples:
             raise DataError(
                 f"--min-samples is {self.min_samples}, so all {len(x)} rows would be noise. "
                 "Lower it."
             )
         count = self.min_samples - 1
-        reference, stored, _ = _reference(x, count)
+        stored = _stored(reference, Copies.find(x), count)
         points = x[stored]
         distances, rows = Neighbors(points, self.power).others(x, count)
         eps = self.eps or far_out(distances[reference, -1], space.width)
@@ -151,7 +158,7 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
         return Detection(detector, by_blocks(detector.judge, distances, rows), eps, findings)
 
 
-class Lof(DistanceMethod, frozen=True, tag="lof"):
+class Lof(NeighborMethod, frozen=True, tag="lof"):
     """The local outlier factor: the density of a row's neighbours over its own.
 
     A row with over --neighbors repeats would be infinitely dense, so it counts as a neighbourhood
@@ -161,10 +168,9 @@ class Lof(DistanceMethod, frozen=True, tag="lof"):
 
     example = "houses.csv -t price -c area,lot,built --contamination 0.02"
 
-    neighbors: NeighborCount = 20
-
-    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
-        reference, stored, copies = _reference(x, self.neighbors)
+    def measure(self, space: Space, x: Floats, reference: Mask, context: Context) -> Detection:
+        copies = Copies.find(x)
+        stored = _stored(reference, copies, self.neighbors)
         points = x[stored]
         distances, rows = Neighbors(points, self.power).others(x, self.neighbors)
         radii = distances[stored, -1]

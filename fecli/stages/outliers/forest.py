@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Mask
 from fecli.models.fitted import Tree, to_single
 from fecli.numerics.moments import quantiles
 from fecli.options import option
-from fecli.stages.outliers.reference import column_medians, learning_rows
-from fecli.stages.outliers.rows import Detection, Detector, RowMethod
+from fecli.stages.outliers.reference import ReferenceMethod, column_medians, learning_rows
+from fecli.stages.outliers.rows import Detection, Detector
 from fecli.stages.space import Space
 from fecli.table.context import Context
 
@@ -24,7 +24,7 @@ class Isolation(Detector, frozen=True, tag="isolation"):
         return np.exp2(-lengths)
 
 
-class Forest(RowMethod, frozen=True, tag="forest"):
+class Forest(ReferenceMethod, frozen=True, tag="forest"):
     """Isolation forest: each tree cuts 256 rows at random, and odd rows end up alone soonest.
 
     The score is 2 ^ -(mean path length / that of an average row), from 0 to 1. The cut-off is
@@ -35,11 +35,11 @@ class Forest(RowMethod, frozen=True, tag="forest"):
 
     trees: Annotated[int, option("The number of trees.", ge=1)] = 100
 
-    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+    def measure(self, space: Space, x: Floats, reference: Mask, context: Context) -> Detection:
         from sklearn.ensemble import IsolationForest
 
         random = context.random("outliers", "forest")
-        rows, _ = learning_rows(x, 256 * self.trees, random)
+        rows, _ = learning_rows(x, reference, 256 * self.trees, random)
         model = IsolationForest(n_estimators=self.trees, random_state=random.integers(2**32))
         model.fit(to_single(rows))
         trees = [_path_lengths(each.tree_, model.max_samples_) for each in model.estimators_]

@@ -6,7 +6,29 @@ import numpy as np
 
 from fecli.arrays import Floats, Mask
 from fecli.numerics.moments import quantiles
-from fecli.stages.space import complete_if_enough, sample_rows
+from fecli.stages.outliers.rows import Detection, RowMethod
+from fecli.stages.space import Space, complete_if_enough, sample_rows
+from fecli.table.context import Context
+
+
+class ReferenceMethod(RowMethod, frozen=True):
+    """Measures rows against the complete ones, as long as those can stand for the rest."""
+
+    def fewest_rows(self) -> int:
+        return 10
+
+    def measure(self, space: Space, x: Floats, reference: Mask, context: Context) -> Detection:
+        """Learn from the reference rows, and score all."""
+        raise NotImplementedError
+
+    def detect(self, space: Space, x: Floats, context: Context) -> Detection:
+        reference = reference_rows(x, self.fewest_rows())
+        found = self.measure(space, x, reference, context)
+        odd = found.scores > found.threshold
+        if odd[~reference].sum() >= 10 and odd[~reference].mean() > odd[reference].mean() + 0.1:
+            # The rows with gaps are a kind of their own, as when one protocol lacks a field.
+            return self.measure(space, x, np.ones(len(x), bool), context)
+        return found
 
 
 def reference_rows(x: Floats, fewest: int, usable: Mask | None = None) -> Mask:
@@ -20,11 +42,11 @@ def column_medians(x: Floats) -> Floats:
 
 
 def learning_rows(
-    x: Floats, most: int, random: "np.random.Generator"
+    x: Floats, reference: Mask, most: int, random: "np.random.Generator"
 ) -> tuple[Floats, dict[str, Any]]:
     """Rows without gaps for a learner that takes none, and a finding if they are a sample."""
-    usable = reference_rows(x, 10)
-    rows = x[np.flatnonzero(usable)[sample_rows(int(usable.sum()), most, random)]]
+    usable = np.flatnonzero(reference)
+    rows = x[usable[sample_rows(len(usable), most, random)]]
     if (gaps := np.isnan(rows)).any():
         rows = np.where(gaps, column_medians(x), rows)
-    return rows, {"sampled_rows": most} if usable.sum() > most else {}
+    return rows, {"sampled_rows": most} if len(usable) > most else {}
