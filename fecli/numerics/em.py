@@ -1,7 +1,7 @@
 """The multivariate normal of rows with gaps, by expectation-maximisation."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints, Mask
 from fecli.numerics.copies import Copies
 from fecli.numerics.moments import mean_and_std
+from fecli.numerics.products import steady_product
 from fecli.progress import track
 
 RIDGE = 1e-8  # of each variance; it lets constant and collinear columns be inverted
@@ -39,7 +40,7 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
         if not (gaps := np.isnan(x)).any():
             return x
         filled = np.where(gaps, self.mean, x)
-        _Gaps(gaps).expect(filled, self)
+        _Gaps(gaps).expect(filled, self, steady_product)
         return filled
 
     def mahalanobis(self, x: Floats) -> Floats:
@@ -47,8 +48,9 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
         squares = np.empty(len(x))
         step = _BLOCK_CELLS // (x.shape[1] + 1) // 8 + 64
         for at in range(0, len(x), step):
-            offsets = self.complete(x[at : at + step]) - self.mean
-            squares[at : at + step] = np.einsum("ij,ij->i", offsets @ self.precision, offsets)
+            offsets = np.subtract(self.complete(x[at : at + step]), self.mean, order="C")
+            pulls = steady_product(offsets, self.precision)
+            squares[at : at + step] = np.einsum("ij,ij->i", pulls, offsets)
         return np.maximum(squares, 0)
 
     def log_density(self, x: Floats) -> Floats:
@@ -87,14 +89,14 @@ class _Gaps:
                 patterns = Copies.find(columns)
                 self.blocks.append(_Block(rows, patterns.sets, columns[patterns.first]))
 
-    def expect(self, filled: Floats, normal: Normal) -> Floats:
+    def expect(self, filled: Floats, normal: Normal, product: Callable[..., Floats]) -> Floats:
         """Move the fills to their conditional means, and give their summed covariance.
 
         With the precision matrix P, the gaps m of a row have covariance inv(P[m, m]), and one
         Newton step from any fill lands on their mean.
         """
         rows_of_precision = normal.precision[self.columns].T
-        slopes = filled @ rows_of_precision - normal.mean @ rows_of_precision
+        slopes = product(filled, rows_of_precision) - product(normal.mean[None], rows_of_precision)
         places = np.searchsorted(self.columns, np.arange(filled.shape[1]))
         doubt = np.zeros_like(normal.covariance)
         for block in self.blocks:
@@ -132,7 +134,7 @@ def fit_normal(x: Floats, tolerance: float, ridge: Floats | float = RIDGE) -> tu
     normal = Normal(sums * 0, np.eye(len(sums)), np.full(len(sums), ridge))
     iterations = 0
     for _ in track(range(MOST_ITERATIONS), "Fitting a normal", None):
-        doubt = pattern.expect(filled, normal)
+        doubt = pattern.expect(filled, normal, np.matmul)
         own[:, gappy] = filled.T @ filled[:, gappy]
         own[gappy] = own[:, gappy].T
         mean = (sums + filled.sum(axis=0)) / len(x)

@@ -6,6 +6,8 @@ from fecli.arrays import Floats, Ints, Mask
 from fecli.models.design import TextInput
 from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic
+from fecli.models.packed import Packed
+from fecli.numerics.products import steady_product
 from fecli.parallel import ordered_map
 from fecli.progress import track
 from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills
@@ -57,7 +59,7 @@ class Chain(Filling, frozen=True, tag="chain"):
         for turn in range(_ROUNDS):
             for name, at in numbers.items():
                 rows = np.flatnonzero(gaps[name] & has_several if turn else gaps[name])
-                scaled[rows, at] = self.models[name].outputs(x.rows(rows))[:, 0]
+                scaled[rows, at] = _steady_output(self.models[name], x.rows(rows))
         fills = {
             n: scaled[gaps[n], at] * space.spread[at] + space.center[at]
             for n, at in numbers.items()
@@ -65,6 +67,14 @@ class Chain(Filling, frozen=True, tag="chain"):
         for name in gaps.keys() - numbers.keys():
             fills[name] = self.models[name].outputs(x.rows(gaps[name])).argmax(axis=1)
         return fills
+
+
+def _steady_output(model: Linear, x: Packed) -> Floats:
+    """A prediction whose last digit does not depend on the other rows."""
+    weights = np.append(model.coefficients, 0)
+    from_numbers = steady_product(x.numbers, weights[x.places, None])[:, 0]
+    output: Floats = from_numbers + sum(weights[ones] for ones in x.ones) + model.intercepts
+    return output
 
 
 class _Trainer:

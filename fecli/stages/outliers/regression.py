@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote
+from fecli.numerics.products import steady_product
 from fecli.options import option
 from fecli.stages.method import Fit
 from fecli.stages.outliers.fences import ACTION_HELP, Action, Threshold
@@ -39,8 +40,8 @@ class Residuals(Detector, frozen=True, tag="residuals"):
     def parts(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's residual and leverage, and the variance of the fit that leaves it out."""
         offsets = np.nan_to_num(x[:, 1:] - self.means[1:], copy=False)
-        residuals = x[:, 0] - self.means[0] - offsets @ self.slopes
-        leverages = 1 / self.rows + np.square(offsets @ self.whitener).sum(axis=1)
+        residuals = x[:, 0] - self.means[0] - steady_product(offsets, self.slopes[:, None])[:, 0]
+        leverages = 1 / self.rows + np.square(steady_product(offsets, self.whitener)).sum(axis=1)
         leverages = np.minimum(leverages, self.most_leverage)
         variances = (self.squares - residuals**2 / (1 - leverages)) / (self.freedom - 1)
         return residuals, leverages, np.maximum(variances, self.least_variance)
@@ -48,7 +49,7 @@ class Residuals(Detector, frozen=True, tag="residuals"):
     def score_block(self, x: Floats) -> Floats:
         residuals, leverages, variances = self.parts(x)
         # A predictor that is missing makes the prediction that much less sure.
-        doubts = np.isnan(x[:, 1:]) @ self.slopes**2
+        doubts = steady_product(np.isnan(x[:, 1:]) * 1.0, self.slopes[:, None] ** 2)[:, 0]
         errors = np.sqrt(variances * (1 - leverages) + doubts + _EXACT**2)
         scores: Floats = np.abs(residuals) / errors
         return scores
