@@ -22,7 +22,7 @@ def sorted_frequency_edges(ordered: Floats, bins: int) -> Floats:
     if not len(ordered) or ordered[0] == ordered[-1]:
         return np.empty(0)
     bins = min(bins, len(ordered))
-    edges = at_ranks(ordered, np.arange(1, bins) * (len(ordered) - 1) / bins)
+    edges = at_ranks(ordered, np.arange(1, bins) * (len(ordered) - 1), parts=bins)
     edges[edges == ordered[0]] = ordered[ordered.searchsorted(ordered[0], "right")]
     return edges[np.unique(ordered.searchsorted(edges), return_index=True)[1]]
 

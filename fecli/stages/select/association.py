@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.numerics.counts import class_codes
 from fecli.numerics.f_test import f_tail
 from fecli.numerics.moments import BLOCK, bounds, mean_and_std, unit_of
 from fecli.table.batch import Batch
@@ -53,8 +54,9 @@ class Association:
 
 
 def target_column(batch: Batch, target: Target) -> Values:
+    """Two classes explain as much when they are taken for the numbers 0 and 1."""
     values = target.values(batch)
-    return Levels(values.astype(np.int32), target.classes) if target.classes else values
+    return Levels(class_codes(values), target.classes) if len(target.classes) > 2 else values
 
 
 def associate(first: Values, second: Values, by_rank: bool = False) -> Association:

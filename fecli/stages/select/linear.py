@@ -25,10 +25,8 @@ class Correlation(Supervised, frozen=True, tag="correlation"):
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         target, original = self.target(context), batch.original()
-        if len(target.classes) > 2 and original.kind(target.name) == "number":
-            response = original.values(target.name)
-        else:
-            response = target.values(batch) if target.is_binary else target_column(batch, target)
+        is_graded = len(target.classes) > 2 and original.kind(target.name) == "number"
+        response = original.values(target.name) if is_graded else target_column(batch, target)
 
         def merit(name: str) -> Merit:
             found = associate(batch.values(name), response, self.spearman)
