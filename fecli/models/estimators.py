@@ -111,6 +111,21 @@ class Estimator:
         return widened
 
 
+def with_scatter(x: Floats, y: Floats, seed: int) -> Floats:
+    """Slight noise in the columns that differ between classes but within none.
+
+    LDA would divide them by their rounding error, and then lose all other columns beside them.
+    """
+    _, firsts, classes = np.unique(y, return_index=True, return_inverse=True)
+    peers = firsts[classes]
+    flat = [at for at, column in enumerate(x.T) if (column == column[peers]).all()]
+    if not (spreads := np.ptp(x[:, flat], axis=0)).any():
+        return x
+    x = x.copy()
+    x[:, flat] += np.random.default_rng(seed).normal(0, 0.01 * spreads, (len(x), len(flat)))
+    return x
+
+
 def _polynomial_terms(x: Floats, degree: int) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import PolynomialFeatures, StandardScaler

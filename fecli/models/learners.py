@@ -12,7 +12,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.models import estimators
-from fecli.models.estimators import Estimator
+from fecli.models.estimators import Estimator, with_scatter
 from fecli.models.fitted import Fitted, Formula
 from fecli.models.linear import NEVER, Gram, Linear
 from fecli.models.logistic import fit_logistic
@@ -130,13 +130,14 @@ class Learner:
         defaults = {"random_state": self.seed % 2**32, **KINDS[self.name].defaults}
         params = {key: each for key, each in defaults.items() if key in known} | dict(self.params)
         truth = y.astype(np.intp) if self.classes else y
+        matrix = with_scatter(x.dense(), y, self.seed) if self.name == "lda" else x.dense()
         try:
-            fitted = Estimator.fit(self.path, params, x.dense(), truth, weights, self.classes)
+            fitted = Estimator.fit(self.path, params, matrix, truth, weights, self.classes)
             fitted.outputs(x.dense(slice(1)))  # too few neighbours show only now
             return fitted
         except (ValueError, TypeError, IndexError, NotImplementedError) as error:
             raise DataError(
-                f"--model {self.name} could not be fitted on {len(x)} rows: {first_line(error)}. "
+                f"--model {self.name} could not be fitted on {len(x)} rows: {_first_line(error)}. "
                 "Check --param, or give it more rows."
             ) from None
 
@@ -173,7 +174,7 @@ def typed(text: str) -> Any:
     return _WORDS.get(fold(text), text)
 
 
-def first_line(error: Exception) -> str:
+def _first_line(error: Exception) -> str:
     return str(error).partition("\n")[0].rstrip(".")
 
 
@@ -199,7 +200,7 @@ def _resolve(
         try:
             estimators.estimator_class(path)(**params)._validate_params()
         except ValueError as error:
-            problem = first_line(error)
+            problem = _first_line(error)
         else:
             return path, extra | params
     spellings = ["degree"] * (name == "polynomial")

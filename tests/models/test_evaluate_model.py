@@ -317,3 +317,9 @@ def test_attacks_on_nsl_kdd_are_learned_and_predicted(fecli, write, data):
     assert report["recall_by_class"]["neptune"] > 0.98
     new = fecli("apply new.csv --no-header --recipe r.json --predict").frame
     assert ((new.prediction == "normal") == (new.column_42 == "normal")).mean() > 0.88
+
+
+def test_lda_uses_a_column_that_varies_within_no_class_and_the_others_too(fecli):
+    kinds = np.arange(len(X)) % 3
+    rows = X.assign(marker=(kinds == 2) * 0.3, a=X.a + 9 * (kinds == 1), y=kinds)
+    assert fecli(f"{EVALUATE} --model lda", rows).report["metrics"]["accuracy"] == 1
