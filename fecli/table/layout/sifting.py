@@ -5,7 +5,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+
 from fecli.errors import DataError, quote
+from fecli.table import arrow
 from fecli.table.layout.blocks import Block
 from fecli.table.layout.grid import Fences, Grid
 from fecli.table.layout.head import Layout
@@ -71,9 +74,10 @@ class Sieve:
         if fences is not None and codecs.BOM_UTF8[:1] not in block.data:
             at = next(at for at, cell in enumerate(header.cells) if cell.strip())
             return Grid(block.data, self._sep, {}, fences).has_cell(at, header.cells[at])
-        between = b'[ "%s]+' % re.escape(self._sep.encode())
-        pattern = between.join(re.escape(name.encode()) for name in header.filled[:3])
-        return re.search(pattern, block.data) is not None
+        pattern = f'[ "{re.escape(self._sep)}]+'.join(map(re.escape, header.filled[:3]))
+        # Unlike `re`, Arrow lets other threads work meanwhile.
+        text = arrow.from_bytes(block.data, np.array([0, block.size]))
+        return bool(arrow.matches(text, pattern)[0])
 
     def _fits(self, row: Record) -> bool:
         return max(len(row.cells), 1) == len(self._layout.names)
