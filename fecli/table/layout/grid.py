@@ -53,7 +53,6 @@ class Grid(Mapping[str, Texts]):
     def __init__(self, data: Any, sep: str, positions: Mapping[str, int], fences: Fences) -> None:
         self.sep = sep
         self.positions = positions
-        self.rows = len(fences.heads)
         self._data = data
         self._fences = fences
         self._padded: Bytes | None = None

@@ -12,6 +12,7 @@ from fecli.table.chunk import Text
 # Fewer numbers than these add up by chance, as 1, 2, 3, 4, 10 do.
 _LEAST_TERMS_EACH, _LEAST_TERMS_IN_ALL = 3, 8
 _ROUNDING = 1e-4  # a spreadsheet adds the numbers before it rounds them
+_BLOCK = 1 << 16
 
 
 def warn_of_totals(text: Text, columns: Mapping[str, Floats]) -> list[str]:
@@ -32,7 +33,9 @@ def _terms_of_last(values: Floats) -> int:
         return 0
     above, last = values[:-1], float(values[-1])
     for rows in (above[:100], above):  # the first rows rule out nearly every column
-        if not abs(last) > np.fmax.reduce(np.abs(rows), initial=0):
+        if not abs(last) > max(np.fmax.reduce(rows, initial=0), -np.fmin.reduce(rows, initial=0)):
             return 0
-    terms = above[np.abs(above) > 0] / last
-    return len(terms) if math.isclose(terms.sum(), 1, rel_tol=_ROUNDING) else 0
+    # A rising id or time gets this far, so no copy of the whole column is made.
+    share = sum(np.nansum(above[at : at + _BLOCK] / last) for at in range(0, len(above), _BLOCK))
+    is_total = math.isclose(share, 1, rel_tol=_ROUNDING)
+    return int(np.count_nonzero(np.abs(above) > 0)) if is_total else 0
