@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from fecli import workflows
+from fecli.commands import COMMANDS, load
+from fecli.commands.methods import families, schema_json
 from fecli.options import fields, flag
-from fecli.workflows.methods import families, schema_json
 
 HERE = Path(__file__).parent
 NOTICE = "<!-- Made by docs/generate.py from the declarations in fecli/. Run `make docs`. -->"
@@ -44,7 +44,7 @@ def methods_page():
     for name, family in families().items():
         links = [f"[{each.tag()}](#{name}-{each.tag()})" for each in family.methods]
         default = f" The default is `{family.methods[0].tag()}`." if family.has_default else ""
-        blocks += [f"## {name}", workflows.COMMANDS[name] + default, " · ".join(links)]
+        blocks += [f"## {name}", COMMANDS[name] + default, " · ".join(links)]
         for method in family.methods:
             blocks += [
                 f"### {name} {method.tag()}",
@@ -57,7 +57,7 @@ def methods_page():
 
 
 def commands_page():
-    commands = [workflows.load(name) for name in workflows.COMMANDS]
+    commands = [load(name) for name in COMMANDS]
     users = {}
     for command in commands:
         for group in command.groups:
@@ -73,7 +73,7 @@ def commands_page():
         own = fields(*(group for group in command.groups if group not in shared))
         blocks += [
             f"## fecli {command.name} {command.arguments}",
-            workflows.COMMANDS[command.name],
+            COMMANDS[command.name],
             command.details,
             f"    {command.example}",
             option_table(own.values()),

@@ -11,26 +11,26 @@ import numpy as np
 import pandas as pd
 
 from fecli import stages
+from fecli.apply.chain import RecipeChain, ReplayOptions
+from fecli.apply.read_settings import inherit
+from fecli.config.document import Document
+from fecli.data.batch import Batch, interleave
+from fecli.data.change import Change
+from fecli.data.names import NameSet
+from fecli.data.read_options import ReadOptions
+from fecli.data.roles import Context, RoleOptions
+from fecli.drift.monitor import describe_drift
 from fecli.errors import DataError, FecliError, UsageError, quote, suggestion
-from fecli.options import Setting, Settings, build, fields, fold, refuse_unknown, with_opposites
-from fecli.pipeline.application import Application, ReplayOptions
-from fecli.pipeline.drift import describe_drift
-from fecli.pipeline.inheritance import inherit
+from fecli.io import frames
+from fecli.io.atomic import AtomicFiles
+from fecli.io.columns import formats_from_flags
+from fecli.io.infer.missing_values import markers_by_column
+from fecli.options import Setting, Settings, build, fields, keyword, refuse_unknown, with_opposites
+from fecli.pipeline.fit import Training
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
-from fecli.pipeline.report import Report, new_report
-from fecli.pipeline.training import Training
+from fecli.pipeline.report import Json, new_report
 from fecli.stages.method import Method
-from fecli.table import frames
-from fecli.table.batch import Batch, interleave
-from fecli.table.cells import formats_from_flags
-from fecli.table.change import Change
-from fecli.table.context import Context, RoleOptions
-from fecli.table.markers import markers_by_column
-from fecli.table.names import NameSet
-from fecli.table.options import ReadOptions
-from fecli.table.publishing import Publisher
-from fecli.workflows.document import Document
 
 __all__ = ["FecliError", "FecliWarning", "Pipeline", "load"]
 
@@ -50,7 +50,7 @@ class Pipeline:
     """
 
     recipe_: Recipe
-    report_: Report
+    report_: Json
     feature_names_in_: np.ndarray
 
     def __init__(self, steps: Sequence[Step] = (), **options: Any) -> None:
@@ -117,7 +117,7 @@ class Pipeline:
 
     def save(self, path: File) -> None:
         """Write the recipe, for `fecli.load` or `fecli apply`."""
-        with Publisher() as files:
+        with AtomicFiles() as files:
             files.open(os.fspath(path)).write(self._recipe().encode())
             files.publish()
 
@@ -129,17 +129,17 @@ class Pipeline:
     def _apply(self, frame: pd.DataFrame, options: ReplayOptions) -> pd.DataFrame:
         recipe = self._recipe()
         source = frames.Frame(_as_frame(frame, list(self.feature_names_in_)))
-        application = Application([recipe], source.names, frames.NAME, options)
+        chain = RecipeChain([recipe], source.names, frames.NAME, options)
         own, learned = NameSet(source.names), inherit([recipe], ReadOptions())[1].markers
         markers = {found: each for name, each in learned.items() if (found := own.match(name))}
-        batch = source.batch(recipe.reading, application.formats, markers)
-        output = application.apply(batch)
-        steps = application.describe()
-        body = {"steps": steps, "drift": describe_drift(application.drift.comparisons, steps)}
-        self._tell("apply", batch, body, application.warnings)
+        batch = source.batch(recipe.reading, chain.formats, markers)
+        output = chain.apply(batch)
+        steps = chain.describe()
+        body = {"steps": steps, "drift": describe_drift(chain.drift.comparisons, steps)}
+        self._tell("apply", batch, body, chain.warnings)
         return source.result(output)
 
-    def _tell(self, command: str, batch: Batch, body: Report, said: list[str]) -> None:
+    def _tell(self, command: str, batch: Batch, body: Json, said: list[str]) -> None:
         shape = {"paths": [], "rows": len(batch), "columns": len(batch.names), "read_as": {}}
         self.report_ = new_report(command, {"input": shape} | body, batch.source.warnings + said)
         for warning in self.report_["warnings"]:
@@ -228,16 +228,16 @@ def _method(step: Step) -> Method:
     if not isinstance(named, Mapping) or len(named) != 1:
         raise UsageError('a step has one key, its stage, as in {"scale": {"method": "minmax"}}.')
     [(stage, options)] = named.items()
-    if fold(stage) not in stages.STAGES:
+    if keyword(stage) not in stages.STAGES:
         raise UsageError(f"there is no stage {quote(stage)}. {suggestion(stage, stages.STAGES)}")
-    family = stages.family(fold(stage))
+    family = stages.family(keyword(stage))
     settings = _settings({"method": options} if isinstance(options, str) else options or {})
     refuse_unknown(settings, family.keys())
     return family.build(settings)
 
 
 def _settings(options: Mapping[str, Any]) -> Settings:
-    given = {fold(key): each for key, each in options.items() if each is not None}
+    given = {keyword(key): each for key, each in options.items() if each is not None}
     return with_opposites({key: Setting(_spelled(each)) for key, each in given.items()})
 
 

@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from benchmarks.cases import all_cases
-from fecli.workflows.methods import families
+from fecli.commands.methods import families
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

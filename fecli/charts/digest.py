@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from fecli.charts.headline import MAIN_METRICS, step_effect, step_name
-from fecli.charts.of_scores import pooled, validation
-from fecli.charts.tables import Table, tabulate
-from fecli.pipeline.report import Report
+from fecli.charts.scores import pooled, validation
+from fecli.charts.tables import ReportTable, tabulate
+from fecli.pipeline.report import Json
 
 # These are drawn as charts, or have a table of their own here.
 _SHOWN_OTHERWISE = {"format", "fecli", "command", "warnings", "steps", "columns", "drift"}
@@ -16,41 +16,41 @@ _SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentine
 _SHOWN_OTHERWISE |= {"cross_validation"}
 
 
-def results(report: Report) -> Iterator[Table]:
+def results(report: Json) -> Iterator[ReportTable]:
     """The tables that answer the question which the command was asked."""
     if models := report.get("comparison", {}).get("models"):
         names = next(iter(models.values()))["metrics"]
         rows = [[name, *(each["metrics"].get(name) for each in models.values())] for name in names]
-        yield Table("Models compared", ["metric", *models], rows)
+        yield ReportTable("Models compared", ["metric", *models], rows)
     elif "metrics" in report:
         yield _metrics(report)
     if drift := report.get("drift"):
         worst_first = sorted(drift.items(), key=lambda item: -(item[1]["psi"] or 0))
-        yield Table.of_mapping("Drift", "column", dict(worst_first))
+        yield ReportTable.of_mapping("Drift", "column", dict(worst_first))
     if findings := _findings(report):
-        yield Table("Findings", ["column", "finding"], findings)
+        yield ReportTable("Findings", ["column", "finding"], findings)
     if parts := report.get("split", {}).get("parts"):
-        yield Table.of_mapping("Parts", "part", parts)
+        yield ReportTable.of_mapping("Parts", "part", parts)
 
 
-def confusion(report: Report, most_classes: int) -> Table:
+def confusion(report: Json, most_classes: int) -> ReportTable:
     labels, matrix = pooled(report["confusion"], most_classes)
     rows = [[name, *counts] for name, counts in zip(labels, matrix, strict=True)]
-    return Table("Confusion matrix", ["true \\ predicted", *labels], rows)
+    return ReportTable("Confusion matrix", ["true \\ predicted", *labels], rows)
 
 
-def steps(report: Report) -> Table:
+def steps(report: Json) -> ReportTable:
     rows = [[step_name(each), each["rows_out"], step_effect(each)] for each in report["steps"]]
-    return Table("Steps", ["step", "rows", "effect"], rows)
+    return ReportTable("Steps", ["step", "rows", "effect"], rows)
 
 
-def columns(part: Report) -> Table:
+def columns(part: Json) -> ReportTable:
     """What a profile or a step found in each column; a selection goes by rank."""
     ranked = sorted(part.get("columns", {}).items(), key=lambda item: item[1].get("rank") or 0)
-    return Table.of_mapping("Columns", "column", _pruned(dict(ranked)))
+    return ReportTable.of_mapping("Columns", "column", _pruned(dict(ranked)))
 
 
-def details(part: Report) -> Iterator[Table]:
+def details(part: Json) -> Iterator[ReportTable]:
     """All else in a report or a step, so that the page leaves nothing out."""
     whole = validation(part) | part
     rest = {key: value for key, value in whole.items() if key not in _SHOWN_OTHERWISE}
@@ -73,7 +73,7 @@ def _pruned(records: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _findings(report: Report) -> list[tuple[str, str]]:
+def _findings(report: Json) -> list[tuple[str, str]]:
     """The rarest kind first, so that one leak is not lost among hundreds of skewed columns."""
     kinds: dict[str, list[tuple[str, str]]] = {}
     for name, column in report.get("columns", {}).items():
@@ -82,7 +82,7 @@ def _findings(report: Report) -> list[tuple[str, str]]:
     return [row for rows in sorted(kinds.values(), key=len) for row in rows]
 
 
-def _metrics(report: Report) -> Table:
+def _metrics(report: Json) -> ReportTable:
     folds, is_test = validation(report), "split" in report
     beside = {
         "over folds": folds.get("metrics", {}) if is_test else {},
@@ -95,4 +95,4 @@ def _metrics(report: Report) -> Table:
         low, high = report.get("intervals", {}).get(name, (None, None))
         own = {"metric": name, "test" if is_test else "value": value, "low": low, "high": high}
         records.append(own | {title: each.get(name) for title, each in beside.items()})
-    return Table.of_records("Metrics", records)
+    return ReportTable.of_records("Metrics", records)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fecli.charts.of_columns import PSI_ALARM
-from fecli.charts.of_scores import validation
+from fecli.charts.columns import PSI_ALARM
+from fecli.charts.scores import validation
 from fecli.charts.wording import counted, is_number, show
-from fecli.pipeline.report import Report
+from fecli.pipeline.report import Json
 
 MAIN_METRICS = (
     *("auc", "accuracy", "f1", "precision", "recall", "average_precision"),
@@ -27,7 +27,7 @@ class KeyFigure:
     note: str = ""
 
 
-def headline(report: Report) -> str:
+def headline(report: Json) -> str:
     if "metrics" in report:
         return _scores(report)
     if psi := _psi(report):
@@ -45,7 +45,7 @@ def headline(report: Report) -> str:
     return f"{done if steps else show(report['command'])} → {result}"
 
 
-def remarks(report: Report) -> list[str]:
+def remarks(report: Json) -> list[str]:
     """What the headline must be read with."""
     paths = show(["standard input" if each == "-" else each for each in report["input"]["paths"]])
     lines = [f"From {paths}: {_shape(report['input'])}."]
@@ -55,7 +55,7 @@ def remarks(report: Report) -> list[str]:
     return lines + ([_VERDICTS[verdict]] if verdict in _VERDICTS else [])
 
 
-def key_figures(report: Report) -> list[KeyFigure]:
+def key_figures(report: Json) -> list[KeyFigure]:
     if metrics := report.get("metrics"):
         intervals = report.get("intervals", {})
         return [
@@ -82,7 +82,7 @@ def step_name(step: dict[str, Any]) -> str:
     return show(f"{step['stage']} {step['method']}")
 
 
-def _scores(report: Report) -> str:
+def _scores(report: Json) -> str:
     scores = " and ".join(f"{each.name} {show(each.value)}" for each in key_figures(report)[:2])
     line = scores or "no score"
     if "split" in report:
@@ -114,7 +114,7 @@ def _sum(records: list[dict[str, Any]], key: str) -> float:
     return sum(record[key] for record in records if is_number(record.get(key)))
 
 
-def _psi(report: Report) -> dict[str, float]:
+def _psi(report: Json) -> dict[str, float]:
     return {
         n: each["psi"] for n, each in report.get("drift", {}).items() if each["psi"] is not None
     }

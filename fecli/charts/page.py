@@ -10,13 +10,13 @@ from fecli.charts import digest, headline
 from fecli.charts.catalogue import CHARTS
 from fecli.charts.panels import Bars, Panel
 from fecli.charts.wording import show
-from fecli.pipeline.report import Report
+from fecli.pipeline.report import Json
 
 # Inside HTML, an SVG needs no namespaces, and without a size it fills its place.
 _SVG_HEAD = re.compile(r'.*?<svg [^>]*?(viewBox="[^"]*")[^>]*>', re.DOTALL)
 
 
-def render_page(report: Report) -> str:
+def render_page(report: Json) -> str:
     loader = jinja2.PackageLoader(__package__, "templates")
     pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     pages.filters |= {"show": show, "svg": _inline_svg}

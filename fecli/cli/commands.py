@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from fecli import __version__
+from fecli.commands import COMMANDS
 from fecli.stages import STAGES
-from fecli.workflows import COMMANDS
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

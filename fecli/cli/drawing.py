@@ -10,10 +10,10 @@ from rich.text import Text
 
 from fecli.charts import digest
 from fecli.charts.headline import headline, key_figures, remarks
-from fecli.charts.tables import Table
+from fecli.charts.tables import ReportTable
 from fecli.charts.wording import show
-from fecli.pipeline.report import Report
-from fecli.workflows.command import Listing
+from fecli.commands.common.command import Listing
+from fecli.pipeline.report import Json
 
 MOST_ROWS = 25  # of a table in a summary
 _MOST_CLASSES = 8
@@ -23,10 +23,10 @@ _GAP = 2
 
 def draw_listing(listing: Listing) -> None:
     records = [dict(zip(listing.names, row, strict=True)) for row in listing.rows]
-    _draw(Console(), Table.of_records("", records))
+    _draw(Console(), ReportTable.of_records("", records))
 
 
-def draw_summary(report: Report, is_listed: bool) -> None:
+def draw_summary(report: Json, is_listed: bool) -> None:
     """`is_listed` tells that the result itself is on the screen already."""
     console = Console(stderr=True)
     console.print(Text(headline(report), "bold"))
@@ -46,7 +46,7 @@ def draw_summary(report: Report, is_listed: bool) -> None:
         _draw(console, table, MOST_ROWS)
 
 
-def _draw(console: Console, table: Table, most_rows: int | None = None) -> None:
+def _draw(console: Console, table: ReportTable, most_rows: int | None = None) -> None:
     if not table.rows:
         return
     names = [show(name) for name in table.names]

@@ -6,19 +6,19 @@ from typing import Any
 
 import click
 
-from fecli import workflows
+from fecli import commands
 from fecli.cli import terminal
 from fecli.cli.completion import Completer, among, paths
 from fecli.cli.help import TERMINAL_FLAGS, command_help, first_sentence
 from fecli.cli.mistakes import refuse_misplaced_method
+from fecli.commands.common.command import Command
 from fecli.errors import UsageError, listing
 from fecli.options import Field, Setting, fields, flag
 from fecli.stages import STAGES
-from fecli.workflows.command import Command
 
 
 def click_command(name: str) -> click.Command:
-    command = workflows.load(name)
+    command = commands.load(name)
     complete = among(STAGES) if name == "methods" else paths("file")
     params: list[click.Parameter] = [
         click.Argument(["arguments"], nargs=-1, shell_complete=complete)

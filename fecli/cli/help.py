@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from fecli.cli.commands import write_example
+from fecli.commands import COMMANDS
+from fecli.commands.common.command import Command
 from fecli.options import Choice, Family, Field, Options, fields, flag
-from fecli.workflows import COMMANDS
-from fecli.workflows.command import Command
 
 Rows = list[tuple[str, str]]
 TERMINAL_FLAGS = {

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 
 from fecli.charts.wording import printable
 from fecli.cli.bars import Bars
+from fecli.commands.common.command import Outcome
 from fecli.progress import listener
-from fecli.workflows.command import Outcome
 
 
 @contextmanager

@@ -9,18 +9,18 @@ import numpy as np
 
 from fecli.metrics.assessment import Assessment
 from fecli.metrics.intervals import Z, delong_variance
-from fecli.metrics.ranking import Ranking
-from fecli.metrics.trial import Trial
+from fecli.metrics.predictions import Predictions
+from fecli.metrics.roc import Ranking
 
 _TOUCHING = 1e-12
 
 
 def describe_models(
-    assessments: Sequence[Assessment], trials: Sequence[Trial] = ()
+    assessments: Sequence[Assessment], scored: Sequence[Predictions] = ()
 ) -> dict[str, Any]:
     """The first model's part of the report, with all models' curves and their `comparison`.
 
-    Given each model's trial, every pair that has scores for two classes is tested.
+    Given each model's predictions, every pair that has scores for two classes is tested.
     """
     described = {"model": assessments[0].model} | assessments[0].describe()
     if len(assessments) == 1:
@@ -30,9 +30,9 @@ def describe_models(
         for kind, models in assessment.figures.get("curves", {}).items():
             curves.setdefault(kind, {}).update(models)
     ranked = {
-        assessment.model: trial
-        for assessment, trial in zip(assessments, trials, strict=False)
-        if trial.target.is_binary and assessment.metrics.get("auc") is not None
+        assessment.model: predictions
+        for assessment, predictions in zip(assessments, scored, strict=False)
+        if predictions.target.is_binary and assessment.metrics.get("auc") is not None
     }
     comparison = {
         "models": {assessment.model: assessment.summary() for assessment in assessments},
@@ -41,10 +41,10 @@ def describe_models(
     return described | ({"curves": curves} if curves else {}) | {"comparison": comparison}
 
 
-def _compare(trials: dict[str, Trial], first: str, second: str) -> dict[str, Any]:
+def _compare(scored: dict[str, Predictions], first: str, second: str) -> dict[str, Any]:
     """DeLong's test of two AUCs, and the model whose ROC curve is nowhere below the other's."""
-    one, other = trials[first].rankings[1], trials[second].rankings[1]
-    is_positive, weights = trials[first].truth == 1, trials[first].weights
+    one, other = scored[first].rankings[1], scored[second].rankings[1]
+    is_positive, weights = scored[first].truth == 1, scored[first].weights
     differences = one.placements(is_positive) - other.placements(is_positive)
     error = math.sqrt(delong_variance(differences, is_positive, weights))
     difference = one.auc - other.auc

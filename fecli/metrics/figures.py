@@ -1,15 +1,15 @@
-"""What a report holds of a trial besides its metrics: small tables, ready to be drawn."""
+"""What a report holds of predictions besides its metrics: small tables, ready to be drawn."""
 
 from typing import Any
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.metrics.classification import COUNTS, RATES
 from fecli.metrics.metric import Metric, measure_all
-from fecli.metrics.of_classes import COUNTS, RATES
-from fecli.metrics.of_scores import AREAS
-from fecli.metrics.ranking import Ranking
-from fecli.metrics.trial import Trial
+from fecli.metrics.predictions import Predictions
+from fecli.metrics.ranking import AREAS
+from fecli.metrics.roc import Ranking
 from fecli.numerics.moments import quantiles
 
 MOST_POINTS = 200
@@ -22,49 +22,59 @@ _RESIDUAL_BINS = 20
 Figures = dict[str, Any]
 
 
-def confusion(trial: Trial) -> Figures:
+def confusion(predictions: Predictions) -> Figures:
     """A row for each true class and a column for each predicted one. The rarest may be pooled."""
-    labels = trial.target.classes
+    labels = predictions.target.classes
     places = np.arange(len(labels))
     if len(labels) > _MOST_CLASSES:
-        kept = np.sort(np.argsort(-trial.confusion.actual, kind="stable")[: _MOST_CLASSES - 1])
+        kept = np.sort(
+            np.argsort(-predictions.confusion.actual, kind="stable")[: _MOST_CLASSES - 1]
+        )
         places = np.full(len(labels), len(kept))
         places[kept] = np.arange(len(kept))
         labels = [*(labels[index] for index in kept), "(other)"]
-    rows, columns = (places[each.astype(np.intp)] for each in (trial.truth, trial.predicted))
-    cells = np.bincount(rows * len(labels) + columns, trial.weights, len(labels) ** 2)
+    rows, columns = (
+        places[each.astype(np.intp)] for each in (predictions.truth, predictions.predicted)
+    )
+    cells = np.bincount(rows * len(labels) + columns, predictions.weights, len(labels) ** 2)
     return {"labels": labels, "matrix": cells.reshape(len(labels), -1).tolist()}
 
 
-def per_class(trial: Trial) -> dict[str, Figures]:
-    counts = {name: getattr(trial.confusion, name) for name in COUNTS}
-    counts["support"] = trial.confusion.actual
-    columns = {rate.name: rate.per_class(trial) for rate in RATES if rate.needs <= trial.traits}
-    columns |= {n: c.astype(int) if trial.weights is None else c for n, c in counts.items()}
+def per_class(predictions: Predictions) -> dict[str, Figures]:
+    counts = {name: getattr(predictions.confusion, name) for name in COUNTS}
+    counts["support"] = predictions.confusion.actual
+    columns = {
+        rate.name: rate.per_class(predictions) for rate in RATES if rate.needs <= predictions.traits
+    }
+    columns |= {n: c.astype(int) if predictions.weights is None else c for n, c in counts.items()}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     classes = [dict(zip(columns, row, strict=True)) for row in rows]
-    if "scores" in trial.traits and not trial.target.is_binary:
+    if "scores" in predictions.traits and not predictions.target.is_binary:
         areas = [Metric(name, formula, "higher") for name, formula in AREAS.items()]
-        for position, ranking in trial.rankings.items():
+        for position, ranking in predictions.rankings.items():
             classes[position] |= measure_all(areas, ranking)[0]
-    return dict(zip(trial.target.classes, classes, strict=True))
+    return dict(zip(predictions.target.classes, classes, strict=True))
 
 
-def recall_by_class(trial: Trial) -> dict[str, float]:
+def recall_by_class(predictions: Predictions) -> dict[str, float]:
     """For each label as it was read, the share of its rows that were put in its merged class."""
-    labels = trial.labels
+    labels = predictions.labels
     if labels is None or len(labels.names) <= 2:
         return {}
-    recalls = _means(labels.codes, trial.errors == 0, trial.weights)
+    recalls = _means(labels.codes, predictions.errors == 0, predictions.weights)
     return dict(zip(labels.names, recalls.tolist(), strict=True))
 
 
-def curves(trial: Trial, model: str) -> dict[str, dict[str, Figures]]:
+def curves(predictions: Predictions, model: str) -> dict[str, dict[str, Figures]]:
     """Each kind of curve by model. Of many classes, the commonest have a curve each."""
     found: dict[str, dict[str, Figures]] = {"roc": {}, "precision_recall": {}, "calibration": {}}
-    rankings = sorted(trial.rankings.items(), key=lambda item: -item[1].tp[-1])[:_MOST_CURVES]
+    rankings = sorted(predictions.rankings.items(), key=lambda item: -item[1].tp[-1])[:_MOST_CURVES]
     for position, ranking in rankings:
-        name = model if trial.target.is_binary else f"{model}: {trial.target.classes[position]}"
+        name = (
+            model
+            if predictions.target.is_binary
+            else f"{model}: {predictions.target.classes[position]}"
+        )
         if ranking.has_both_classes:
             at = _spread_corners(ranking, min(MOST_POINTS, _POINTS_OF_ALL_CURVES // len(rankings)))
             cuts, tpr = ranking.thresholds[at], ranking.tpr[at]
@@ -72,27 +82,27 @@ def curves(trial: Trial, model: str) -> dict[str, dict[str, Figures]]:
             found["roc"][name] = _listed(roc) | {"auc": ranking.auc}
             points = {"recall": tpr, "precision": ranking.precision[at], "threshold": cuts}
             found["precision_recall"][name] = _listed(points)
-        if trial.has_probabilities:
+        if predictions.has_probabilities:
             found["calibration"][name] = _calibration(ranking)
     return {kind: models for kind, models in found.items() if models}
 
 
-def residuals(trial: Trial) -> Figures | None:
+def residuals(predictions: Predictions) -> Figures | None:
     """Truth less prediction: by bins of equal count along the prediction, and as a histogram.
 
     None if the numbers are too large for their squares to be summed.
     """
-    predicted, left = trial.predicted.astype(np.float64), -trial.errors
+    predicted, left = predictions.predicted.astype(np.float64), -predictions.errors
     if not np.isfinite(left @ left + predicted @ predicted):
         return None
     edges = quantiles(predicted, np.arange(1, _RESIDUAL_BINS) / _RESIDUAL_BINS)
     bins = np.searchsorted(edges, predicted, "right")
     bins = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
-    mean = _means(bins, left, trial.weights)
+    mean = _means(bins, left, predictions.weights)
     found = {
-        "predicted": _means(bins, predicted, trial.weights),
+        "predicted": _means(bins, predicted, predictions.weights),
         "mean": mean,
-        "std": np.sqrt(_means(bins, (left - mean[bins]) ** 2, trial.weights)),
+        "std": np.sqrt(_means(bins, (left - mean[bins]) ** 2, predictions.weights)),
         "rows": np.bincount(bins),
     }
     # Residuals that differ by rounding alone would give bins of no width.

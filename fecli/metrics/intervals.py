@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.metrics.trial import Trial
+from fecli.metrics.predictions import Predictions
 from fecli.parallel import ordered_map
 from fecli.progress import track
 
@@ -29,23 +29,27 @@ def delong_variance(placements: Floats, is_positive: Mask, weights: Floats | Non
     )
 
 
-def closed_forms(trial: Trial, values: dict[str, float]) -> dict[str, Interval]:
+def closed_forms(predictions: Predictions, values: dict[str, float]) -> dict[str, Interval]:
     """Wilson's for shares of rows, DeLong's for the AUC, and the normal one for mean errors."""
-    weights = trial.weights
-    if trial.target.task == "regression":
-        terms = {"mae": np.abs(trial.errors), "mse": trial.errors**2, "mean_error": trial.errors}
+    weights = predictions.weights
+    if predictions.target.task == "regression":
+        terms = {
+            "mae": np.abs(predictions.errors),
+            "mse": predictions.errors**2,
+            "mean_error": predictions.errors,
+        }
         found = _normal(values, {n: _variance_of_mean(each, weights) for n, each in terms.items()})
         if "mse" in found:
             found["rmse"] = (math.sqrt(max(found["mse"][0], 0)), math.sqrt(found["mse"][1]))
         return found
-    among = dict.fromkeys(["accuracy", "error_rate"], np.ones(len(trial.truth), bool))
-    is_positive, found = trial.truth == 1, {}
-    if trial.target.is_binary:
+    among = dict.fromkeys(["accuracy", "error_rate"], np.ones(len(predictions.truth), bool))
+    is_positive, found = predictions.truth == 1, {}
+    if predictions.target.is_binary:
         among |= dict.fromkeys(["recall", "sensitivity"], is_positive)
         among |= dict.fromkeys(["specificity", "fpr"], ~is_positive)
-        among["precision"] = trial.predicted == 1
+        among["precision"] = predictions.predicted == 1
         if "auc" in values:
-            placements = trial.rankings[1].placements(is_positive)
+            placements = predictions.rankings[1].placements(is_positive)
             found = _normal(values, {"auc": delong_variance(placements, is_positive, weights)})
     for name, rows in among.items():
         if name in values:

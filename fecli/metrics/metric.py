@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-Evidence = TypeVar("Evidence")
+Subject = TypeVar("Subject")
 Direction = Literal["higher", "lower"]  # which is better
 
 UNIT = (0.0, 1.0)
@@ -20,24 +20,24 @@ class Undefined(Exception):
 
 
 @dataclass(frozen=True)
-class Metric(Generic[Evidence]):
+class Metric(Generic[Subject]):
     name: str
-    formula: Callable[[Evidence], float]
+    formula: Callable[[Subject], float]
     better: Direction | None  # None for a figure that ranks nothing, such as a threshold
     range: tuple[float, float] = UNIT
-    needs: frozenset[str] = frozenset()  # the traits that a trial must have
+    needs: frozenset[str] = frozenset()  # the traits that the predictions must have
     is_count: bool = False  # counts add up over folds, where other metrics are averaged
 
-    def measure(self, evidence: Evidence) -> float:
+    def measure(self, subject: Subject) -> float:
         """The value, or NaN where there is none."""
         try:
-            return float(self.formula(evidence))
+            return float(self.formula(subject))
         except Undefined:
             return math.nan
 
-    def loss(self, evidence: Evidence) -> float:
+    def loss(self, subject: Subject) -> float:
         """The value, signed so that lower is better; infinite where there is none."""
-        value = self.measure(evidence)
+        value = self.measure(subject)
         return math.inf if math.isnan(value) else -value if self.better == "higher" else value
 
 
@@ -48,14 +48,14 @@ def ratio(part: float, whole: float, reason: str) -> float:
 
 
 def measure_all(
-    metrics: Iterable[Metric[Evidence]], evidence: Evidence
+    metrics: Iterable[Metric[Subject]], subject: Subject
 ) -> tuple[dict[str, float | None], dict[str, str]]:
     """The values by name, and the reasons for those that are None."""
     values: dict[str, float | None] = {}
     reasons = {}
     for metric in metrics:
         try:
-            if not math.isfinite(value := float(metric.formula(evidence))):
+            if not math.isfinite(value := float(metric.formula(subject))):
                 raise Undefined("the numbers are too large")
             # Rounding must not carry a value out of its range.
             value = min(max(value, metric.range[0]), metric.range[1])

@@ -1,74 +1,118 @@
-"""Rows by falling score. One sort serves every curve, area and threshold."""
+"""Metrics of class scores."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints, Mask
-from fecli.metrics.metric import Undefined
+from fecli.arrays import Floats
+from fecli.metrics.classification import MANY, TWO
+from fecli.metrics.metric import NOT_NEGATIVE, UNBOUNDED, Metric, Undefined
+from fecli.metrics.predictions import Predictions
+from fecli.metrics.roc import Ranking
+
+SCORES = frozenset({"scores"})
+_AT_FPR = SCORES | TWO | {"--at-fpr"}
+_LEAST_CHANCE = np.finfo(np.float64).eps  # a sure mistake costs 36, as in scikit-learn
+_TIE = 1e-13  # shares this close differ by rounding alone
+_ROUNDING = 0.005  # how far each class's probability may have been rounded
 
 
-@dataclass(frozen=True)
-class Ranking:
-    """The corners of the ROC curve. The first lies above every score, and calls no row positive."""
-
-    thresholds: Floats
-    tp: Floats  # the weight of positive rows with at least that score
-    fp: Floats
-    order: Ints  # the rows by falling score
-    ends: Ints  # how many rows have at least that score
-
-    @classmethod
-    def of(cls, is_positive: Mask, scores: Floats, weights: Floats | None) -> "Ranking":
-        order = np.argsort(scores)[::-1]
-        ordered, hits = scores[order], is_positive[order]
-        last = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
-        if weights is None:
-            tp = np.cumsum(hits, dtype=np.float64)[last]
-            fp = last + 1 - tp
-        else:
-            tp, fp = (np.cumsum(weights[order] * side)[last] for side in (hits, ~hits))
-        thresholds = np.append(np.nextafter(ordered[0], np.inf), ordered[last])
-        return cls(
-            thresholds, np.append(0.0, tp), np.append(0.0, fp), order, np.append(0, last + 1)
-        )
-
-    @property
-    def has_both_classes(self) -> bool:
-        return bool(self.tp[-1] and self.fp[-1])
-
-    @cached_property
-    def tpr(self) -> Floats:
-        return _shares(self.tp, "no row is positive")
-
-    @cached_property
-    def fpr(self) -> Floats:
-        return _shares(self.fp, "no row is negative")
-
-    @cached_property
-    def precision(self) -> Floats:
-        """At each corner; 1 where nothing is called positive."""
-        called = self.tp + self.fp
-        precision: Floats = np.divide(self.tp, called, out=np.ones_like(called), where=called > 0)
-        return precision
-
-    @cached_property
-    def auc(self) -> float:
-        """Straight lines between the corners count ties as half."""
-        return float(np.diff(self.fpr) @ (self.tpr[1:] + self.tpr[:-1]) / 2)
-
-    def placements(self, is_positive: Mask) -> Floats:
-        """For each row, the share of the other class that it is rightly ranked against."""
-        runs = np.empty(len(self.order), np.intp)
-        runs[self.order] = np.repeat(np.arange(len(self.ends) - 1), np.diff(self.ends))
-        positives_above = (self.tpr[1:] + self.tpr[:-1]) / 2
-        negatives_below = 1 - (self.fpr[1:] + self.fpr[:-1]) / 2
-        return np.where(is_positive, negatives_below[runs], positives_above[runs])
+def average_precision(ranking: Ranking) -> float:
+    return float(np.diff(ranking.tpr) @ ranking.precision[1:])
 
 
-def _shares(running: Floats, reason: str) -> Floats:
-    if not running[-1]:
-        raise Undefined(f"the target has one class only: {reason}")
-    shares: Floats = running / running[-1]
-    return shares
+def ks(ranking: Ranking) -> float:
+    return float(np.abs(ranking.tpr - ranking.fpr).max())
+
+
+AREAS: dict[str, Callable[[Ranking], float]] = {
+    "auc": lambda ranking: ranking.auc,
+    "average_precision": average_precision,
+    "ks": ks,
+}
+
+
+def _over_classes(name: str, by_size: bool) -> Callable[[Predictions], float]:
+    def formula(predictions: Predictions) -> float:
+        rankings = predictions.rankings.values()
+        values = [AREAS[name](ranking) for ranking in rankings]
+        sizes = [ranking.tp[-1] for ranking in rankings] if by_size else None
+        return values[0] if len(values) == 1 else float(np.average(values, weights=sizes))
+
+    return formula
+
+
+def log_loss(predictions: Predictions) -> float:
+    chances = _chances_of_truth(predictions)
+    return -predictions.mean(
+        np.log(np.clip(chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE, out=chances))
+    )
+
+
+def brier(predictions: Predictions) -> float:
+    """Of many classes, the squared errors of all their probabilities are added."""
+    chances = _chances_of_truth(predictions)
+    if predictions.target.is_binary:
+        return predictions.mean((1 - chances) ** 2)
+    return predictions.mean(
+        np.einsum("ij,ij->i", predictions.scores, predictions.scores) - 2 * chances + 1
+    )
+
+
+def _chances_of_truth(predictions: Predictions) -> Floats:
+    scores = predictions.scores
+    if not predictions.has_probabilities:
+        raise Undefined("the scores are not probabilities: some are outside 0 to 1")
+    if predictions.target.is_binary:
+        return np.where(predictions.truth == 1, scores, 1 - scores)
+    if np.abs(scores.sum(axis=1) - 1).max() > _ROUNDING * scores.shape[1]:
+        raise Undefined("the scores are not probabilities: a row's do not add up to 1")
+    chances: Floats = scores[np.arange(len(scores)), predictions.truth.astype(np.intp)]
+    return chances
+
+
+def best_threshold(predictions: Predictions) -> float:
+    """The highest score of fewest errors; just over the top score if calling none is better yet."""
+    ranking = predictions.rankings[1]
+    prevalence = ranking.tp[-1] / (ranking.tp[-1] + ranking.fp[-1])
+    return _least(ranking, (1 - prevalence) * ranking.fpr + prevalence * (1 - ranking.tpr))
+
+
+def corner_threshold(predictions: Predictions) -> float:
+    ranking = predictions.rankings[1]
+    return _least(ranking, ranking.fpr**2 + (1 - ranking.tpr) ** 2)
+
+
+def _least(ranking: Ranking, costs: Floats) -> float:
+    is_least = costs <= costs.min() + _TIE
+    return float(ranking.thresholds[1 + is_least[1:].argmax() if is_least[1:].any() else 0])
+
+
+def recall_at_fpr(predictions: Predictions) -> float:
+    return float(predictions.rankings[1].tpr[_corner_at_fpr(predictions)])
+
+
+def threshold_at_fpr(predictions: Predictions) -> float:
+    return float(predictions.rankings[1].thresholds[_corner_at_fpr(predictions)])
+
+
+def _corner_at_fpr(predictions: Predictions) -> int:
+    """The first corner with the best recall that the false-positive rate allows."""
+    ranking = predictions.rankings[1]
+    last = np.searchsorted(ranking.fpr, (predictions.options.at_fpr or 0) + _TIE, "right") - 1
+    return int(np.searchsorted(ranking.tpr, ranking.tpr[last]))
+
+
+METRICS: tuple[Metric[Predictions], ...] = (
+    *(Metric(name, _over_classes(name, False), "higher", needs=SCORES) for name in AREAS),
+    Metric("log_loss", log_loss, "lower", NOT_NEGATIVE, SCORES),
+    Metric("brier", brier, "lower", (0, 2), SCORES),
+    Metric("best_threshold", best_threshold, None, UNBOUNDED, SCORES | TWO),
+    Metric("corner_threshold", corner_threshold, None, UNBOUNDED, SCORES | TWO),
+    Metric("recall_at_fpr", recall_at_fpr, "higher", needs=_AT_FPR),
+    Metric("threshold_at_fpr", threshold_at_fpr, None, UNBOUNDED, _AT_FPR),
+    *(
+        Metric(f"{name}_weighted", _over_classes(name, True), "higher", needs=SCORES | MANY)
+        for name in AREAS
+    ),
+)

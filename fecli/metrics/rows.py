@@ -3,9 +3,9 @@
 import numpy as np
 
 from fecli.arrays import Mask
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, quote
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 _LARGEST_WEIGHT = 2.0**512
 

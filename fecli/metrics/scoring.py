@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Ints
+from fecli.data.target import Target
 from fecli.errors import UsageError, quote, suggestion
-from fecli.metrics import figures, of_amounts, of_classes, of_scores
+from fecli.metrics import classification, figures, ranking, regression
 from fecli.metrics.assessment import Assessment, within_range
 from fecli.metrics.intervals import Interval, closed_forms, resampled
 from fecli.metrics.metric import Metric, measure_all
-from fecli.metrics.trial import MetricOptions, Prediction, Trial, traits_of
-from fecli.options import flag, fold
-from fecli.table.target import Target
+from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions, traits_of
+from fecli.options import flag, keyword
 
 __all__ = [
     "METRICS",
     "Assessment",
     "Metric",
     "MetricOptions",
-    "Prediction",
-    "Trial",
+    "ModelOutput",
+    "Predictions",
     "assess",
     "check_options",
     "describe_target",
@@ -35,20 +35,23 @@ __all__ = [
 ]
 
 METRICS = {
-    metric.name: metric for metric in (*of_classes.METRICS, *of_scores.METRICS, *of_amounts.METRICS)
+    metric.name: metric
+    for metric in (*classification.METRICS, *ranking.METRICS, *regression.METRICS)
 }
 
 
 def find_metric(
     name: str, target: Target, options: MetricOptions | None = None, flag: str = "--metric"
-) -> Metric[Trial]:
+) -> Metric[Predictions]:
     """A metric that can rank models of this target. If `"scores" in metric.needs`, give scores."""
     traits = traits_of(target, True, options or MetricOptions())
     fitting = [key for key, each in METRICS.items() if each.better and each.needs <= traits]
-    if fold(name) not in fitting:
-        problem = "does not rank models of this target" if fold(name) in METRICS else "is unknown"
+    if keyword(name) not in fitting:
+        problem = (
+            "does not rank models of this target" if keyword(name) in METRICS else "is unknown"
+        )
         raise UsageError(f"{flag}: {quote(name)} {problem}. {suggestion(name, fitting)}")
-    return METRICS[fold(name)]
+    return METRICS[keyword(name)]
 
 
 def check_options(options: MetricOptions, target: Target, has_scores: bool = True) -> None:
@@ -67,56 +70,64 @@ def describe_target(target: Target) -> dict[str, Any]:
     return {"target": target.name, "task": target.task, "positive": positive} | how
 
 
-def measure(trial: Trial) -> tuple[dict[str, float | None], dict[str, str]]:
+def measure(predictions: Predictions) -> tuple[dict[str, float | None], dict[str, str]]:
     """All metrics that apply, and the reasons for those that are None."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return measure_all(_applicable(trial), trial)
+        return measure_all(_applicable(predictions), predictions)
 
 
-def assess(trial: Trial, model: str, seed: int = 0, groups: Ints | None = None) -> Assessment:
+def assess(
+    predictions: Predictions, model: str, seed: int = 0, groups: Ints | None = None
+) -> Assessment:
     """Metrics, intervals and figures. `--intervals` resamples whole groups, given each row's."""
-    values, undefined = measure(trial)
+    values, undefined = measure(predictions)
     known = {name: value for name, value in values.items() if value is not None}
     metrics = [METRICS[name] for name in known]
     intervals: Mapping[str, Interval | None]
     with np.errstate(over="ignore", invalid="ignore"):
-        if rounds := trial.options.intervals:
-            intervals = _resampled(trial, metrics, rounds, seed, groups)
+        if rounds := predictions.options.intervals:
+            intervals = _resampled(predictions, metrics, rounds, seed, groups)
         else:
-            intervals = closed_forms(trial, known)
-        drawn = _figures(trial, model)
+            intervals = closed_forms(predictions, known)
+        drawn = _figures(predictions, model)
     return Assessment(model, values, undefined, within_range(metrics, intervals), drawn)
 
 
-def _applicable(trial: Trial) -> list[Metric[Trial]]:
-    traits = trial.traits
+def _applicable(predictions: Predictions) -> list[Metric[Predictions]]:
+    traits = predictions.traits
     return [metric for metric in METRICS.values() if metric.needs <= traits]
 
 
 def _resampled(
-    trial: Trial, metrics: list[Metric[Trial]], rounds: int, seed: int, groups: Ints | None
+    predictions: Predictions,
+    metrics: list[Metric[Predictions]],
+    rounds: int,
+    seed: int,
+    groups: Ints | None,
 ) -> dict[str, Interval | None]:
     # A sample must not guess the threshold anew from its own scores.
-    settled = replace(trial, prediction=Prediction(trial.predicted, trial.prediction.scores))
+    settled = replace(
+        predictions, output=ModelOutput(predictions.predicted, predictions.output.scores)
+    )
 
     def measure_sample(rows: Ints) -> list[float]:
         sample = settled.take(rows)
         return [metric.measure(sample) for metric in metrics]
 
-    units = np.arange(len(trial.truth)) if groups is None else groups
+    units = np.arange(len(predictions.truth)) if groups is None else groups
     found = resampled(measure_sample, units, rounds, [seed])
     return {metric.name: interval for metric, interval in zip(metrics, found, strict=True)}
 
 
-def _figures(trial: Trial, model: str) -> dict[str, Any]:
-    if trial.target.task == "regression":
-        residuals = figures.residuals(trial)
+def _figures(predictions: Predictions, model: str) -> dict[str, Any]:
+    if predictions.target.task == "regression":
+        residuals = figures.residuals(predictions)
         return {"residuals": residuals} if residuals else {}
     found = {
-        "threshold": trial.threshold,
-        "confusion": figures.confusion(trial),
-        "per_class": figures.per_class(trial),
-        "recall_by_class": figures.recall_by_class(trial) or None,
-        "curves": figures.curves(trial, model) if "scores" in trial.traits else None,
+        "threshold": predictions.threshold,
+        "confusion": figures.confusion(predictions),
+        "per_class": figures.per_class(predictions),
+        "recall_by_class": figures.recall_by_class(predictions) or None,
+        "curves": figures.curves(predictions, model) if "scores" in predictions.traits else None,
     }
     return {key: each for key, each in found.items() if each is not None}

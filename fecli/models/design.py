@@ -6,12 +6,12 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.models.fitted import Fitted
+from fecli.data.batch import Batch
+from fecli.data.levels import Vocabulary
 from fecli.models.packed import Packed
+from fecli.models.stored.trees import Fitted
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.parallel import map_columns
-from fecli.table.batch import Batch
-from fecli.table.levels import Vocabulary
 
 MOST_LEVELS = 50  # the commonest get a column; the rest, like gaps, are all zeros
 _BLOCK_CELLS = 1 << 22

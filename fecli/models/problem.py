@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, quote
 from fecli.models.design import Design
-from fecli.models.fitted import Fitted, Formula
 from fecli.models.learners import Learner
 from fecli.models.linear import Gram
 from fecli.models.packed import Matrix, Packed
-from fecli.table.batch import Batch
-from fecli.table.context import Context
+from fecli.models.stored.trees import Fitted, LinearModel
 
 _LARGEST_AMOUNT = 1e150
 _MADE_WEIGHT = re.compile(r"sample_weight(_\d+)?")
@@ -77,7 +77,7 @@ class Problem:
         places, width = self._places(subset), len(self._owners)
         if isinstance(self.data, Gram):
             linear = self.data.ridge(self.learner.params.get("alpha", 1.0), places)
-            return Formula(linear.widened(places, width))
+            return LinearModel(linear.widened(places, width))
         if len(places) == width:
             return self.learner.fit(self.data, self.y, self.weights)
         fitted = self.learner.fit(self.data.columns(places), self.y, self.weights)

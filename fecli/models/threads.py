@@ -12,7 +12,7 @@ R = TypeVar("R")
 
 
 @contextmanager
-def hushed() -> Iterator[None]:
+def suppress_warnings() -> Iterator[None]:
     """Keep scikit-learn's warnings, on any thread, off standard error."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"sklearn\.")
@@ -21,5 +21,5 @@ def hushed() -> Iterator[None]:
 
 def map_fits(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `ordered_map`. Make the `Learner` first, so that its libraries are loaded."""
-    with hushed():
+    with suppress_warnings():
         yield from ordered_map(single_openmp(work), items)

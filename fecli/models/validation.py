@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.metrics.scoring import Metric, Prediction, Trial
-from fecli.models.fitted import Fitted
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.metrics.scoring import Metric, ModelOutput, Predictions
 from fecli.models.learners import Learner
 from fecli.models.packed import Packed
 from fecli.models.problem import Problem, row_weights
+from fecli.models.stored.trees import Fitted
 from fecli.models.threads import map_fits
 from fecli.sampling.folds import Fold
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
-def as_prediction(outputs: Floats, learner: Learner) -> Prediction:
+def as_prediction(outputs: Floats, learner: Learner) -> ModelOutput:
     if learner.classes:
-        return Prediction(outputs.argmax(axis=1), outputs)
-    return Prediction(outputs[:, 0])
+        return ModelOutput(outputs.argmax(axis=1), outputs)
+    return ModelOutput(outputs[:, 0])
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,16 @@ class Validation:
         batch.load(columns)
         self.folds = list(map_fits(prepare, folds))
 
-    def loss(self, fold: int, subset: Collection[str], metric: Metric[Trial]) -> float:
+    def loss(self, fold: int, subset: Collection[str], metric: Metric[Predictions]) -> float:
         """On a fold's held-out rows: lower is better, and infinite where it is undefined."""
         return self.loss_of(fold, self.folds[fold][0].fit(subset), metric)
 
-    def loss_of(self, fold: int, fitted: Fitted, metric: Metric[Trial]) -> float:
+    def loss_of(self, fold: int, fitted: Fitted, metric: Metric[Predictions]) -> float:
         problem, test = self.folds[fold]
         if test.weights is not None and not test.weights.any():
             return np.inf
         prediction = as_prediction(fitted.outputs(test.x), problem.learner)
-        return metric.loss(Trial(self._target, test.y, prediction, test.weights))
+        return metric.loss(Predictions(self._target, test.y, prediction, test.weights))
 
-    def losses(self, subset: Collection[str], metric: Metric[Trial]) -> Floats:
+    def losses(self, subset: Collection[str], metric: Metric[Predictions]) -> Floats:
         return np.array([self.loss(fold, subset, metric) for fold in range(len(self.folds))])

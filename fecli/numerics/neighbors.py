@@ -8,7 +8,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints, Mask
 from fecli.numerics.copies import Copies
 from fecli.numerics.neighbors_scan import Scan
-from fecli.numerics.neighbors_tree import Tree
+from fecli.numerics.neighbors_tree import KdTree
 from fecli.parallel import ordered_map
 from fecli.progress import track
 
@@ -31,7 +31,7 @@ class Neighbors:
         self._points = _without_gaps(points, self._gappy)
         self._nominal = np.pad(nominal, (0, len(self._gappy)))
         self._power = power
-        self._indexes: dict[bytes | None, tuple[Copies, Scan | Tree]] = {}
+        self._indexes: dict[bytes | None, tuple[Copies, Scan | KdTree]] = {}
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -98,7 +98,7 @@ class Neighbors:
             return -1
         return self._width if self._width <= 4 else int(self._width <= 16)
 
-    def _index(self, columns: Mask | None) -> tuple[Copies, Scan | Tree]:
+    def _index(self, columns: Mask | None) -> tuple[Copies, Scan | KdTree]:
         key = None if columns is None else columns.tobytes()
         with self._lock:
             if key not in self._indexes:
@@ -108,7 +108,7 @@ class Neighbors:
                 index = (
                     Scan(points[copies.first], self._nominal, self._power)
                     if columns is None
-                    else Tree(points[copies.first], columns, self._power)
+                    else KdTree(points[copies.first], columns, self._power)
                 )
                 self._indexes[key] = copies, index
             return self._indexes[key]

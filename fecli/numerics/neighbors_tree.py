@@ -10,7 +10,7 @@ from fecli.parallel import single_openmp
 _MOST_UNSORTED = 50_000
 
 
-class Tree:
+class KdTree:
     def __init__(self, points: Floats, columns: Mask, power: float) -> None:
         """The points have only those of the queries' columns that `columns` marks."""
         self._columns = columns

@@ -3,7 +3,7 @@
 from fecli.options.declaration import Choice, Options, column_list, option
 from fecli.options.family import Family
 from fecli.options.field import Field, Group, build, fields
-from fecli.options.settings import Setting, Settings, flag, fold, refuse_unknown, with_opposites
+from fecli.options.settings import Setting, Settings, flag, keyword, refuse_unknown, with_opposites
 
 __all__ = [
     "Choice",
@@ -17,7 +17,7 @@ __all__ = [
     "column_list",
     "fields",
     "flag",
-    "fold",
+    "keyword",
     "option",
     "refuse_unknown",
     "with_opposites",

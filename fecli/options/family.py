@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from fecli.errors import UsageError, listing, quote, suggestion
 from fecli.options.declaration import Choice
 from fecli.options.field import build, fields
-from fecli.options.settings import Setting, Settings, fold
+from fecli.options.settings import Setting, Settings, keyword
 
 Chosen = TypeVar("Chosen", bound=Choice)
 
@@ -27,7 +27,7 @@ class Family(Generic[Chosen]):
             raise UsageError(f"{self.name} needs --method, one of {', '.join(tags)}.")
         name = str(setting.value)
         for method in self.methods:
-            if fold(method.tag()) == fold(name):
+            if keyword(method.tag()) == keyword(name):
                 return method
         place, offer = setting.spell("method"), suggestion(name, tags)
         raise UsageError(f"{place}: {self.name} has no method {quote(name)}. {offer}")

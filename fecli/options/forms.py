@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import inspect as types
 
 from fecli.errors import quote, suggestion
-from fecli.options.settings import fold
+from fecli.options.settings import keyword
 
 Forms = tuple[types.Type, ...]
 
@@ -38,9 +38,9 @@ def choices_of(forms: Forms) -> dict[str, Any]:
 
 def read_word(text: str, forms: Forms) -> Any:
     """The word as the narrowest form that takes it."""
-    word, choices, kinds = fold(text), choices_of(forms), {type(form) for form in forms}
+    word, choices, kinds = keyword(text), choices_of(forms), {type(form) for form in forms}
     for spelling, value in choices.items():
-        if fold(spelling) == word:
+        if keyword(spelling) == word:
             return value
     if types.BoolType in kinds and word in _SWITCHES:
         return _SWITCHES[word]

@@ -29,7 +29,7 @@ def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def fold(word: str) -> str:
+def keyword(word: str) -> str:
     """A keyword with its letter case, width, outer spaces and choice of dash evened out."""
     return unicodedata.normalize("NFKC", word).strip().casefold().replace("-", "_")
 

@@ -12,13 +12,13 @@ import msgspec
 import numpy as np
 
 from fecli import __version__, stages
+from fecli.data.read_options import ReadOptions
+from fecli.data.roles import Context
+from fecli.data.schema import ColumnFormat
+from fecli.drift.reference import Reference
 from fecli.errors import DataError, FecliError, quote
-from fecli.models.predictor import Predictor
-from fecli.pipeline.baselines import Baseline
+from fecli.models.stored.predictor import Predictor
 from fecli.stages.method import Learned
-from fecli.table.context import Context
-from fecli.table.options import ReadOptions
-from fecli.table.precedent import ColumnFormat
 
 FORMAT = 1
 
@@ -41,7 +41,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     context: Context
     steps: list[Step]
     model: Predictor | None = None
-    baselines: dict[str, Baseline] = {}
+    baselines: dict[str, Reference] = {}
 
     @property
     def target(self) -> str | None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch, Column
+from fecli.data.change import Change
 from fecli.pipeline.recipe import Recipe, Step
 from fecli.pipeline.tally import Tally
-from fecli.table.batch import Batch, Column
-from fecli.table.change import Change
 
 
 class Replay:

@@ -11,18 +11,18 @@ from fecli import __version__
 FORMAT = 1
 MOST_ITEMS = 500
 
-Report = dict[str, Any]
+Json = dict[str, Any]
 
 
-def new_report(command: str, body: Report, warnings: list[str]) -> Report:
+def new_report(command: str, body: Json, warnings: list[str]) -> Json:
     """A report of plain values, in which what is not finite is None."""
     head = {"format": FORMAT, "fecli": __version__, "command": command}
     report = _trim(head | body | {"warnings": list(dict.fromkeys(warnings))})
-    plain: Report = orjson.loads(orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY))
+    plain: Json = orjson.loads(orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY))
     return plain
 
 
-def encode_report(report: Report) -> bytes:
+def encode_report(report: Json) -> bytes:
     return orjson.dumps(report, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 

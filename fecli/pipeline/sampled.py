@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fecli.arrays import Ints
+from fecli.data.batch import Batch, interleave
+from fecli.data.roles import Context
 from fecli.errors import UsageError
-from fecli.pipeline.training import Training
+from fecli.pipeline.fit import Training
 from fecli.stages.method import Method
-from fecli.table.batch import Batch, interleave
-from fecli.table.context import Context
 
 
 def draw_sample(rows: int, size: int, context: Context) -> Ints:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fecli.table.batch import Batch
-from fecli.table.change import Change
+from fecli.data.batch import Batch
+from fecli.data.change import Change
 
 
 class Tally:

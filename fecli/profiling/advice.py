@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from fecli.data.batch import Batch
+from fecli.data.dates import Clock
+from fecli.data.roles import Context
+from fecli.data.selectors import FEATURES, choose_columns
 from fecli.errors import DataError, quote
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile
 from fecli.profiling.commented_yaml import Entry
 from fecli.profiling.profile import Profile
-from fecli.table.batch import Batch
-from fecli.table.choosing import FEATURES, choose_columns
-from fecli.table.context import Context
-from fecli.table.dates import Clock
 
 _MOST_WORDS = 5  # among numbers, so few words are taken to mean missing
 _REASONS = {

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.levels import Levels
+from fecli.data.number_text import number_names
+from fecli.io.columns import Kind
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import Shape, shape_of, sorted_present, sorted_quantiles
 from fecli.profiling.sentinels import find_sentinels
-from fecli.table.batch import Batch
-from fecli.table.cells import Kind
-from fecli.table.formatting import number_names
-from fecli.table.levels import Levels
 
 _BARS = 20
 _WIDEST = 1e300  # an axis that is longer overflows

@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator
 
+from fecli.data.batch import Batch
+from fecli.data.selectors import is_identifier
+from fecli.data.target import Target
 from fecli.errors import quote
 from fecli.profiling.columns import ColumnProfile
-from fecli.stages.date_like import looks_like_dates
-from fecli.table.batch import Batch
-from fecli.table.choosing import is_identifier
-from fecli.table.target import Target
+from fecli.stages.common.date_like import looks_like_dates
 
 IDENTIFIER, CONSTANT, EMPTY, DATES = "identifier", "constant", "empty", "dates"
 SENTINEL, LEAK, MIXED = "likely sentinel", "likely leak", "nearly numeric"

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fecli.arrays import Ints
+from fecli.data.batch import Batch
+from fecli.data.levels import Levels
+from fecli.data.target import Target
 from fecli.numerics.counts import bin_codes, contingency, frequency_edges
-from fecli.table.batch import Batch
-from fecli.table.levels import Levels
-from fecli.table.target import Target
 
 _BINS = 32
 _MOST_CLASSES = 30  # the rarer ones count as one

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.data.target import Target
 from fecli.errors import UsageError
-from fecli.numerics.twins import find_twins
 from fecli.parallel import map_columns
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile, profile_column
 from fecli.profiling.link import Link
-from fecli.stages.leaks import leaking
-from fecli.table.batch import Batch
-from fecli.table.context import Context
-from fecli.table.target import Target
+from fecli.sampling.duplicates import find_twins
+from fecli.stages.common.leaks import leaking
 
 _MOST_LINK_ROWS = 50_000
 

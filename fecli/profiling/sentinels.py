@@ -3,7 +3,7 @@
 import re
 
 from fecli.arrays import Floats
-from fecli.table.formatting import number_name
+from fecli.data.number_text import number_name
 
 _NINES = re.compile(r"-?99+(\.9+)?|-9")
 _ROUND = re.compile(r"-\d00+")

@@ -7,6 +7,8 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError
 from fecli.numerics.moments import sorted_present
 from fecli.options import option
@@ -20,8 +22,6 @@ from fecli.sampling.splitter import (
     part_sizes,
     row_count,
 )
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 _TEST_SIZE = 0.2
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.data.selectors import is_identifier
+from fecli.data.target import Target
 from fecli.numerics.moments import mean_and_std, present
-from fecli.numerics.twins import find_twins
+from fecli.sampling.duplicates import find_twins
 from fecli.sampling.splitter import Division, Fold, Splitter
-from fecli.table.batch import Batch
-from fecli.table.choosing import is_identifier
-from fecli.table.context import Context
-from fecli.table.target import Target
 
 _MOST_ROWS_PAST_ID = 250_000  # it takes parsing more columns, which would slow a long split
 _RARE = 0.1  # pairs of equal rows, expected by chance

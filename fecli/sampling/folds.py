@@ -1,11 +1,11 @@
 """Folds for a method that cross-validates while it learns."""
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.sampling.chronological import Chronology
-from fecli.sampling.dealing import Deck
 from fecli.sampling.shuffled import cut
 from fecli.sampling.splitter import Fold
-from fecli.table.batch import Batch
-from fecli.table.context import Context
+from fecli.sampling.stratify import Strata
 
 __all__ = ["Fold", "inner_folds"]
 
@@ -21,6 +21,6 @@ def inner_folds(batch: Batch, context: Context, count: int, *keys: str) -> list[
         line = Chronology.of(times, context.groups(batch))
         folds = line.rolling(min(count, max(line.rows - 1, 0)))
         return [fold for fold in folds if len(fold.train) and len(fold.test)]
-    deck = Deck.of(batch, context)
-    count = min(count, deck.unit_count)
-    return cut(deck, count, context.random(*keys)) if count > 1 else []
+    strata = Strata.of(batch, context)
+    count = min(count, strata.unit_count)
+    return cut(strata, count, context.random(*keys)) if count > 1 else []

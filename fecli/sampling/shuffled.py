@@ -6,10 +6,11 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.numerics.copies import scramble
 from fecli.options import option
-from fecli.sampling.dealing import Deck
 from fecli.sampling.splitter import (
     FOLDS,
     Division,
@@ -20,8 +21,7 @@ from fecli.sampling.splitter import (
     check_sizes,
     part_sizes,
 )
-from fecli.table.batch import Batch
-from fecli.table.context import Context
+from fecli.sampling.stratify import Strata
 
 _SIZE_SLACK = 0.25  # whole groups may miss a part's size by this much without a warning
 _ROUNDS = option("How many samples to draw.", ge=1)
@@ -50,11 +50,11 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
             raise UsageError("--key cannot meet a count of rows. Give the sizes as shares.")
 
     def divide(self, batch: Batch, context: Context) -> Division:
-        deck = Deck.of(batch, context)
+        strata = Strata.of(batch, context)
         sizes = part_sizes(len(batch), self.test_size, self.valid_size)
         if self.key is None:
-            _need_units(deck, context, np.count_nonzero(sizes), "parts")
-            sides = deck.in_parts(sizes, context.random("split", self.tag()))
+            _need_units(strata, context, np.count_nonzero(sizes), "parts")
+            sides = strata.in_parts(sizes, context.random("split", self.tag()))
         else:
             edges = [1 - self.test_size - self.valid_size, 1 - self.test_size]
             sides = np.searchsorted(edges, _hashed(batch, context, self.key), "right")
@@ -63,7 +63,7 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
             raise DataError(
                 f"all {len(batch)} rows fell on one side. Give more rows, groups or keys."
             )
-        division = _division([Fold(train, test, valid)], deck, context)
+        division = _division([Fold(train, test, valid)], strata, context)
         if abs(len(test) - sizes[2]) > max(_SIZE_SLACK * sizes[2], 10):
             division.warnings.append(
                 f"the test part has {len(test)} rows, not {sizes[2]}, as the rows of one "
@@ -86,10 +86,10 @@ class KFold(Splitter, frozen=True, tag="kfold"):
     repeats: Annotated[int, option("How many times to cut the folds anew.", ge=1)] = 1
 
     def divide(self, batch: Batch, context: Context) -> Division:
-        deck, random = Deck.of(batch, context), context.random("split", self.tag())
-        _need_units(deck, context, self.folds, "folds")
-        folds = [fold for _ in range(self.repeats) for fold in cut(deck, self.folds, random)]
-        return _division(folds, deck, context)
+        strata, random = Strata.of(batch, context), context.random("split", self.tag())
+        _need_units(strata, context, self.folds, "folds")
+        folds = [fold for _ in range(self.repeats) for fold in cut(strata, self.folds, random)]
+        return _division(folds, strata, context)
 
 
 class Bootstrap(Splitter, frozen=True, tag="bootstrap"):
@@ -105,9 +105,9 @@ class Bootstrap(Splitter, frozen=True, tag="bootstrap"):
     rounds: Annotated[int, _ROUNDS] = 1
 
     def divide(self, batch: Batch, context: Context) -> Division:
-        deck, random = Deck.of(batch, context), context.random("split", self.tag())
-        _need_units(deck, context, 2, "parts")
-        return _division([_sample(deck, random) for _ in range(self.rounds)], deck, context)
+        strata, random = Strata.of(batch, context), context.random("split", self.tag())
+        _need_units(strata, context, 2, "parts")
+        return _division([_sample(strata, random) for _ in range(self.rounds)], strata, context)
 
 
 class ManyBootstraps(Bootstrap, frozen=True, tag="bootstrap"):
@@ -116,13 +116,13 @@ class ManyBootstraps(Bootstrap, frozen=True, tag="bootstrap"):
     rounds: Annotated[int, _ROUNDS] = 50
 
 
-def cut(deck: Deck, count: int, random: "np.random.Generator") -> list[Fold]:
-    sides = deck.in_folds(count, random)
+def cut(strata: Strata, count: int, random: "np.random.Generator") -> list[Fold]:
+    sides = strata.in_folds(count, random)
     return [Fold(np.flatnonzero(sides != k), np.flatnonzero(sides == k)) for k in range(count)]
 
 
-def _sample(deck: Deck, random: "np.random.Generator") -> Fold:
-    draws = deck.draws(random)
+def _sample(strata: Strata, random: "np.random.Generator") -> Fold:
+    draws = strata.draws(random)
     return Fold(np.repeat(np.arange(len(draws)), draws), np.flatnonzero(draws == 0))
 
 
@@ -137,35 +137,35 @@ def _hashed(batch: Batch, context: Context, key: str) -> Floats:
     return ((scramble(sums | salt) >> 11) / 2**53)[keys.codes]
 
 
-def _need_units(deck: Deck, context: Context, count: int | np.intp, what: str) -> None:
-    if deck.unit_count < count:
+def _need_units(strata: Strata, context: Context, count: int | np.intp, what: str) -> None:
+    if strata.unit_count < count:
         units = "rows" if context.group is None else f"groups in {quote(context.group)}"
         raise DataError(
-            f"{count} {what} need as many {units}, and there are {deck.unit_count}. "
+            f"{count} {what} need as many {units}, and there are {strata.unit_count}. "
             f"Give more data{', or lower --folds' if what == 'folds' else ''}."
         )
 
 
-def _division(folds: list[Fold], deck: Deck, context: Context) -> Division:
+def _division(folds: list[Fold], strata: Strata, context: Context) -> Division:
     warnings = []
     if context.time is not None:
         warnings.append(
             "the rows are shuffled despite --time, so later rows leak into training. "
             "Use --method time."
         )
-    if untested := _absent([fold.test for fold in folds], deck):
+    if untested := _absent([fold.test for fold in folds], strata):
         fate = "went to training" if len(folds) == 1 else "are absent from some test parts"
         warnings.append(f"classes too small to divide {fate}: {listing(untested)}.")
-    if untrained := _absent([fold.train for fold in folds], deck):
+    if untrained := _absent([fold.train for fold in folds], strata):
         warnings.append(f"classes that a training part lacks: {listing(untrained)}.")
     return Division(folds, warnings)
 
 
-def _absent(parts: list[Ints], deck: Deck) -> list[str]:
+def _absent(parts: list[Ints], strata: Strata) -> list[str]:
     """The classes that have rows, but none in one of the parts."""
-    if not deck.classes:
+    if not strata.classes:
         return []
-    width = len(deck.classes) + 1
-    fewest = np.min([np.bincount(deck.strata[rows], minlength=width) for rows in parts], axis=0)
-    lacking = (fewest == 0) & (np.bincount(deck.strata, minlength=width) > 0)
-    return [deck.classes[index] for index in np.flatnonzero(lacking[1:])]
+    width = len(strata.classes) + 1
+    fewest = np.min([np.bincount(strata.strata[rows], minlength=width) for rows in parts], axis=0)
+    lacking = (fewest == 0) & (np.bincount(strata.strata, minlength=width) > 0)
+    return [strata.classes[index] for index in np.flatnonzero(lacking[1:])]

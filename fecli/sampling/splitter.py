@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError
 from fecli.options import Choice, flag, option
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 TestSize = Annotated[float, option("The test part: a share, or a count of rows.", gt=0)]
 ValidSize = Annotated[float, option("A validation part: a share, or a count of rows.", ge=0)]

@@ -6,11 +6,11 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from fecli.data.batch import Batch
+from fecli.data.change import Change
 from fecli.errors import quote
 from fecli.parallel import map_columns
 from fecli.stages.method import Fit, Learned
-from fecli.table.batch import Batch
-from fecli.table.change import Change
 
 
 class Rule(msgspec.Struct, frozen=True, dict=True, tag_field="rule"):

@@ -5,12 +5,12 @@ from typing import Annotated, Any, ClassVar
 
 import msgspec
 
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.roles import Context
+from fecli.data.selectors import NUMBERS, Selection, choose_columns
+from fecli.io.columns import Kind
 from fecli.options import Choice, column_list
-from fecli.table.batch import Batch
-from fecli.table.cells import Kind
-from fecli.table.change import Change
-from fecli.table.choosing import NUMBERS, Selection, choose_columns
-from fecli.table.context import Context
 
 Columns = Annotated[
     list[str], column_list("Names, globs, @number or @text. By default, all that fit.", "-c")

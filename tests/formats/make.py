@@ -1,4 +1,4 @@
-"""Stores what today's fecli writes, so that tests/test_formats.py holds later releases to it.
+"""Stores what today's fecli writes, so that test_formats.py holds later releases to it.
 
     python tests/formats/make.py
 

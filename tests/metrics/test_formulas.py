@@ -9,10 +9,17 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
+from fecli.data.target import Target
 from fecli.errors import UsageError
 from fecli.metrics.comparison import describe_models
-from fecli.metrics.scoring import MetricOptions, Prediction, Trial, assess, find_metric, measure
-from fecli.table.target import Target
+from fecli.metrics.scoring import (
+    MetricOptions,
+    ModelOutput,
+    Predictions,
+    assess,
+    find_metric,
+    measure,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -73,7 +80,7 @@ def test_two_classes(columns):
         "specificity": specificity,
         "fpr": 1 - specificity,
     } | {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
-    trial = Trial(classes(2), truth, Prediction(called), weights, MetricOptions(beta=2))
+    trial = Predictions(classes(2), truth, ModelOutput(called), weights, MetricOptions(beta=2))
     assert_metrics(trial, wanted | shared_by_all_classes(truth, called, weights))
 
 
@@ -94,7 +101,7 @@ def test_many_classes_of_which_some_are_absent(columns):
             f"fbeta{suffix}": sk.fbeta_score(truth, called, beta=0.5, **by),
             f"specificity{suffix}": np.average(specificity, weights=sizes),
         }
-    trial = Trial(classes(6), truth, Prediction(called), weights, MetricOptions(beta=0.5))
+    trial = Predictions(classes(6), truth, ModelOutput(called), weights, MetricOptions(beta=0.5))
     assert_metrics(trial, wanted)
 
 
@@ -104,7 +111,9 @@ def test_scores_with_ties(columns):
     assume(len(set(truth)) == 2)
     by = {"sample_weight": weights}
     fpr, tpr, cuts = sk.roc_curve(truth, scores, drop_intermediate=False, **by)
-    trial = Trial(classes(2), truth, Prediction(None, scores), weights, MetricOptions(at_fpr=0.3))
+    trial = Predictions(
+        classes(2), truth, ModelOutput(None, scores), weights, MetricOptions(at_fpr=0.3)
+    )
     wanted = {
         "auc": sk.roc_auc_score(truth, scores, **by),
         "average_precision": sk.average_precision_score(truth, scores, **by),
@@ -148,7 +157,7 @@ def test_a_score_for_each_class(columns):
         "brier": sk.brier_score_loss(truth, scores, **by),
         "accuracy": sk.accuracy_score(truth, scores.argmax(axis=1), **by),
     }
-    assert_metrics(Trial(classes(3), truth, Prediction(None, scores), weights), wanted)
+    assert_metrics(Predictions(classes(3), truth, ModelOutput(None, scores), weights), wanted)
 
 
 @given(rows(st.integers(-1, 9), st.integers(0, 30).map(lambda thirds: thirds / 3)))
@@ -173,7 +182,7 @@ def test_amounts(columns):
         "smape": np.average(shares, weights=weights),
         "mean_error": np.average(guess - truth, weights=weights),
     }
-    trial = Trial(AMOUNTS, truth, Prediction(guess), weights)
+    trial = Predictions(AMOUNTS, truth, ModelOutput(guess), weights)
     assert_metrics(trial, wanted)
     assert sum(assess(trial, "m").figures["residuals"]["histogram"]["counts"]) == len(truth)
 
@@ -181,7 +190,9 @@ def test_amounts(columns):
 def scored(seed, rows=80):
     random = np.random.default_rng(seed)
     truth = (np.arange(rows) % 3 == 0).astype(float)
-    return Trial(classes(2), truth, Prediction(None, (truth + random.normal(size=rows)).round(1)))
+    return Predictions(
+        classes(2), truth, ModelOutput(None, (truth + random.normal(size=rows)).round(1))
+    )
 
 
 def delong_covariance(*trials):
@@ -228,7 +239,7 @@ def test_delongs_test():
 def test_dominance(other, winner):
     truth = np.array([1.0, 0, 1, 0])
     trials = [
-        Trial(classes(2), truth, Prediction(None, np.array(s, float)))
+        Predictions(classes(2), truth, ModelOutput(None, np.array(s, float)))
         for s in ([4, 3, 2, 1], other)
     ]
     found = [assess(trial, name) for trial, name in zip(trials, "ab", strict=True)]
@@ -238,7 +249,9 @@ def test_dominance(other, winner):
 def test_a_long_curve_is_thinned_and_keeps_its_area():
     random = np.random.default_rng(0)
     truth = (random.random(20_000) < 0.05).astype(float)
-    trial = Trial(classes(2), truth, Prediction(None, truth + random.normal(size=len(truth))))
+    trial = Predictions(
+        classes(2), truth, ModelOutput(None, truth + random.normal(size=len(truth)))
+    )
     roc = assess(trial, "m").figures["curves"]["roc"]["m"]
     assert len(roc["fpr"]) <= 200
     assert (roc["fpr"][0], roc["tpr"][0], roc["fpr"][-1], roc["tpr"][-1]) == (0, 0, 1, 1)

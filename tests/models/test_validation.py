@@ -7,14 +7,14 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fecli.commands.common.command import Request
+from fecli.commands.common.inputs import Input
 from fecli.metrics.scoring import find_metric
 from fecli.models.learners import Learner
 from fecli.models.problem import Problem
 from fecli.models.validation import Validation
 from fecli.options import Setting
 from fecli.sampling.folds import inner_folds
-from fecli.workflows.command import Request
-from fecli.workflows.inputs import Input
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(rng.normal(size=(150, 3)) * [1, 10, 100], columns=list("abc"))

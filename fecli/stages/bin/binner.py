@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.levels import Levels
+from fecli.data.number_text import number_names
+from fecli.data.roles import Context
 from fecli.numerics import counts
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
 from fecli.stages.method import ColumnMethod, Fit
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.context import Context
-from fecli.table.formatting import number_names
-from fecli.table.levels import Levels
 
 EXACT = 2000  # a search over more distinct values than this runs on pre-bins
 

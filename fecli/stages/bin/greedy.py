@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.stages.bin.cells import total_entropy
+from fecli.stages.bin.pre_bins import total_entropy
 
 
 def chimerge_cuts(table: Ints, critical: float, bins: int, least_rows: int) -> Ints:

@@ -7,18 +7,18 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import quote
 from fecli.numerics.counts import chi_square_critical
 from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.stages.bin.binner import EXACT, Binner, Cuts
-from fecli.stages.bin.cells import Cells, total_entropy
 from fecli.stages.bin.greedy import chimerge_cuts, mdlp_cuts
 from fecli.stages.bin.optimal import cheapest_cuts, monotonic_cuts
-from fecli.stages.labels import feature_target
+from fecli.stages.bin.pre_bins import PreBins, total_entropy
+from fecli.stages.common.out_of_fold import feature_target
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 BinLimit = Annotated[int | None, option("The most bins.", ge=2)]
 MinSize = Annotated[float, option("The least rows in a bin: a share, or a count.", ge=0)]
@@ -31,7 +31,7 @@ class Supervised(Binner, frozen=True):
     bins: BinLimit = None
     min_size: MinSize = 0.05
 
-    def search(self, cells: Cells, least_rows: int) -> Ints:
+    def search(self, cells: PreBins, least_rows: int) -> Ints:
         """The cells that begin a bin, the first aside."""
         raise NotImplementedError
 
@@ -43,7 +43,7 @@ class Supervised(Binner, frozen=True):
         members = [np.flatnonzero(labels == code) for code in range(len(target.classes))]
 
         def cut(values: Floats) -> Cuts:
-            cells = Cells.of(values, members, self.pre_bins)
+            cells = PreBins.of(values, members, self.pre_bins)
             if len(cells) == 1 or np.count_nonzero(cells.before[-1]) < 2:
                 return Cuts(np.empty(0))
             size = self.min_size * (cells.before[-1].sum() if self.min_size < 1 else 1)
@@ -77,7 +77,7 @@ class ChiMerge(Supervised, frozen=True, tag="chimerge"):
 
     alpha: Annotated[float, option("The significance level.", gt=0, lt=1)] = 0.05
 
-    def search(self, cells: Cells, least_rows: int) -> Ints:
+    def search(self, cells: PreBins, least_rows: int) -> Ints:
         table = np.diff(cells.before[:, cells.totals > 0], axis=0)
         critical = chi_square_critical(self.alpha, table.shape[1] - 1)
         return chimerge_cuts(table, critical, self.bins or len(cells), least_rows)
@@ -95,7 +95,7 @@ class Entropy(Supervised, frozen=True, tag="entropy"):
 
     bins: BinLimit = 5
 
-    def search(self, cells: Cells, least_rows: int) -> Ints:
+    def search(self, cells: PreBins, least_rows: int) -> Ints:
         by_class, rows = np.ascontiguousarray(cells.before.T), cells.before.sum(axis=1)
 
         def cost(ends: Ints) -> Floats:
@@ -122,7 +122,7 @@ class Mdlp(Supervised, frozen=True, tag="mdlp"):
 
     min_size: MinSize = 0.0
 
-    def search(self, cells: Cells, least_rows: int) -> Ints:
+    def search(self, cells: PreBins, least_rows: int) -> Ints:
         return mdlp_cuts(cells.before, self.bins or len(cells), least_rows)
 
 
@@ -137,5 +137,5 @@ class Monotonic(Supervised, frozen=True, tag="monotonic"):
     needs_two_classes = True
     pre_bins = 200
 
-    def search(self, cells: Cells, least_rows: int) -> Ints:
+    def search(self, cells: PreBins, least_rows: int) -> Ints:
         return monotonic_cuts(cells.before, cells.totals, self.bins, least_rows)

@@ -8,6 +8,9 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.number_text import number_name
+from fecli.data.roles import Context
 from fecli.errors import UsageError
 from fecli.numerics.counts import frequency_edges
 from fecli.numerics.distribution import Distribution
@@ -16,9 +19,6 @@ from fecli.options import option
 from fecli.stages.bin.binner import EXACT, Binner, Cuts
 from fecli.stages.bin.optimal import cheapest_cuts
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.context import Context
-from fecli.table.formatting import number_name
 
 BinCount = Annotated[int, option("The most bins.", ge=2, le=100_000)]
 

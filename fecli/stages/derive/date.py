@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.dates import NUMBER, Clock
+from fecli.data.levels import distinct_codes
+from fecli.data.roles import Context
+from fecli.data.selectors import FEATURES, TEXT, Selection
 from fecli.errors import DataError
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise, Rule
-from fecli.stages.date_like import looks_like_dates
+from fecli.stages.common.date_like import looks_like_dates
 from fecli.stages.method import ColumnMethod, Fit
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.choosing import FEATURES, TEXT, Selection
-from fecli.table.context import Context
-from fecli.table.dates import NUMBER, Clock
-from fecli.table.levels import distinct_codes
 
 Part = Literal["year", "quarter", "month", "day", "weekday", "hour", "minute", "weekend"]
 

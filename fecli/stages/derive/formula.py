@@ -7,17 +7,17 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.levels import MISSING, Levels
+from fecli.data.names import NameSet
+from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError, quote
 from fecli.options import option
+from fecli.stages.common.out_of_fold import refuse_target
 from fecli.stages.derive.operations import FormulaError, Operation, Value
-from fecli.stages.derive.parser import Reference, Step, parse, unquoted
-from fecli.stages.labels import refuse_target
+from fecli.stages.derive.parser import ColumnName, Instruction, parse, unquoted
 from fecli.stages.method import Fit, Learned, Method
-from fecli.table.batch import Batch
-from fecli.table.change import Change
-from fecli.table.context import Context
-from fecli.table.levels import MISSING, Levels
-from fecli.table.names import NameSet
 
 
 class Assignment(msgspec.Struct, frozen=True, dict=True):
@@ -32,7 +32,7 @@ class Assignment(msgspec.Struct, frozen=True, dict=True):
             raise FormulaError("a formula does not match its columns")
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Instruction]:
         return parse(self.formula)
 
     def apply(self, batch: Batch) -> Change:
@@ -51,20 +51,20 @@ class Assignment(msgspec.Struct, frozen=True, dict=True):
         return Change(added={self.output: result}, counts={self.output: counts})
 
 
-def _references(steps: list[Step]) -> list[str]:
-    return list(dict.fromkeys(step.column for step in steps if isinstance(step, Reference)))
+def _references(steps: list[Instruction]) -> list[str]:
+    return list(dict.fromkeys(step.column for step in steps if isinstance(step, ColumnName)))
 
 
 def _read(batch: Batch, name: str) -> Value:
     return batch.levels(name) if batch.kind(name) == "text" else batch.numbers(name)
 
 
-def _evaluate(steps: list[Step], rows: int, read: Callable[[str], Value]) -> Value:
+def _evaluate(steps: list[Instruction], rows: int, read: Callable[[str], Value]) -> Value:
     stack: list[Value] = []
     for step in steps:
         if isinstance(step, Operation):
             stack[-step.arity :] = [step(*stack[-step.arity :])]
-        elif isinstance(step, Reference):
+        elif isinstance(step, ColumnName):
             stack.append(read(step.column))
         elif isinstance(step, str):
             stack.append(Levels(np.zeros(rows, np.int32), [step]))

@@ -7,11 +7,16 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.levels import MISSING, UNSEEN, Vocabulary, distinct_codes
+from fecli.data.roles import Context
 from fecli.errors import UsageError
 from fecli.numerics.distribution import run_starts
 from fecli.numerics.moments import without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
+from fecli.stages.common.out_of_fold import OutOfFold
 from fecli.stages.derive.summaries import (
     USUAL_STATS,
     Stat,
@@ -20,12 +25,7 @@ from fecli.stages.derive.summaries import (
     by_suffix,
     groups_of,
 )
-from fecli.stages.labels import OutOfFold
 from fecli.stages.method import Fit, Learned
-from fecli.table.batch import Batch
-from fecli.table.change import Change
-from fecli.table.context import Context
-from fecli.table.levels import MISSING, UNSEEN, Vocabulary, distinct_codes
 
 
 class _Grouped:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.levels import MISSING, Levels, Vocabulary
 from fecli.numerics.moments import without_infinities
-from fecli.table.levels import MISSING, Levels, Vocabulary
 
 Value = Floats | Levels
 

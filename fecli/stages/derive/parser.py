@@ -32,14 +32,14 @@ _HINTS |= dict.fromkeys("'\"`", "Close the quote.")
 
 
 @dataclass(frozen=True)
-class Reference:
+class ColumnName:
     column: str
 
 
-Step = float | str | Reference | Operation
+Instruction = float | str | ColumnName | Operation
 
 
-def parse(formula: str) -> list[Step]:
+def parse(formula: str) -> list[Instruction]:
     """The steps in postfix order."""
     if len(formula) > MOST_CHARACTERS:
         raise FormulaError(f"it is over {MOST_CHARACTERS:,} characters long. Split it in parts.")
@@ -60,7 +60,7 @@ class _Parser:
     def __init__(self, formula: str) -> None:
         found = [(str(m.lastgroup), m[0].lstrip()) for m in _TOKEN.finditer(formula.strip())]
         self._tokens = [("end", ""), *reversed(found)]
-        self.steps: list[Step] = []
+        self.steps: list[Instruction] = []
 
     def expression(self, floor: int, depth: int) -> None:
         """Read on for as long as the operators bind more tightly than `floor`."""
@@ -87,7 +87,7 @@ class _Parser:
         elif kind == "name" and self._accept("("):
             self._call(token, depth)
         elif kind in ("name", "column"):
-            self.steps.append(Reference(token if kind == "name" else unquoted(token)))
+            self.steps.append(ColumnName(token if kind == "name" else unquoted(token)))
         elif token in PREFIXES:
             self.expression(_PREFIX_RANKS[token], depth)
             self.steps.append(PREFIXES[token])

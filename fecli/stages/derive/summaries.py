@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.levels import Levels
+from fecli.data.roles import Context
+from fecli.data.selectors import FEATURES, NUMBERS, Selection, choose_columns
+from fecli.data.target import Target
 from fecli.errors import DataError, quote
 from fecli.options import column_list
-from fecli.stages.labels import refuse_target
+from fecli.stages.common.out_of_fold import refuse_target
 from fecli.stages.method import Columns, Method
-from fecli.table.batch import Batch
-from fecli.table.choosing import FEATURES, NUMBERS, Selection, choose_columns
-from fecli.table.context import Context
-from fecli.table.levels import Levels
-from fecli.table.target import Target
 
 Stat = Literal["count", "distinct", "sum", "mean", "std", "min", "max"]
 USUAL_STATS: list[Stat] = ["mean", "count", "std", "distinct"]

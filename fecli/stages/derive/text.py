@@ -6,14 +6,14 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.roles import Context
+from fecli.data.selectors import TEXT
 from fecli.numerics.distribution import run_starts
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise, Rule
 from fecli.stages.method import ColumnMethod, Fit
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.choosing import TEXT
-from fecli.table.context import Context
 
 Part = Literal["length", "entropy", "digit_share", "word_count"]
 _PARTS: list[Part] = list(get_args(Part))

@@ -6,19 +6,19 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.dates import NUMBER, Clock
+from fecli.data.levels import distinct_codes
+from fecli.data.roles import Context
+from fecli.data.target import Target
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import bounds, without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
-from fecli.stages.derive.lineup import Lineup
+from fecli.stages.derive.row_order import RowOrder
 from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
 from fecli.stages.method import Fit, Learned
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.context import Context
-from fecli.table.dates import NUMBER, Clock
-from fecli.table.levels import distinct_codes
-from fecli.table.target import Target
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _SPREADSHEET_DAYS = 32_874, 54_789  # 1990 to 2050
@@ -52,7 +52,7 @@ class History(Learned, frozen=True, tag="history"):
             # With no labels, what was asked of earlier labels is unknown.
             batch = batch.patch(Change(added={self.target.name: np.full(len(batch), np.nan)}))
             return msgspec.structs.replace(self, target=None).apply(batch)
-        line = Lineup(batch, self.by, self.clock)
+        line = RowOrder(batch, self.by, self.clock)
         spans = line.last_seconds(self.seconds) if self.seconds else line.last_rows(self.rows)
 
         def compute(wanted: Lag | Summary) -> Values:

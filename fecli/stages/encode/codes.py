@@ -6,16 +6,16 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.levels import MISSING, Levels, Vocabulary
+from fecli.data.number_text import number_name
+from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
 from fecli.stages.encode.pooling import PoolingEncoder, Slots, in_place_of
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.context import Context
-from fecli.table.formatting import number_name
-from fecli.table.levels import MISSING, Levels, Vocabulary
 
 
 class Positions(Rule, frozen=True, tag="positions"):

@@ -7,14 +7,14 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.levels import MISSING, UNSEEN, Levels, Vocabulary
+from fecli.data.names import NameSet
+from fecli.data.selectors import FEATURES, TEXT
 from fecli.errors import DataError, quote
 from fecli.options import option
 from fecli.stages.method import ColumnMethod
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.choosing import FEATURES, TEXT
-from fecli.table.levels import MISSING, UNSEEN, Levels, Vocabulary
-from fecli.table.names import NameSet
 
 MinCount = Annotated[int, option("Pool levels of fewer rows as 'other'.", ge=1)]
 MaxLevels = Annotated[

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.data.target import Target
 from fecli.numerics.counts import class_codes, contingency, information_value, weight_of_evidence
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, fit_each
+from fecli.stages.common.out_of_fold import OutOfFold, feature_target
 from fecli.stages.encode.codes import Code, Codes, Lookup
 from fecli.stages.encode.pooling import MinCount, PoolingEncoder
-from fecli.stages.labels import OutOfFold, feature_target
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.context import Context
-from fecli.table.target import Target
 
 
 class Mean(PoolingEncoder, frozen=True, tag="mean"):

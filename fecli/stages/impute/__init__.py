@@ -1,7 +1,7 @@
 """Fill or drop missing values."""
 
 from fecli.options import Family
-from fecli.stages.impute.chained import Model
+from fecli.stages.impute.chained import ModelImputer
 from fecli.stages.impute.cold_deck import ColdDeck
 from fecli.stages.impute.dropping import DropColumns, DropRows, Reweight
 from fecli.stages.impute.normal import Em
@@ -17,7 +17,7 @@ METHODS = Family[Method](
         *(Auto, Median, Mean, Mode, Constant),
         *(DropRows, DropColumns, Reweight),
         *(HotDeck, ColdDeck, Knn),
-        *(Em, Random, Model),
+        *(Em, Random, ModelImputer),
         *(Ffill, Interpolate),
     ),
 )

@@ -3,6 +3,9 @@
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.roles import Context
 from fecli.models.design import TextInput
 from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic
@@ -10,12 +13,9 @@ from fecli.models.packed import Packed
 from fecli.numerics.products import steady_product
 from fecli.parallel import ordered_map
 from fecli.progress import track
+from fecli.stages.common.space import Space
 from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills
 from fecli.stages.method import Fit
-from fecli.stages.space import Space
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.context import Context
 
 _ROUNDS = 10
 _TUNED_ROUNDS = 2  # later ones keep their penalties, which cost far more than a fit
@@ -146,7 +146,7 @@ def _tune(xx: Floats, xy: Floats, squares: float, count: int) -> tuple[float, fl
     return count * _PENALTIES[errors.argmin()], min(errors.min(), 1)
 
 
-class Model(PredictingImputer, frozen=True, tag="model"):
+class ModelImputer(PredictingImputer, frozen=True, tag="model"):
     """Ridge regression on the other columns, or logistic regression for text, chained.
 
     Gaps in numbers start at the mean; each column is then refitted and refilled in turn until the

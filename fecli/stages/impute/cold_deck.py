@@ -5,23 +5,23 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.levels import Levels, Vocabulary
+from fecli.data.names import NameSet
+from fecli.data.roles import Context
+from fecli.data.selectors import ANY
 from fecli.errors import DataError, UsageError, quote, suggestion
+from fecli.io.columns import ColumnFormat, ColumnReader
+from fecli.io.table import Table
 from fecli.options import column_list, option
 from fecli.stages.impute.donors import Stored
 from fecli.stages.impute.filling import Filling, helper_columns
 from fecli.stages.impute.similar import DonorMethod
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.cells import Cells, ColumnFormat
-from fecli.table.change import Values
-from fecli.table.choosing import ANY
-from fecli.table.context import Context
-from fecli.table.levels import Levels, Vocabulary
-from fecli.table.names import NameSet
-from fecli.table.table import Table
 
 
-class Lookup(Filling, frozen=True, tag="fills-by-key"):
+class FillsByKey(Filling, frozen=True, tag="fills-by-key"):
     may_leave_gaps = True
 
     key: list[str]
@@ -79,7 +79,7 @@ class ColdDeck(DonorMethod, frozen=True, kw_only=True, tag="cold-deck"):
         if key:
             keys = reference.groups(key, gaps_are_levels=False)
             stored = {name: _last_by_key(Stored.of(reference, name), keys) for name in filled}
-            fit = Fit(Lookup(key, Vocabulary(keys.names), stored))
+            fit = Fit(FillsByKey(key, Vocabulary(keys.names), stored))
         else:
             fit = self.enlist(reference, filled, [name for name in helpers if name in usable], 1)
         fit.skipped = {name: "not in the reference" for name in columns if name not in usable}
@@ -100,7 +100,7 @@ class ColdDeck(DonorMethod, frozen=True, kw_only=True, tag="cold-deck"):
             for found, name in names.items()
             if batch.kind(name) != "empty"
         }
-        cells = Cells(table, batch.source.options, formats)
+        cells = ColumnReader(table, batch.source.options, formats)
         return Batch.of(cells, list(names), names).rename(names)
 
 

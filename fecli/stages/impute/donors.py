@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.levels import Vocabulary
 from fecli.numerics.moments import mean_and_std, present
 from fecli.numerics.neighbors import Neighbors
+from fecli.stages.common.space import Space, complete_if_enough
 from fecli.stages.impute.filling import Filling, incomplete, with_fills
-from fecli.stages.space import Space, complete_if_enough
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.levels import Vocabulary
 
 _SEARCHES_KEPT = 4
 

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats, Mask
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.roles import Context
+from fecli.data.selectors import ANY, FEATURES, choose_columns
 from fecli.errors import DataError, listing
 from fecli.models.design import Design
 from fecli.models.logistic import fit_logistic
 from fecli.options import option
-from fecli.stages.extremes import refuse_extremes
+from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.impute.filling import By, describe_gaps, incomplete
 from fecli.stages.method import ColumnMethod, Fit, Learned
-from fecli.table.batch import Batch
-from fecli.table.change import Change
-from fecli.table.choosing import ANY, FEATURES, choose_columns
-from fecli.table.context import Context
 
 
 class CompleteRows(Learned, frozen=True, tag="complete-rows"):

@@ -8,16 +8,16 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Mask
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.levels import Levels
+from fecli.data.roles import Context
+from fecli.data.selectors import FEATURES, choose_columns
 from fecli.errors import UsageError, listing, quote
 from fecli.options import column_list, option
-from fecli.stages.extremes import refuse_extremes
+from fecli.stages.common.extremes import refuse_extremes
+from fecli.stages.common.space import Space, sample_rows
 from fecli.stages.method import ColumnMethod, Fit, Learned, Nothing
-from fecli.stages.space import Space, sample_rows
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.choosing import FEATURES, choose_columns
-from fecli.table.context import Context
-from fecli.table.levels import Levels
 
 _MODEL_CELLS = 8_000_000
 _PART_CELLS = 1 << 20

@@ -3,14 +3,14 @@
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.roles import Context
 from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
+from fecli.stages.common.space import Space
 from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills
 from fecli.stages.impute.simple import Fill, mode_fill
 from fecli.stages.method import Fit
-from fecli.stages.space import Space
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.context import Context
 
 
 class ConditionalMeans(Filling, frozen=True, tag="conditional-means"):

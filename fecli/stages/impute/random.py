@@ -4,13 +4,13 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.roles import Context
 from fecli.numerics.copies import scramble
 from fecli.numerics.moments import bounds, mean_and_std
 from fecli.stages.impute.filling import Filling, Imputer, with_fills
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.context import Context
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's
 

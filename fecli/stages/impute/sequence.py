@@ -5,16 +5,16 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.dates import Clock
+from fecli.data.levels import Levels
+from fecli.data.roles import Context
 from fecli.numerics.runs import Flanks, Timeline
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.context import Context
-from fecli.table.dates import Clock
-from fecli.table.levels import Levels
 
 
 class InOrder(Filling, frozen=True, tag="fills-in-order"):

@@ -1,12 +1,12 @@
 """The methods that fill from similar rows of the same table."""
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
+from fecli.stages.common.space import NeighborCount, Standardize
 from fecli.stages.impute.donors import Donors
 from fecli.stages.impute.filling import PredictingImputer
 from fecli.stages.method import Fit
-from fecli.stages.space import NeighborCount, Standardize
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 class DonorMethod(PredictingImputer, frozen=True):

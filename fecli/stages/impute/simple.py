@@ -7,20 +7,20 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.levels import Levels, Vocabulary, distinct_codes
+from fecli.data.number_text import number_name
+from fecli.data.roles import Context
+from fecli.data.selectors import ANY
 from fecli.errors import DataError, listing, quote
 from fecli.numerics.distribution import Distribution
+from fecli.numerics.groups import Groups
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns, with_fills
-from fecli.stages.impute.groups import Groups
 from fecli.stages.method import Fit
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.choosing import ANY
-from fecli.table.context import Context
-from fecli.table.formatting import number_name
-from fecli.table.levels import Levels, Vocabulary, distinct_codes
 
 
 class Fill(msgspec.Struct, frozen=True):

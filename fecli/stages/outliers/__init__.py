@@ -5,11 +5,24 @@ from fecli.stages.method import Method
 from fecli.stages.outliers.clusters import KMeans, Mixture
 from fecli.stages.outliers.density import Dbscan, Knn, Lof
 from fecli.stages.outliers.fences import Iqr, Mad, Quantile, Sigma
-from fecli.stages.outliers.forest import Forest
+from fecli.stages.outliers.forest import RandomCuts
 from fecli.stages.outliers.gaussian import Gaussian
 from fecli.stages.outliers.regression import Regression
 
 METHODS = Family[Method](
     "outliers",
-    (Iqr, Sigma, Mad, Quantile, Gaussian, Mixture, Regression, Knn, Dbscan, KMeans, Lof, Forest),
+    (
+        Iqr,
+        Sigma,
+        Mad,
+        Quantile,
+        Gaussian,
+        Mixture,
+        Regression,
+        Knn,
+        Dbscan,
+        KMeans,
+        Lof,
+        RandomCuts,
+    ),
 )

@@ -6,18 +6,18 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats, Mask
+from fecli.data.roles import Context
 from fecli.models.threads import map_fits
 from fecli.numerics.copies import Copies
 from fecli.numerics.em import RIDGE, Normal
 from fecli.numerics.moments import quantiles
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
+from fecli.stages.common.space import Space
 from fecli.stages.outliers.density import DistanceMethod
 from fecli.stages.outliers.gaussian import Alpha
 from fecli.stages.outliers.reference import ReferenceMethod, learning_rows
 from fecli.stages.outliers.rows import Detection, Detector, far_out
-from fecli.stages.space import Space
-from fecli.table.context import Context
 
 _MOST_COMPONENTS = 5
 _DRAWS = 50_000

@@ -6,16 +6,16 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError
 from fecli.numerics.copies import Copies
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
+from fecli.stages.common.space import NeighborCount, Space, Standardize
 from fecli.stages.outliers.reference import ReferenceMethod
 from fecli.stages.outliers.rows import Detection, Detector, by_blocks, far_out
-from fecli.stages.space import NeighborCount, Space, Standardize
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 class Nearby(Detector, frozen=True):

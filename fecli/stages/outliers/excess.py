@@ -3,9 +3,9 @@
 import numpy as np
 
 from fecli.arrays import Mask
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import listing
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 def excess_warnings(odd: Mask, batch: Batch, context: Context) -> list[str]:

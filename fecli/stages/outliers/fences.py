@@ -7,16 +7,16 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Mask
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.dates import Clock
+from fecli.data.roles import Context
 from fecli.numerics.moments import mean_and_std, quantiles, sorted_present, sorted_quantiles
 from fecli.numerics.runs import Timeline
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Rule, Skip, fit_each
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.stages.outliers.excess import excess_warnings
-from fecli.table.batch import Batch
-from fecli.table.change import Change
-from fecli.table.context import Context
-from fecli.table.dates import Clock
 
 Action = Literal["flag", "drop", "missing", "neighbors", "clip", "keep"]
 ACTION_HELP = (

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.models.fitted import Tree, to_single
+from fecli.data.roles import Context
+from fecli.models.stored.trees import DecisionTree, to_single
 from fecli.numerics.moments import quantiles
 from fecli.options import option
+from fecli.stages.common.space import Space
 from fecli.stages.outliers.reference import ReferenceMethod, column_medians, learning_rows
 from fecli.stages.outliers.rows import Detection, Detector
-from fecli.stages.space import Space
-from fecli.table.context import Context
 
 
 class Isolation(Detector, frozen=True, tag="isolation"):
-    trees: list[Tree]  # each leaf holds its path's length, over the average one
+    trees: list[DecisionTree]  # each leaf holds its path's length, over the average one
     medians: Floats
 
     def score_block(self, x: Floats) -> Floats:
@@ -24,7 +24,7 @@ class Isolation(Detector, frozen=True, tag="isolation"):
         return np.exp2(-lengths)
 
 
-class Forest(ReferenceMethod, frozen=True, tag="forest"):
+class RandomCuts(ReferenceMethod, frozen=True, tag="forest"):
     """Isolation forest: each tree cuts 256 rows at random, and odd rows end up alone soonest.
 
     The score is 2 ^ -(mean path length / that of an average row), from 0 to 1. The cut-off is
@@ -49,9 +49,9 @@ class Forest(ReferenceMethod, frozen=True, tag="forest"):
         return Detection(detector, scores, float(np.clip(q3 + 2.5 * (q3 - q1), 0.6, 0.7)))
 
 
-def _path_lengths(tree: Any, rows: int) -> Tree:
+def _path_lengths(tree: Any, rows: int) -> DecisionTree:
     lengths = tree.compute_node_depths() - 1 + _average_depth(tree.n_node_samples)
-    return Tree.of(tree, lengths[:, None] / _average_depth(np.array(rows)))
+    return DecisionTree.of(tree, lengths[:, None] / _average_depth(np.array(rows)))
 
 
 def _average_depth(sizes: Any) -> Floats:

@@ -5,12 +5,12 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.roles import Context
 from fecli.numerics.counts import chi_square_critical
 from fecli.numerics.em import Normal, fit_normal
 from fecli.options import option
+from fecli.stages.common.space import Space, sample_rows
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod
-from fecli.stages.space import Space, sample_rows
-from fecli.table.context import Context
 
 Alpha = Annotated[float, option("The share of rows that the model expects to flag.", gt=0, lt=1)]
 _MOST_REFITS = 10

@@ -6,17 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.data.selectors import NUMBERS, choose_columns
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.products import steady_product
 from fecli.options import option
+from fecli.stages.common.space import Space
 from fecli.stages.method import Fit
 from fecli.stages.outliers.fences import ACTION_HELP, Action, Threshold
 from fecli.stages.outliers.reference import reference_rows
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod, by_blocks
-from fecli.stages.space import Space
-from fecli.table.batch import Batch
-from fecli.table.choosing import NUMBERS, choose_columns
-from fecli.table.context import Context
 
 _EXACT = 1e-9  # residuals this small, in the response's standard deviations, are rounding
 

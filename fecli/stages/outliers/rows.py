@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Mask
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.levels import MISSING, Levels
+from fecli.data.roles import Context
+from fecli.data.selectors import FEATURES
 from fecli.errors import DataError, UsageError
 from fecli.numerics.moments import present, quantiles
 from fecli.options import option
 from fecli.parallel import ordered_map
-from fecli.stages.extremes import refuse_extremes
+from fecli.stages.common.extremes import refuse_extremes
+from fecli.stages.common.space import Space
 from fecli.stages.method import ColumnMethod, Fit, Learned
 from fecli.stages.outliers.excess import excess_warnings
 from fecli.stages.outliers.fences import ACTION_HELP, Action
-from fecli.stages.space import Space
-from fecli.table.batch import Batch
-from fecli.table.change import Change, Values
-from fecli.table.choosing import FEATURES
-from fecli.table.context import Context
-from fecli.table.levels import MISSING, Levels
 
 _FEWEST_ROWS = 3
 _BLOCK_ROWS = 1 << 14

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.parallel import ordered_map
 from fecli.stages.reduce.projection import Projection
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 _MOST_AXES, _MOST_LOADINGS, _MOST_CLASSES = 50, 100, 10
 _GRID = 20

@@ -5,15 +5,15 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError
 from fecli.options import option
+from fecli.stages.common.unweighted import weight_warnings
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
 from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
 from fecli.stages.reduce.spectrum import Spectrum
-from fecli.stages.unweighted import weight_warnings
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 _LEAST_VARIANCE = 1e-10  # of a direction of the standardised columns; less means collinear
 _LEAST_WITHIN = 1e-8  # the share of an axis's scatter that is taken to lie within classes

@@ -5,16 +5,16 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError
-from fecli.numerics.swamping import swamping
+from fecli.numerics.dominant_variance import dominant_variance
 from fecli.options import option
+from fecli.stages.common.unweighted import weight_warnings
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
 from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
 from fecli.stages.reduce.spectrum import Spectrum
-from fecli.stages.unweighted import weight_warnings
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 class Pca(ColumnMethod, frozen=True, tag="pca"):
@@ -57,7 +57,7 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
             inverse=axes * (spectrum.scale / stretch),
         )
         findings = describe(projection, axes, shares, batch, context)
-        swamped = [] if self.standardize else swamping(columns, spectrum.deviations)
+        swamped = [] if self.standardize else dominant_variance(columns, spectrum.deviations)
         return Fit(projection, findings=findings, warnings=swamped + weight_warnings(self, context))
 
     def _count(self, shares: Floats) -> int:

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.names import NameSet
 from fecli.errors import DataError
 from fecli.numerics.products import steady_product
 from fecli.stages.method import Learned
-from fecli.table.batch import Batch
-from fecli.table.change import Change
-from fecli.table.names import NameSet
 
 
 class Projection(Learned, frozen=True, tag="projection"):

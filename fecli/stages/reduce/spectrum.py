@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
 from fecli.errors import DataError, listing
 from fecli.numerics.moments import mean_and_std
 from fecli.parallel import map_columns
-from fecli.stages.extremes import refuse_extremes
-from fecli.table.batch import Batch
+from fecli.stages.common.extremes import refuse_extremes
 
 _BLOCK_ROWS = 1 << 13
 _NEGLIGIBLE = 1e-14  # of the largest variance; less than this is rounding error

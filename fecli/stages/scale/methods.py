@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import UsageError, quote
 from fecli.numerics.moments import bounds, mean_and_std, quantiles
 from fecli.options import column_list, option
 from fecli.stages.columnwise import ColumnFit, Skip, fit_each
-from fecli.stages.curves import Logarithm, Shift, settle_shift
+from fecli.stages.common.curves import Logarithm, Shift, settle_shift
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.scale.rules import Angle, Scale, Scales
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 class Scaler(ColumnMethod, frozen=True):

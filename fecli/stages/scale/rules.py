@@ -6,7 +6,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.stages.columnwise import Columnwise
-from fecli.stages.curves import Curve, Logarithm
+from fecli.stages.common.curves import Curve, Logarithm
 
 
 class Angle(Curve, frozen=True, tag="angle"):

@@ -10,10 +10,10 @@ from fecli.stages.select.redundant import Redundant
 from fecli.stages.select.relief import Relief
 from fecli.stages.select.rfe import Rfe
 from fecli.stages.select.subsets import Backward, Exhaustive, Forward, Lvw
-from fecli.stages.select.tree import Tree
+from fecli.stages.select.tree import TreeImportance
 from fecli.stages.select.variance import Variance
 
 _FILTERS = (MutualInfo, Variance, Correlation, Chi2, Relief, Anova, InformationValue, Redundant)
 _WRAPPERS = (Rfe, Lvw, Forward, Backward, Exhaustive)
 
-METHODS = Family[Method]("select", (*_FILTERS, *_WRAPPERS, Lasso, Tree, Keep, Drop))
+METHODS = Family[Method]("select", (*_FILTERS, *_WRAPPERS, Lasso, TreeImportance, Keep, Drop))

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.levels import Levels, distinct_codes
+from fecli.data.target import Target
 from fecli.numerics.counts import class_codes
-from fecli.numerics.f_test import f_tail
 from fecli.numerics.moments import BLOCK, bounds, mean_and_std, unit_of
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.levels import Levels, distinct_codes
-from fecli.table.target import Target
+from fecli.numerics.tails import f_tail
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.levels import Levels
+from fecli.data.roles import Context
 from fecli.numerics import counts
 from fecli.numerics.moments import sorted_present
 from fecli.options import option
 from fecli.stages.select.information import freedom, mutual_information, net_information
 from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervised
-from fecli.table.batch import Batch
-from fecli.table.change import Values
-from fecli.table.context import Context
-from fecli.table.levels import Levels
 
 
 class TableFilter(Supervised, frozen=True):

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.models.learners import Learner
 from fecli.models.problem import Problem
 from fecli.models.threads import map_fits
@@ -15,8 +17,6 @@ from fecli.progress import track
 from fecli.stages.select.group_lasso import GroupLasso
 from fecli.stages.select.selector import Merit, Ranking
 from fecli.stages.select.wrapper import CrossValidated
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 _PATH = np.logspace(0, -3, 46)  # shares of the least strength that leaves no feature
 _LOOK_AHEAD = 8

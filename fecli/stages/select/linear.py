@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.options import option
 from fecli.stages.select.association import associate, target_column
 from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervised
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 class Correlation(Supervised, frozen=True, tag="correlation"):

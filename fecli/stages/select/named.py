@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.data.selectors import Selection, reserved
 from fecli.errors import UsageError, quote
 from fecli.options import column_list
 from fecli.stages.method import Fit, Method
 from fecli.stages.select.removal import Removal
-from fecli.table.batch import Batch
-from fecli.table.choosing import Selection, reserved
-from fecli.table.context import Context
 
 
 class ByName(Method, frozen=True):

@@ -7,15 +7,15 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Mask
+from fecli.data.batch import Batch
+from fecli.data.levels import Levels
+from fecli.data.roles import Context
 from fecli.numerics.moments import mean_and_std
 from fecli.options import option
 from fecli.parallel import map_columns
-from fecli.stages.extremes import refuse_extremes
+from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.select.association import associate, target_column
 from fecli.stages.select.selector import Merit, Ranking, Selector, labelled
-from fecli.table.batch import Batch
-from fecli.table.context import Context
-from fecli.table.levels import Levels
 
 _BLOCK_ROWS, _BLOCK_CELLS = 1 << 13, 1 << 20
 

@@ -8,6 +8,8 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.numerics.moments import mean_and_std
 from fecli.numerics.neighbors import Neighbors
@@ -16,8 +18,6 @@ from fecli.parallel import ordered_map
 from fecli.stages.select.association import standardized
 from fecli.stages.select.sampled import MaxRows, Sampled
 from fecli.stages.select.selector import Merit, Ranking
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """What every selection learns: which columns go."""
 
+from fecli.data.batch import Batch
+from fecli.data.change import Change
 from fecli.errors import DataError
 from fecli.stages.method import Learned
-from fecli.table.batch import Batch
-from fecli.table.change import Change
 
 
 class Removal(Learned, frozen=True, tag="removal"):

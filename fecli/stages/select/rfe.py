@@ -6,16 +6,16 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.models.fitted import Fitted, Formula
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.models.linear import Gram
 from fecli.models.problem import Problem
-from fecli.models.threads import hushed, map_fits
+from fecli.models.stored.trees import Fitted, LinearModel
+from fecli.models.threads import map_fits, suppress_warnings
 from fecli.options import option
 from fecli.progress import track
 from fecli.stages.select.selector import Merit, Ranking, best_first
 from fecli.stages.select.wrapper import Judge, Wrapper
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 _ONE_BY_ONE = 100
 
@@ -41,7 +41,7 @@ class Rfe(Wrapper, frozen=True, tag="rfe"):
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         self.measure(context)  # a bad --metric is refused, even where none is needed
         sizes = self._sizes(len(columns))
-        with hushed():
+        with suppress_warnings():
             problem = Problem(batch, columns, context, self.learner(context))
             models = track(_eliminate(problem, sizes), "Eliminating", len(sizes))
             rounds = [importances for _, importances in models]
@@ -84,7 +84,7 @@ def _eliminate(problem: Problem, sizes: list[int]) -> Iterator[tuple[Fitted, dic
 def _importances(problem: Problem, fitted: Fitted) -> dict[str, float]:
     """Ridge gives every level of a text column an effect by chance, which is taken off."""
     found, gram = problem.importances_of(fitted), problem.data
-    if not (isinstance(gram, Gram) and isinstance(fitted, Formula)):
+    if not (isinstance(gram, Gram) and isinstance(fitted, LinearModel)):
         return found
     variance = (1 - gram.y_mean**2).sum() if problem.learner.classes else problem.y.var()
     explained = np.vdot(fitted.linear.coefficients, gram.xy) / problem.total_weight

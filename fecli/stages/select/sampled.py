@@ -5,14 +5,14 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option
-from fecli.stages.extremes import refuse_extremes
+from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.method import Fit
 from fecli.stages.select.selector import Supervised
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 MaxRows = Annotated[int, option("Of a longer table, a sample of this size is learned from.", ge=2)]
 

@@ -8,18 +8,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.data.selectors import FEATURES
+from fecli.data.target import Target
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.parallel import map_columns
-from fecli.stages.leaks import leak_warning, leaking
+from fecli.stages.common.leaks import leak_warning, leaking
+from fecli.stages.common.unweighted import weight_warnings
 from fecli.stages.method import ColumnMethod, Fit, Nothing
 from fecli.stages.select.removal import Removal
-from fecli.stages.unweighted import weight_warnings
-from fecli.table.batch import Batch
-from fecli.table.choosing import FEATURES
-from fecli.table.context import Context
-from fecli.table.target import Target
 
 ALPHA = 0.05
 Alpha = Annotated[

@@ -8,13 +8,13 @@ from typing import Annotated
 
 import numpy as np
 
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.roles import Context
 from fecli.errors import UsageError
 from fecli.options import option
 from fecli.stages.select.selector import Merit, Ranking
 from fecli.stages.select.wrapper import Judge, Subset, Wrapper
-from fecli.table.batch import Batch
-from fecli.table.change import Change
-from fecli.table.context import Context
 
 _LOOK_AHEAD = 3  # greedy steps past the choice, in case features help only together
 _PROBES = 100

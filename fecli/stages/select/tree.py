@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.roles import Context
 from fecli.models.learners import Learner, check_params
 from fecli.models.problem import Problem
-from fecli.models.threads import hushed
+from fecli.models.threads import suppress_warnings
 from fecli.stages.select.association import standardized
 from fecli.stages.select.sampled import MaxRows, Sampled
 from fecli.stages.select.selector import Merit, Ranking
 from fecli.stages.select.wrapper import Params
-from fecli.table.batch import Batch
-from fecli.table.change import Change
-from fecli.table.context import Context
 
 _FOREST = {"min_samples_leaf": "3", "max_features": "sqrt"}
 _ROWS_PER_TREE = 15_000
 
 
-class Tree(Sampled, frozen=True, tag="tree"):
+class TreeImportance(Sampled, frozen=True, tag="tree"):
     """Importance in a random forest: a feature's share of the fall in impurity.
 
     Impurity favours columns of many values, so a shuffled copy of each feature joins the forest,
@@ -53,7 +53,7 @@ class Tree(Sampled, frozen=True, tag="tree"):
         if len(batch) > _ROWS_PER_TREE and not learner.params.keys() & {"max_samples", "bootstrap"}:
             learner = replace(learner, params={**learner.params, "max_samples": _ROWS_PER_TREE})
             findings = {"rows_per_tree": _ROWS_PER_TREE}
-        with hushed():
+        with suppress_warnings():
             problem = Problem(batch, columns + copies, context, learner)
             found = problem.importances_of(problem.fit())
         both = np.reshape(list(found.values()), (2, -1))

@@ -2,10 +2,10 @@
 
 import sys
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.numerics.moments import mean_and_std
 from fecli.stages.select.selector import Merit, Ranking, Selector
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 
 class Variance(Selector, frozen=True, tag="variance"):

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.errors import DataError
-from fecli.metrics.scoring import Metric, Trial, find_metric
+from fecli.metrics.scoring import Metric, Predictions, find_metric
 from fecli.models import learners
 from fecli.models.threads import map_fits
 from fecli.models.validation import Validation
@@ -15,8 +17,6 @@ from fecli.options import option
 from fecli.progress import track
 from fecli.sampling.folds import inner_folds
 from fecli.stages.select.sampled import Sampled
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 Subset = frozenset[str]
 Params = Annotated[
@@ -57,7 +57,7 @@ class Wrapper(CrossValidated, frozen=True):
     def learner(self, context: Context) -> learners.Learner:
         return learners.Learner.of(self.model, context, self.param)
 
-    def measure(self, context: Context) -> Metric[Trial]:
+    def measure(self, context: Context) -> Metric[Predictions]:
         target = self.target(context)
         usual = "auc" if target.is_binary else "accuracy" if target.classes else "rmse"
         return find_metric(self.metric or usual, target)
@@ -70,7 +70,9 @@ class Wrapper(CrossValidated, frozen=True):
 class Judge:
     """Cross-validates subsets of the columns, side by side and each only once."""
 
-    def __init__(self, validation: Validation, metric: Metric[Trial], columns: list[str]) -> None:
+    def __init__(
+        self, validation: Validation, metric: Metric[Predictions], columns: list[str]
+    ) -> None:
         self.validation, self.metric, self.columns = validation, metric, columns
         self._losses: dict[Subset, Floats] = {}
         full, empty = self._by_fold([Subset(columns), Subset()])

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import shape_of
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Skip, fit_each
-from fecli.stages.curves import Logarithm, Shift, settle_shift
+from fecli.stages.common.curves import Logarithm, Shift, settle_shift
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.transform.rules import Polyline, Root, Shape, Shapes
-from fecli.table.batch import Batch
-from fecli.table.context import Context
 
 _KNOTS = 2000
 

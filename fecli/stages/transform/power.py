@@ -7,14 +7,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
+from fecli.data.batch import Batch
 from fecli.numerics.distribution import Distribution
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit
-from fecli.stages.curves import Shift, settle_shift
+from fecli.stages.common.curves import Shift, settle_shift
 from fecli.stages.transform.likelihood import CELLS, LIMIT, likeliest_power
 from fecli.stages.transform.methods import Transform
 from fecli.stages.transform.rules import PositivePower, Power, Shape, SignedPower
-from fecli.table.batch import Batch
 
 _LEAST_POWER = 0.01  # halving stops here, where the curve is all but a logarithm
 

@@ -8,7 +8,7 @@ from fecli.arrays import Floats, Ints
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import BLOCK
 from fecli.stages.columnwise import Columnwise
-from fecli.stages.curves import Curve, Logarithm, Shifted
+from fecli.stages.common.curves import Curve, Logarithm, Shifted
 
 
 def raise_logs(logs: Floats, power: float) -> Floats:

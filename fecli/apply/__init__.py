@@ -1,0 +1,1 @@
+"""Recipes on new rows: reading them as in training, replaying, predicting and undoing."""

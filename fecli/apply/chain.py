@@ -1,0 +1,152 @@
+"""Recipes and a table's rows in, rows out: all of `apply` that has nothing to do with files."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from fecli.apply.alignment import Alignment
+from fecli.apply.inverse import Inverse
+from fecli.apply.read_settings import Rereading
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.schema import ColumnFormat
+from fecli.drift.monitor import Drift
+from fecli.drift.reference import Reference
+from fecli.errors import DataError, UsageError, listing
+from fecli.options import Options, option
+from fecli.pipeline.recipe import Recipe
+from fecli.pipeline.replay import Replay
+
+
+class ReplayOptions(Options, frozen=True):
+    """Replay"""
+
+    drop_rows: Annotated[bool, option("Drop the rows that training would have dropped.")] = False
+    predict: Annotated[bool, option("Add the model's prediction and class scores.")] = False
+    inverse: Annotated[
+        bool, option("Undo scale, transform, label codes and PCA on the columns present.")
+    ] = False
+    undo_as: Annotated[
+        dict[str, str],
+        option("With --inverse, undo a column as another: pred=price.", metavar="COLUMN=NAME"),
+    ] = msgspec.field(default={}, name="as")
+
+    def __post_init__(self) -> None:
+        if self.undo_as and not self.inverse:
+            raise UsageError("--as names a column to undo. Add --inverse.")
+        if self.inverse and (self.predict or self.drop_rows):
+            other = "--predict" if self.predict else "--drop-rows"
+            raise UsageError(f"--inverse and {other} do not go together. Keep one.")
+
+    def check(self, recipes: Sequence[Recipe]) -> None:
+        if self.predict and not any(recipe.model for recipe in recipes):
+            raise UsageError(
+                "--predict: the recipe holds no model. Save one from evaluate --model, or from run "
+                "with evaluate: {model: ...}, using logistic, ridge, lda, tree or forest."
+            )
+
+
+class _Pass:
+    """One recipe's turn, on what the earlier ones made."""
+
+    def __init__(self, recipes: Sequence[Recipe], drop_rows: bool, predict: bool) -> None:
+        *earlier, self.recipe = recipes
+        self.needs = self.recipe.needs(predict)
+        self.replay = Replay(self.recipe.steps, drop_rows)
+        self._rereading = Rereading(recipes) if earlier else None
+        self._model = self.recipe.model if predict else None
+        self._so_far = Replay.of(recipes)
+
+    def apply(self, batch: Batch) -> Batch:
+        alignment = Alignment(self.recipe.names, batch.names)
+        batch = alignment.inward(batch)
+        if gone := [name for name in self.needs if name not in batch]:
+            raise DataError(
+                f"an earlier recipe removes {listing(gone)}, which a later one needs. "
+                "Give the recipes in the order in which they were learned."
+            )
+        batch = self.replay.apply(self._rereading.apply(batch) if self._rereading else batch)
+        if self._model is not None:
+            batch = batch.patch(self._in_own_units(self._model.apply(batch), batch))
+        return alignment.outward(batch)
+
+    def _in_own_units(self, predicted: Change, batch: Batch) -> Change:
+        if (target := self.recipe.context.target) and target.task == "regression":
+            name, values = next(iter(predicted.added.items()))
+            predicted.added[name] = self._so_far.undo_values(batch, target.name, np.asarray(values))
+        return predicted
+
+
+class RecipeChain:
+    """Recipes, in order, for the batches of one table. `apply` may run on any thread."""
+
+    def __init__(
+        self,
+        recipes: Sequence[Recipe],
+        names: Sequence[str],
+        table: str,
+        options: ReplayOptions,
+        kinds: Mapping[str, ColumnFormat] = {},
+    ) -> None:
+        """`names` are the columns of the `table`, and `kinds` those that the user settled."""
+        options.check(recipes)
+        with_model = [at for at, recipe in enumerate(recipes) if recipe.model and options.predict]
+        self._passes = [
+            _Pass(recipes[: at + 1], options.drop_rows, predict=at in with_model[-1:])
+            for at in range(len(recipes))
+        ]
+        self._inversion = Inverse(recipes, options.undo_as) if options.inverse else None
+        self.formats = dict(kinds)  # how the table's columns are to be read
+        self.drift = Drift({} if options.inverse else self._find_columns(names, table))
+
+    def needs_all_rows(self) -> bool:
+        return not self._inversion and any(each.replay.needs_all_rows() for each in self._passes)
+
+    def apply(self, batch: Batch) -> Batch:
+        """The batch's source must read its columns by `formats`."""
+        if self._inversion:
+            return self._inversion.apply(batch)
+        batch.load(self.formats)
+        self.drift.watch(batch)
+        for each in self._passes:
+            batch = each.apply(batch)
+        return batch
+
+    def describe(self) -> list[dict[str, Any]]:
+        """The report's `steps`."""
+        if self._inversion:
+            return self._inversion.replay.describe()
+        return [step for each in self._passes for step in each.replay.describe()]
+
+    @property
+    def warnings(self) -> list[str]:
+        return (self._inversion or self.drift).warnings()
+
+    def _find_columns(self, names: Sequence[str], table: str) -> dict[str, tuple[str, Reference]]:
+        """The first recipe that reads a column says how, and gives the baseline for its drift."""
+        watched = {}
+        absent: list[str] = []
+        present, unread = list(names), set(names)
+        for each in self._passes:
+            recipe = each.recipe
+            spelling = Alignment(recipe.names, present).spelling
+            absent += [name for name in each.needs if name not in spelling and name not in absent]
+            for name, trained in recipe.columns.items():
+                if (found := spelling.get(name)) is None or found not in unread:
+                    continue
+                unread.remove(found)
+                is_overruled = self.formats.get(found, trained).kind != trained.kind
+                if trained.kind == "empty" or is_overruled:
+                    continue
+                self.formats[found] = trained
+                if name in recipe.baselines:
+                    watched[name] = found, recipe.baselines[name]
+            present += recipe.added
+        if absent:
+            raise DataError(
+                f"{table} lacks columns that the recipe needs: {listing(absent, limit=200)}. "
+                "Add them, or check that this is the right file."
+            )
+        return watched

@@ -1,0 +1,69 @@
+"""`fecli apply`: replays recipes on new rows."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fecli.apply.chain import ReplayOptions
+from fecli.commands.apply.folder import Folder, FolderOptions
+from fecli.commands.apply.job import Job
+from fecli.commands.common.checks import CHECK_KEYS
+from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
+from fecli.commands.common.dask import DaskOptions
+from fecli.commands.common.outputs import IntoOption, OutputOptions, Outputs
+from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.errors import UsageError
+from fecli.options import Options, option
+from fecli.pipeline.recipe import Recipe
+
+
+class RecipeOption(Options, frozen=True):
+    """Replay"""
+
+    recipe: Annotated[
+        list[str],
+        option("A recipe; several apply in order.", metavar="FILE", split=False, path=True),
+    ]
+
+    def __post_init__(self) -> None:
+        if not self.recipe:
+            raise UsageError("--recipe is needed. Give a file made with --save.")
+
+
+def apply_recipes(request: Request) -> Outcome:
+    folder = Folder.plan(request)
+    recipes = [Recipe.load(path) for path in request.get(RecipeOption).recipe]
+    job = Job(recipes, request.get(ReplayOptions), request.get(ReadOptions))
+    job.options.check(recipes)
+    if folder is not None and not folder.inputs:
+        # All was done before, so there are no rows for a check to fail on.
+        unchecked = {key: each for key, each in request.settings.items() if key not in CHECK_KEYS}
+        request = replace(request, settings=unchecked)
+    with Outputs(request) as outputs:
+        if folder is not None:
+            return folder.fill(job, outputs)
+        assert outputs.output is not None
+        applied = job.run(request.inputs, outputs.output)
+        return outputs.finish(applied.describe(), applied.warnings)
+
+
+COMMAND = Command(
+    "apply",
+    apply_recipes,
+    (
+        RecipeOption,
+        ReplayOptions,
+        OutputOptions,
+        IntoOption,
+        FolderOptions,
+        DaskOptions,
+        WriteOptions,
+        ReadOptions,
+        ConfigOption,
+    ),
+    example="fecli apply today.csv --recipe build/recipe.json --predict -o scored.csv",
+    details=(
+        "Nothing is learned, and every row is kept. The target may be absent, and extra columns "
+        "pass through. The report has each column's drift from the training rows, which checks "
+        "such as --warn 'psi<=0.25' read. With --into, each input gets its own output."
+    ),
+)

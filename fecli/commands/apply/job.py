@@ -1,0 +1,101 @@
+"""Streams one table through recipes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fecli.apply.chain import RecipeChain, ReplayOptions
+from fecli.apply.read_settings import inherit
+from fecli.commands.common.outputs import write_parts
+from fecli.data.batch import Batch
+from fecli.data.read_options import ReadOptions
+from fecli.data.schema import Schema
+from fecli.drift.monitor import Comparison, describe_drift
+from fecli.errors import DataError
+from fecli.io.chunk import Chunk, Text
+from fecli.io.columns import ColumnReader, NotNumbers, formats_from_flags
+from fecli.io.table import Table
+from fecli.io.write.writer import Encoded, TableWriter
+from fecli.parallel import ordered_map
+from fecli.pipeline.recipe import Recipe
+from fecli.pipeline.report import Json
+
+# Chunks of more columns are large, and their work is mostly Python's: threads only add memory.
+_WIDE = 1000
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What became of one table."""
+
+    input: Json
+    output: Json
+    steps: list[Json]
+    drift: dict[str, Comparison]
+    warnings: list[str]
+
+    def describe(self) -> Json:
+        drift = describe_drift(self.drift, self.steps)
+        return {"input": self.input, "output": self.output, "steps": self.steps, "drift": drift}
+
+
+@dataclass(frozen=True)
+class Job:
+    recipes: list[Recipe]
+    options: ReplayOptions
+    reading: ReadOptions
+
+    def run(self, paths: Sequence[str], writer: TableWriter) -> Applied:
+        try:
+            return self._run(paths, writer)
+        except DataError as error:
+            learned = self.recipes[0].reading.encoding
+            if "--encoding" in str(error) and learned != self.reading.encoding:
+                raise DataError(f"{error} The training file was {learned}.") from None
+            raise
+
+    def _run(self, paths: Sequence[str], writer: TableWriter) -> Applied:
+        # What is to be undone is fecli's own output, in which a scaled -1 is no marker.
+        plain = self.reading, Schema(names=lambda first_row: None)
+        reading, schema = plain if self.options.inverse else inherit(self.recipes, self.reading)
+        table = Table(paths, reading, schema)
+        kinds = formats_from_flags(table.names, reading)
+        chain = RecipeChain(self.recipes, table.names, table.name, self.options, kinds)
+
+        def read(text: Text) -> Batch:
+            cells = ColumnReader(text, reading, chain.formats)
+            return Batch.of(cells, table.names, chain.formats)
+
+        def encode(chunk: Chunk) -> Encoded | NotNumbers:
+            try:
+                return writer.encode(chain.apply(read(chunk)), chunk)
+            except NotNumbers as error:
+                return error
+
+        if chain.needs_all_rows():
+            write_parts(table, [(writer, chain.apply(read(table)))])
+        else:
+            each = map if len(table.names) > _WIDE else ordered_map
+            _write(each(encode, table.stream()), writer)
+        return Applied(
+            table.describe(),
+            writer.describe(),
+            chain.describe(),
+            chain.drift.comparisons,
+            table.warnings + chain.warnings,
+        )
+
+
+def _write(pieces: Iterator[Encoded | NotNumbers], writer: TableWriter) -> None:
+    """After a word among numbers the rest is still read, so that one error lists every column."""
+    words: dict[str, str] = {}
+    try:
+        for piece in pieces:
+            if isinstance(piece, NotNumbers):
+                words |= {name: text for name, text in piece.found.items() if name not in words}
+            elif not words:
+                writer.write(piece)
+    except DataError:
+        if not words:
+            raise
+    if words:
+        raise NotNumbers(words)

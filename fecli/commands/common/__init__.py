@@ -1,0 +1,1 @@
+"""What the commands share: the request, inputs, outputs, checks and Dask."""

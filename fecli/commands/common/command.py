@@ -1,0 +1,129 @@
+"""What a command takes and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.data.roles import RoleOptions
+from fecli.errors import UsageError
+from fecli.options import (
+    Choice,
+    Family,
+    Group,
+    Options,
+    Settings,
+    build,
+    fields,
+    option,
+    refuse_unknown,
+)
+from fecli.pipeline.report import Json
+
+if TYPE_CHECKING:
+    from fecli.config.document import Document
+
+
+class ConfigOption(Options, frozen=True):
+    """Configuration"""
+
+    config: Annotated[
+        str | None, option("YAML with options as keys, or a pipeline. Flags win.", metavar="FILE")
+    ] = None
+
+
+class InputOption(Options, frozen=True):
+    input: Annotated[list[str], option("The input files.", split=False, path=True)] = []
+
+
+# What a pipeline file shares with every command that it configures.
+SHARED = (InputOption, RoleOptions, ReadOptions, WriteOptions)
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    arguments: list[str]
+    settings: Settings
+    document: "Document | None" = None
+    to_terminal: bool = False  # whether standard output is a terminal
+
+    def get(self, group: type[Group]) -> Group:
+        return build(group, self.settings)
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.arguments or self.get(InputOption).input
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A small table that is the result itself, such as one of metrics."""
+
+    names: Sequence[str]
+    rows: Sequence[Sequence[str | float | None]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Json | None = None
+    listing: Listing | None = None  # to be drawn, as standard output is a terminal
+    failures: list[str] = field(default_factory=list)  # errors that still left a report
+    exit_code: int = 0
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    run: Callable[[Request], Outcome]
+    groups: tuple[type[Options], ...]
+    example: str
+    family: Family[Any] | None = None
+    details: str = ""
+    arguments: str = "[INPUT]..."
+    takes_pipeline: bool = False  # its first argument is a pipeline file
+
+    @property
+    def methods(self) -> tuple[type[Choice], ...]:
+        return self.family.methods if self.family else ()
+
+    def keys(self) -> list[str]:
+        own = [key for key in fields(*self.groups, InputOption) if key != "config"]
+        return own + (self.family.keys() if self.family else [])
+
+    def execute(self, arguments: list[str], flags: Settings, to_terminal: bool = False) -> Outcome:
+        """Join the flags to any YAML, check them all, and only then run."""
+        config = flags["config"].value if "config" in flags else None
+        if self.takes_pipeline:
+            if not arguments:
+                raise UsageError(f"{self.name} needs a pipeline file, as in: {self.example}")
+            config, *arguments = arguments
+        document, settings = None, flags
+        if config is not None:
+            from fecli.config.document import Document
+
+            document = Document.load(config)
+            settings = {**self._configured(document, flags), **flags}
+        for group in self.groups:
+            build(group, settings)
+        return self.run(Request(self.name, arguments, settings, document, to_terminal))
+
+    def _configured(self, document: "Document", flags: Settings) -> Settings:
+        settings = dict(document.settings)
+        if document.is_pipeline and not self.takes_pipeline:
+            from fecli.commands.run import COMMAND as RUN
+
+            refuse_unknown(settings, [*RUN.keys(), *document.SECTIONS])
+            shared = fields(*SHARED).keys() & self.keys()
+            settings = {key: each for key, each in settings.items() if key in shared}
+            if part := document.part(self.name):
+                settings |= part.settings
+        refuse_unknown(settings, self.keys() + list(document.SECTIONS))
+        if "report" in flags:
+            settings.pop("no_report", None)
+        if self.family and "method" in flags:
+            # The options of a method that the flags replace go with it.
+            chosen = self.family.find(flags["method"])
+            others = fields(*self.methods).keys() - fields(chosen).keys()
+            settings = {key: each for key, each in settings.items() if key not in others}
+        return settings

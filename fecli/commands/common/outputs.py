@@ -1,0 +1,192 @@
+"""Writes a command's tables, recipe and report, all or none, once its checks have passed."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO, Annotated
+
+from fecli.commands.common.checks import Check
+from fecli.commands.common.command import Listing, Outcome, Request
+from fecli.data.batch import Batch
+from fecli.data.read_options import WriteOptions
+from fecli.errors import UsageError
+from fecli.io.atomic import AtomicFiles, is_stream
+from fecli.io.chunk import Chunk
+from fecli.io.streams import CODECS
+from fecli.io.table import Table
+from fecli.io.write.writer import Encoded, TableWriter, rows_within
+from fecli.options import Options, option
+from fecli.parallel import ordered_map
+from fecli.pipeline.recipe import Recipe
+from fecli.pipeline.report import Json, encode_report, new_report
+
+CHECK_FAILED = 3
+
+Required = Annotated[
+    list[str],
+    option("A check, such as 'rows>=1000', that stops the output.", metavar="EXPR", split=False),
+]
+Warned = Annotated[list[str], option("A check that only warns.", metavar="EXPR", split=False)]
+
+
+class OutputOptions(Options, frozen=True):
+    """Output"""
+
+    output: Annotated[
+        str | None,
+        option(
+            "The CSV; standard output by default. .tsv, .gz, .zst and .parquet go by extension.",
+            short="-o",
+            metavar="FILE",
+            path=True,
+        ),
+    ] = None
+    report: Annotated[
+        str | None,
+        option("The JSON report; x.report.json beside -o x.csv.", metavar="FILE", path=True),
+    ] = None
+    no_report: Annotated[bool, option("Write no report.")] = False
+    require: Required = []
+    warn: Warned = []
+
+
+class SaveOption(Options, frozen=True):
+    """Output"""
+
+    save: Annotated[
+        str | None, option("The recipe: all that was learned.", metavar="FILE", path=True)
+    ] = None
+
+
+class IntoOption(Options, frozen=True):
+    """Output"""
+
+    into: Annotated[str | None, option("A folder for the outputs.", metavar="DIR", path=True)] = (
+        None
+    )
+
+
+class Outputs:
+    """Enter it before any data is read, so that a path that cannot be written fails at once."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self.options = request.get(OutputOptions)
+        self._required = [Check.parse(text, "--require") for text in self.options.require]
+        self._warned = [Check.parse(text, "--warn") for text in self.options.warn]
+        self._listing: Listing | None = None
+        self.files = AtomicFiles(hold_streams=bool(self._required))
+        self._writers: list[TableWriter] = []
+        self._files: dict[str, IO[bytes]] = {}
+
+    def __enter__(self) -> "Outputs":
+        request, options = self._request, self.options
+        try:
+            into = request.get(IntoOption).into
+            self.folder = None if into is None else self.files.folder(into)
+            output = options.output or (None if self.folder else "-")
+            # The main table: None only if there is a folder instead.
+            self.output = None if output is None else self.writer(output)
+            report, recipe = self._report_path(output), request.get(SaveOption).save
+            for path in filter(None, [report, recipe]):
+                self._refuse_input(path)
+            self._report = None if report is None else self.files.open(report)
+            has_page = self.folder is not None and request.command == "run" and report is not None
+            self._page = self.files.open(f"{self.folder}/report.html") if has_page else None
+            self._recipes = [] if recipe is None else [self.files.open(recipe)]
+        except BaseException:
+            self.files.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.files.__exit__()
+
+    def _report_path(self, output: str | None) -> str | None:
+        if self.options.report == "-" and output == "-":
+            raise UsageError("--report - and the output both go to standard output. Add -o FILE.")
+        if self.options.no_report:
+            return None
+        if self.options.report:
+            return self.options.report
+        if self.folder is not None:
+            return str(self.folder / "report.json")
+        if output is None or is_stream(output):
+            return None
+        path = Path(output)
+        plain = path.with_suffix("") if path.suffix.lower() in CODECS else path
+        return str(plain.with_suffix(".report.json"))
+
+    def writer(self, path: str) -> TableWriter:
+        if path != self.options.output:
+            self._refuse_input(path)
+        self._files[path] = self.files.open(path)
+        writer = TableWriter(self._files[path], path, self._request.get(WriteOptions))
+        self._writers.append(writer)
+        return writer
+
+    def write_document(self, data: bytes) -> None:
+        """Bytes that are no table, such as a page, as the main output."""
+        assert self.output is not None
+        self._refuse_input(self.output.path)
+        self._writers.remove(self.output)
+        self._files[self.output.path].write(data)
+
+    def _refuse_input(self, path: str) -> None:
+        inputs = (Path(each).resolve() for each in self._request.inputs)
+        if not is_stream(path) and Path(path).resolve() in inputs:
+            raise UsageError(f"{path} is an input, and would be lost. Give another path.")
+
+    def also_save(self, path: str) -> None:
+        self._recipes.append(self.files.open(path))
+
+    @property
+    def wants_recipe(self) -> bool:
+        return bool(self._recipes)
+
+    def list_result(self, listing: Listing) -> None:
+        """A small table as the main output. A terminal gets it drawn instead."""
+        if self.output is None:
+            return
+        if self.output.path == "-" and self._request.to_terminal:
+            self._listing = listing
+        else:
+            self.output.write_rows(listing.names, listing.rows)
+
+    def finish(self, body: Json, warnings: list[str], recipe: Recipe | None = None) -> Outcome:
+        report = new_report(self._request.command, body, warnings)
+        failures = [text for check in self._required if (text := check.failure(report))]
+        report["warnings"] += [text for check in self._warned if (text := check.failure(report))]
+        if self._report is not None:
+            self._report.write(encode_report(report))
+        if failures:
+            if self._report is not None:
+                self.files.publish(only=self._report)
+            return Outcome(report, failures=failures, exit_code=CHECK_FAILED)
+        if recipe is not None and self._recipes:
+            encoded = recipe.encode()
+            for file in self._recipes:
+                file.write(encoded)
+        if self._page is not None:
+            from fecli.charts.page import render_page
+
+            self._page.write(render_page(report).encode())
+        for writer in self._writers:
+            writer.close()
+        self.files.publish()
+        return Outcome(report, self._listing)
+
+
+def write_parts(
+    table: Table,
+    parts: Sequence[tuple[TableWriter, Batch]],
+    finish: Callable[[Batch], Batch] | None = None,
+) -> None:
+    """Write batches of the table, each with its rows in order, in one last pass over its text."""
+
+    def encode(chunk: Chunk) -> list[Encoded]:
+        within = ((writer, rows_within(batch, chunk)) for writer, batch in parts)
+        return [writer.encode(finish(part) if finish else part, chunk) for writer, part in within]
+
+    for pieces in ordered_map(encode, table.stream()):
+        for (writer, _), encoded in zip(parts, pieces, strict=True):
+            writer.write(encoded)

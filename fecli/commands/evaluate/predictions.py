@@ -1,0 +1,79 @@
+"""`fecli evaluate` on columns that hold a model's predictions or scores."""
+
+from typing import Annotated
+
+from msgspec.structs import replace
+
+from fecli.commands.common.command import Request
+from fecli.commands.common.inputs import Input
+from fecli.commands.evaluate.evaluation import Evaluation
+from fecli.commands.evaluate.predicted import PredictedColumns
+from fecli.data.roles import RoleOptions
+from fecli.errors import UsageError
+from fecli.metrics.comparison import describe_models
+from fecli.metrics.rows import need_usable_rows
+from fecli.metrics.scoring import (
+    MetricOptions,
+    ModelOutput,
+    Predictions,
+    assess,
+    check_options,
+    describe_target,
+)
+from fecli.options import Options, column_list, option
+
+
+class PredictionOptions(Options, frozen=True):
+    """Scoring predictions"""
+
+    prediction: Annotated[
+        list[str], column_list("A column of predicted classes or amounts. Repeat it to compare.")
+    ] = []
+    score: Annotated[
+        list[str], column_list("A column of scores for the positive class. Repeat it to compare.")
+    ] = []
+    class_scores: Annotated[
+        list[str],
+        option(
+            "One score a class, in columns named PREFIX and the class.",
+            metavar="PREFIX",
+            split=False,
+        ),
+    ] = []
+
+
+def evaluate_predictions(request: Request) -> Evaluation:
+    asked, options = request.get(PredictionOptions), request.get(MetricOptions)
+    roles = request.get(RoleOptions)
+    if roles.target is None:
+        raise UsageError("predictions are scored against a target. Name it with --target.")
+    data = Input.open(request, [*asked.prediction, *asked.score])
+    batch, names = need_usable_rows(data.batch, data.context), data.batch.name_set()
+    columns = PredictedColumns(
+        batch,
+        data.context,
+        predictions=list(names.expand(asked.prediction, "--prediction")),
+        scores=list(names.expand(asked.score, "--score")),
+        prefixes=asked.class_scores,
+        is_task_given=roles.task is not None,
+    )
+    models = columns.models()
+    check_options(options, columns.target, bool(asked.score or asked.class_scores))
+    if options.threshold is not None and all(each.values is not None for each in models.values()):
+        raise UsageError("--threshold and --prediction both decide the class. Keep one of the two.")
+    context = replace(data.context, target=columns.target)
+    trials = [Predictions.of(batch, context, each, _own(options, each)) for each in models.values()]
+    groups = context.groups(batch) if options.intervals else None
+    assessments = [
+        assess(trial, name, context.seed, groups)
+        for name, trial in zip(models, trials, strict=True)
+    ]
+    body = describe_target(columns.target)
+    body |= {"rows": len(batch), "left_out": len(data.batch) - len(batch)}
+    body |= describe_models(assessments, trials)
+    return Evaluation(data, assessments, body, columns.warnings)
+
+
+def _own(options: MetricOptions, prediction: ModelOutput) -> MetricOptions:
+    """A model that comes with predicted classes keeps them, whatever the others' threshold."""
+    return options if prediction.values is None else replace(options, threshold=None)

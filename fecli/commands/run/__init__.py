@@ -1,0 +1,49 @@
+"""`fecli run`: a YAML pipeline in one process, which reads once and writes once."""
+
+from fecli.commands.common.command import Command, Outcome, Request
+from fecli.commands.common.dask import DaskOptions
+from fecli.commands.common.inputs import Input, SampleOption, columns_used
+from fecli.commands.common.outputs import IntoOption, OutputOptions, Outputs, SaveOption
+from fecli.commands.run.execution import Execution
+from fecli.commands.run.plan import RunPlan
+from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.data.roles import RoleOptions
+
+
+def run_pipeline(request: Request) -> Outcome:
+    plan = RunPlan.of(request)
+    with Outputs(plan.request) as outputs:
+        if outputs.folder is not None:
+            outputs.also_save(str(outputs.folder / "recipe.json"))
+        path = plan.model.predictions if plan.model else None
+        predictions = None if path is None else outputs.writer(path)
+        is_written_once = outputs.output is None or outputs.folder is None
+        streamed = plan.splitter is None and plan.model is None and is_written_once
+        data = Input.open(request, None if plan.model else columns_used(plan.methods), streamed)
+        return Execution(plan, outputs, data, streamed, predictions).finish()
+
+
+COMMAND = Command(
+    "run",
+    run_pipeline,
+    (
+        RoleOptions,
+        SampleOption,
+        OutputOptions,
+        IntoOption,
+        SaveOption,
+        WriteOptions,
+        ReadOptions,
+        DaskOptions,
+    ),
+    example="fecli run pipeline.yaml --into build/",
+    details=(
+        "With split, the steps learn from the training rows alone, and test rows are never "
+        "dropped. With evaluate, cross-validation runs inside the training rows, and the report's "
+        "metrics are the score on the test rows. -o writes one CSV, with a 'split' column if there "
+        "was a split. --into writes train.csv and test.csv (or data.csv), recipe.json, report.json "
+        "and report.html."
+    ),
+    arguments="CONFIG [INPUT]...",
+    takes_pipeline=True,
+)

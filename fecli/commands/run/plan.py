@@ -1,0 +1,63 @@
+"""A pipeline file's `split`, `steps` and `evaluate`, all checked before any data is read."""
+
+from dataclasses import dataclass, replace
+
+from fecli.commands.common.checks import CHECK_KEYS
+from fecli.commands.common.command import Request
+from fecli.commands.evaluate.model import GROUPS
+from fecli.commands.evaluate.model_plan import ModelPlan
+from fecli.data.roles import RoleOptions
+from fecli.errors import UsageError
+from fecli.metrics.scoring import MetricOptions
+from fecli.options import Setting, Settings, fields
+from fecli.sampling import METHODS, RESAMPLING, build_splitter
+from fecli.sampling.splitter import Splitter
+from fecli.stages.method import Method
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    request: Request  # with any checks under `evaluate` joined to its own
+    splitter: Splitter | None
+    methods: list[Method]
+    model: ModelPlan | None
+
+    @classmethod
+    def of(cls, request: Request) -> "RunPlan":
+        document = request.document
+        assert document is not None
+        methods, splitter, model = document.methods(), None, None
+        if part := document.part("split"):
+            with document.reading(part, METHODS.keys()) as settings:
+                splitter = _one_split(settings, bool(request.get(RoleOptions).time))
+        if part := document.part("evaluate"):
+            if "model" not in part.settings:
+                raise UsageError(
+                    f"{document.path}: evaluate needs a model here, as in model: logistic. To "
+                    f"score columns instead, use fecli evaluate --config {document.path}."
+                )
+            known = [*RESAMPLING.keys(), *fields(*GROUPS, MetricOptions), *CHECK_KEYS]
+            with document.reading(part, known) as settings:
+                joined = replace(request, settings={**settings, **request.settings})
+                model = ModelPlan(joined, methods)
+            request = _with_checks(request, settings)
+        elif "scheduler" in request.settings:
+            raise UsageError("--scheduler spreads the folds of an evaluate section. Add one.")
+        return cls(request, splitter, methods, model)
+
+
+def _one_split(settings: Settings, has_time: bool) -> Splitter:
+    splitter = build_splitter(METHODS, settings, has_time)
+    options = splitter.as_dict()
+    if options.get("folds") or options.get("rounds", 1) > 1:
+        raise UsageError("run learns from one training part. Put folds and rounds under evaluate.")
+    return splitter
+
+
+def _with_checks(request: Request, section: Settings) -> Request:
+    settings = dict(request.settings)
+    for key in section.keys() & CHECK_KEYS:
+        given = [each[key].value for each in (section, settings) if key in each]
+        texts = [text for value in given for text in ([value] if isinstance(value, str) else value)]
+        settings[key] = Setting(texts)
+    return replace(request, settings=settings)

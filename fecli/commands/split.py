@@ -1,0 +1,106 @@
+"""`fecli split`: rows for training and rows for testing, marked in one table or in files apart."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from fecli.arrays import Ints
+from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
+from fecli.commands.common.inputs import Input
+from fecli.commands.common.outputs import IntoOption, OutputOptions, Outputs, write_parts
+from fecli.commands.common.stale_parts import StaleParts
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.levels import MISSING, Levels
+from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.data.roles import RoleOptions
+from fecli.sampling import METHODS, build_splitter
+from fecli.sampling.description import describe_split
+from fecli.sampling.shuffled import Bootstrap, KFold
+from fecli.sampling.splitter import Fold, Splitter
+
+SIDES = ["test", "train", "valid"]
+
+
+def run_split(request: Request) -> Outcome:
+    splitter = build_splitter(METHODS, request.settings, bool(request.get(RoleOptions).time))
+    with Outputs(request) as outputs:
+        data = Input.open(request, used=[])
+        division = splitter.divide(data.batch, data.context)
+        described, warnings = describe_split(splitter, division, data.batch, data.context)
+        parts = []
+        if outputs.output is not None:
+            parts.append((outputs.output, _marked(splitter, division.folds, data.batch)))
+        if outputs.folder is not None:
+            for path, rows in _files(outputs.folder, division.folds):
+                outputs.files.folder(str(path.parent))
+                parts.append((outputs.writer(str(path)), data.batch.take(rows)))
+        write_parts(data.table, parts)
+        files = [writer.describe() for writer, _ in parts]
+        output = {"output": files[0]} if outputs.folder is None else {"files": files}
+        body = {"input": data.describe(), **output, "split": described}
+        stale = StaleParts(outputs.folder, [*request.inputs, *(w.path for w, _ in parts)])
+        warnings = data.warnings() + warnings + stale.warnings()
+        return stale.remove_after(outputs.finish(body, warnings))
+
+
+def _files(folder: Path, folds: list[Fold]) -> Iterator[tuple[Path, Ints]]:
+    for number, fold in enumerate(folds, 1):
+        own = folder / f"fold-{number}" if len(folds) > 1 else folder
+        yield from ((own / f"{name}.csv", rows) for name, rows in fold.parts().items())
+
+
+def _marked(splitter: Splitter, folds: list[Fold], batch: Batch) -> Batch:
+    """The table with columns that say where each row went. One that went nowhere has a gap."""
+    columns: list[tuple[str, Values]]
+    if isinstance(splitter, Bootstrap):
+        batch, columns = _draws(folds, batch)
+    elif len(folds) == 1:
+        columns = [("split", _sides(folds[0], len(batch)))]
+    else:
+        size = splitter.folds if isinstance(splitter, KFold) else len(folds)
+        cuts = [folds[at : at + size] for at in range(0, len(folds), size)]
+        columns = [("fold", _fold_numbers(cut, len(batch))) for cut in cuts]
+    names = batch.name_set()
+    return batch.patch(Change(added={names.claim(name): values for name, values in columns}))
+
+
+def _sides(fold: Fold, rows: int) -> Levels:
+    codes = np.full(rows, MISSING, np.int32)
+    for name, part in fold.parts().items():
+        codes[part] = SIDES.index(name)
+    return Levels(codes, SIDES)
+
+
+def _fold_numbers(folds: list[Fold], rows: int) -> Levels:
+    codes = np.full(rows, MISSING, np.int32)
+    for index, fold in enumerate(folds):
+        codes[fold.test] = index
+    return Levels(codes, [str(index + 1) for index in range(len(folds))])
+
+
+def _draws(folds: list[Fold], batch: Batch) -> tuple[Batch, list[tuple[str, Values]]]:
+    """A line for each draw and each row left over, in the input's order, and the round if many."""
+    parts = [rows for fold in folds for rows in (fold.test, fold.train)]
+    rows = np.concatenate(parts)
+    order = np.argsort(rows, kind="stable")
+    origins = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))[order]
+    columns: list[tuple[str, Values]] = [("split", Levels(origins % 2, SIDES))]
+    if len(folds) > 1:
+        columns.append(("fold", origins // 2 + 1))
+    return batch.take(rows[order]), columns
+
+
+COMMAND = Command(
+    "split",
+    run_split,
+    (RoleOptions, OutputOptions, IntoOption, WriteOptions, ReadOptions, ConfigOption),
+    example="fecli split flows.csv -t attack --into parts/",
+    family=METHODS,
+    details=(
+        "-o gets all rows with a 'split' column (train, valid, test) or a 'fold' column (from 1). "
+        "--into gets train.csv and test.csv, or fold-1/train.csv and so on. With -t the parts are "
+        "stratified, --group keeps a group on one side, and --time makes the default method time."
+    ),
+)

@@ -1,0 +1,96 @@
+"""`fecli suggest`: a commented starter pipeline, fitted to a file's profile."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
+from fecli.commands.common.inputs import Input
+from fecli.commands.common.outputs import OutputOptions, Outputs
+from fecli.commands.profile import describe_profile
+from fecli.data.read_options import ReadOptions
+from fecli.data.roles import RoleOptions
+from fecli.errors import DataError
+from fecli.io.atomic import is_stream
+from fecli.options import Options, Setting, fields, option
+from fecli.profiling.advice import Advice, markers
+from fecli.profiling.commented_yaml import Entry, dump
+from fecli.profiling.profile import Profile
+
+
+class PipelineOutput(OutputOptions, frozen=True):
+    """Output"""
+
+    output: Annotated[
+        str | None,
+        option("The YAML; standard output by default.", short="-o", metavar="FILE", path=True),
+    ] = None
+
+
+def suggest_pipeline(request: Request) -> Outcome:
+    with Outputs(request) as outputs:
+        data = Input.open(request)
+        profile = Profile.of(data.batch, data.context)
+        body, warnings = describe_profile(data, profile), data.warnings() + profile.warnings()
+        na = list(markers(data.batch, data.context, profile))
+        files = [] if any(map(is_stream, data.table.paths)) else data.table.paths
+        if na and files:
+            # Markers distort the statistics, so the steps go by a second look without them.
+            more = Setting(request.get(ReadOptions).na + [entry.value for entry in na])
+            data = Input.open(replace(request, settings={**request.settings, "na": more}))
+            profile = Profile.of(data.batch, data.context)
+        advice = Advice(data.batch, data.context, profile)
+        if not advice.has_features:
+            raise DataError(
+                f"{data.table.name} has no column left to learn from. fecli profile says why."
+            )
+        entries = [
+            *_input(files, outputs.options.output or "-"),
+            *_carried(request.get(ReadOptions), "na", na),
+            *_carried(request.get(RoleOptions), "exclude", advice.exclusions),
+            *([] if request.get(RoleOptions).task else advice.task()),
+            *advice.sections(),
+        ]
+        outputs.write_document(dump(entries).encode())
+        return outputs.finish(body, warnings)
+
+
+def _input(files: list[str], output: str) -> list[Entry]:
+    """Paths in YAML are relative to the file itself."""
+    folder = Path.cwd() if is_stream(output) else Path(output).parent.resolve()
+    paths = [
+        path if Path(path).is_absolute() else os.path.relpath(_real_folder(Path(path)), folder)
+        for path in files
+    ]
+    why = "A starter pipeline, to be edited. Run it with: fecli run THIS_FILE --into build/"
+    if not paths:
+        return [Entry("input", "-", why)]
+    return [Entry("input", paths if len(paths) > 1 else paths[0], why)]
+
+
+def _real_folder(path: Path) -> Path:
+    """A link such as latest.csv stays a link."""
+    return path.parent.resolve() / path.name
+
+
+def _carried(given: Options, extended: str, additions: list[Entry]) -> list[Entry]:
+    """The options that were given, with more items in one of their lists."""
+    values = {
+        key: getattr(given, field.attribute)
+        for key, field in fields(type(given)).items()
+        if getattr(given, field.attribute) != field.default
+    }
+    if additions:
+        values[extended] = [Entry(None, item) for item in values.pop(extended, [])] + additions
+    return [Entry(key, value) for key, value in values.items()]
+
+
+COMMAND = Command(
+    "suggest",
+    suggest_pipeline,
+    (RoleOptions, PipelineOutput, ReadOptions, ConfigOption),
+    example="fecli suggest flows.csv -t attack -o pipeline.yaml",
+    details="The steps follow from what profile finds, and a comment on each says why. Without "
+    "--target there is no split and no model.",
+)

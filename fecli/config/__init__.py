@@ -1,0 +1,1 @@
+"""YAML files: their options, their steps and their schema."""

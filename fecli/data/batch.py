@@ -1,0 +1,255 @@
+"""Rows and named columns, as methods see them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar, cast
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.data.change import Change, Values
+from fecli.data.levels import MISSING, Levels, Vocabulary, combine
+from fecli.data.names import NameSet
+from fecli.data.schema import Kind
+from fecli.errors import DataError, quote
+from fecli.io.columns import ColumnReader
+
+V = TypeVar("V", bound=Values)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the source, one computed by a step, or one of the source with edited cells."""
+
+    origin: str | None  # the source column whose text the unchanged cells keep
+    values: Values | None = None  # None while they are the source's
+    edited: Mask | None = None
+
+
+class Batch:
+    """Immutable. Values are parsed on demand, and the arrays it gives must not be written to."""
+
+    def __init__(
+        self,
+        source: ColumnReader,
+        rows: range | Ints,
+        columns: dict[str, Column],
+        renamed: Mapping[str, str] | None = None,
+    ) -> None:
+        self.source = source
+        self.rows = rows  # positions in the source
+        self.columns = columns
+        self._renamed = renamed or {}  # the source's name for each column that has another
+        self._taken: dict[str, Values] = {}
+
+    @classmethod
+    def of(cls, source: ColumnReader, names: Sequence[str], used: Iterable[str] = ()) -> "Batch":
+        """All rows of the source. Naming the columns that will be used saves passes over it."""
+        source.load_kinds(used)
+        return cls(source, range(source.text.rows or 0), {name: Column(name) for name in names})
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @property
+    def row_ids(self) -> Ints:
+        """Each row's number in the whole input, from 0. Copies of a row share it."""
+        return _as_array(self.rows) + self.source.text.start
+
+    def name_set(self) -> NameSet:
+        """For finding the columns that a user typed, and for claiming new names."""
+        return NameSet(self.columns)
+
+    def place(self, row: int, name: str) -> str:
+        """Where a cell stands in the input, for an error."""
+        return f"{self.source.text.place(int(self.rows[row]))}, column {quote(name)}"
+
+    def load_kinds(self, names: Iterable[str]) -> None:
+        self.source.load_kinds(self._origins(names))
+
+    def load(self, names: Iterable[str]) -> None:
+        """Parse several columns at once, which is quicker than one by one."""
+        self.source.load(self._origins(names))
+
+    def kind(self, name: str) -> Kind:
+        column = self.columns[name]
+        if column.values is None:
+            return self.source.format(column.origin or name).kind
+        return "text" if isinstance(column.values, Levels) else "number"
+
+    def of_kind(self, kind: str) -> list[str]:
+        self.load_kinds(self.columns)
+        return [name for name in self.columns if self.kind(name) == kind]
+
+    def values(self, name: str) -> Values:
+        column = self.columns[name]
+        if column.values is not None:
+            return column.values
+        origin = column.origin or name
+        if origin not in self._taken:
+            self._taken[origin] = self._own_rows(self.source.values(origin))
+        return self._taken[origin]
+
+    def _own_rows(self, whole: V) -> V:
+        rows = self.rows
+        if isinstance(rows, range) and len(rows) == len(whole):
+            return whole
+        return cast(V, whole[slice(rows.start, rows.stop) if isinstance(rows, range) else rows])
+
+    def numbers(self, name: str) -> Floats:
+        values = self.values(name)
+        if isinstance(values, Levels):
+            raise DataError(self.why_not_numbers(name))
+        return values.astype(np.float64, copy=False)
+
+    def why_not_numbers(self, name: str) -> str:
+        return self.source.complaint(self.columns[name].origin or name) or (
+            f"column {quote(name)} holds text or codes such as 007, and numbers are needed here. "
+            "Encode it first, or add --number if it holds numbers."
+        )
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """The number columns side by side, in a new array whose columns are contiguous."""
+        self.load(names)
+        matrix = np.empty((len(self), len(names)), order="F")
+        for index, name in enumerate(names):
+            matrix[:, index] = self.numbers(name)
+        return matrix
+
+    def levels(self, name: str) -> Levels:
+        """The column as levels. Those of a number column are its distinct numbers."""
+        values = self.values(name)
+        if isinstance(values, Levels):
+            return values
+        column = self.columns[name]
+        if column.values is None and len(self) == self.source.text.rows:
+            return self._own_rows(self.source.number_levels(column.origin or name))
+        return Levels.of_numbers(self.numbers(name))
+
+    def iso_seconds(self, name: str) -> Floats | None:
+        """The column as seconds, if it is the source's and all of that is ISO 8601."""
+        column = self.columns[name]
+        seconds = self.source.iso_seconds(column.origin or name) if column.values is None else None
+        return None if seconds is None else self._own_rows(seconds)
+
+    def groups(self, names: Sequence[str], gaps_are_levels: bool = True) -> Levels:
+        """One level for each combination of the columns' values. A gap counts, or makes a gap."""
+        groups = combine([self.levels(name) for name in names])
+        if gaps_are_levels:
+            return groups
+        gaps = np.any([self.missing(name) for name in names], axis=0)
+        return Levels(np.where(gaps, MISSING, groups.codes), groups.names).compact()
+
+    def missing(self, name: str) -> Mask:
+        values = self.values(name)
+        return values.missing if isinstance(values, Levels) else np.isnan(values)
+
+    def original(self) -> "Batch":
+        """The same rows with the source's columns, as they were before any step."""
+        columns = _Untouched({new: Column(old) for new, old in self._renamed.items()})
+        return Batch(self.source, self.rows, columns, self._renamed)
+
+    def take(self, rows: Ints | Mask | slice) -> "Batch":
+        """The rows at these positions, which may repeat."""
+        columns = {
+            name: column
+            if column.values is None
+            else Column(
+                column.origin,
+                column.values[rows],
+                None if column.edited is None else column.edited[rows],
+            )
+            for name, column in self.columns.items()
+        }
+        taken = self.rows[rows] if isinstance(rows, slice) else _as_array(self.rows)[rows]
+        return Batch(self.source, taken, columns, self._renamed)
+
+    def rename(self, names: Mapping[str, str]) -> "Batch":
+        batch = self._with({names.get(name, name): each for name, each in self.columns.items()})
+        moved = {new: self._renamed.get(old, old) for old, new in names.items() if old != new}
+        batch._renamed = {**self._renamed, **moved}
+        return batch
+
+    def patch(self, change: Change) -> "Batch":
+        """The batch with the change's columns. Dropping rows is left to the caller."""
+        removed = set(change.removed)
+        columns = {}
+        for name, column in self.columns.items():
+            if name in change.rewritten:
+                columns[name] = Column(None, change.rewritten[name])
+            elif name in change.edited:
+                columns[name] = self._edit(name, change.edited[name])
+            elif name not in removed:
+                columns[name] = column
+            for new, values in change.made_from.get(name, {}).items():
+                columns[new] = Column(None, values)
+        return self._with(columns | {new: Column(None, each) for new, each in change.added.items()})
+
+    def _with(self, columns: dict[str, Column]) -> "Batch":
+        batch = Batch(self.source, self.rows, columns, self._renamed)
+        batch._taken = self._taken
+        return batch
+
+    def _edit(self, name: str, new: Values) -> Column:
+        column = self.columns[name]
+        if column.origin is None:
+            return Column(None, new)
+        if isinstance(new, Levels):
+            differs = Vocabulary(new.names).codes(self.levels(name)) != new.codes
+        else:
+            old = self.numbers(name)
+            differs = (old != new) & ~(np.isnan(old) & np.isnan(new))
+        return Column(
+            column.origin, new, differs if column.edited is None else differs | column.edited
+        )
+
+    def _origins(self, names: Iterable[str]) -> list[str]:
+        columns = (self.columns[name] for name in names)
+        return [column.origin for column in columns if column.origin and column.values is None]
+
+
+class _Untouched(dict[str, Column]):
+    def __missing__(self, name: str) -> Column:
+        return Column(name)
+
+
+def _as_array(rows: range | Ints) -> Ints:
+    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+
+def interleave(batches: Sequence[Batch]) -> Batch:
+    """Batches of one source and the same columns as one, in the source's order."""
+    rows = np.concatenate([_as_array(batch.rows) for batch in batches])
+    columns = {name: _stack(batches, name) for name in batches[0].columns}
+    whole = Batch(batches[0].source, rows, columns, batches[0]._renamed)
+    return whole.take(np.argsort(rows, kind="stable"))
+
+
+def _stack(batches: Sequence[Batch], name: str) -> Column:
+    parts = [batch.columns[name] for batch in batches]
+    if all(part.values is None for part in parts):
+        return parts[0]
+    values: Values
+    if any(batch.kind(name) == "text" for batch in batches):
+        levels = [batch.levels(name) for batch in batches]
+        starts = np.cumsum([0] + [len(each.names) for each in levels])
+        codes = [
+            np.where(v.missing, -1, v.codes + at) for v, at in zip(levels, starts, strict=False)
+        ]
+        values = Levels.of(np.concatenate(codes), [name for each in levels for name in each.names])
+    else:
+        values = np.concatenate([np.asarray(batch.values(name)) for batch in batches])
+    if any(part.origin is None for part in parts):
+        return Column(None, values)
+    edited = [
+        np.zeros(len(batch), bool) if part.edited is None else part.edited
+        for batch, part in zip(batches, parts, strict=True)
+    ]
+    return Column(parts[0].origin, values, np.concatenate(edited))

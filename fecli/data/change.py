@@ -1,0 +1,55 @@
+"""What a step does to a batch."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from fecli.arrays import Mask
+from fecli.data.levels import Levels
+
+# Floats with NaN for gaps, or text. Flags and codes without gaps may be booleans or integers,
+# which are smaller and quicker to write.
+Values: TypeAlias = NDArray[Any] | Levels
+
+
+@dataclass
+class Change:
+    # The whole column, of which only the cells whose value differs are written anew.
+    edited: dict[str, Values] = field(default_factory=dict)
+    # The whole column, written anew.
+    rewritten: dict[str, Values] = field(default_factory=dict)
+    # New columns that follow the column they came from, or stand in its place if it is removed.
+    made_from: dict[str, dict[str, Values]] = field(default_factory=dict)
+    # New columns that go last.
+    added: dict[str, Values] = field(default_factory=dict)
+    removed: list[str] = field(default_factory=list)
+    # Rows that training drops. Replay keeps and counts them.
+    drop: Mask | None = None
+    # Counts for the report, by column and for the whole step. They add up over batches.
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    totals: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def merge(cls, changes: Iterable["Change"]) -> "Change":
+        merged = cls()
+        for change in changes:
+            merged.edited |= change.edited
+            merged.rewritten |= change.rewritten
+            merged.added |= change.added
+            merged.removed += change.removed
+            if change.totals:
+                merged.totals.update(change.totals)
+            for name, made in change.made_from.items():
+                merged.made_from.setdefault(name, {}).update(made)
+            for name, counts in change.counts.items():
+                merged.counts.setdefault(name, {}).update(counts)
+            if change.drop is not None:
+                merged.drop = change.drop if merged.drop is None else merged.drop | change.drop
+        return merged
+
+    @property
+    def new_names(self) -> list[str]:
+        return [name for made in self.made_from.values() for name in made] + list(self.added)

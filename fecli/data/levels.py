@@ -1,0 +1,154 @@
+"""A column as levels: one small code a row, and each distinct text once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, compress, count, repeat
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.data.number_text import number_names
+
+MISSING = -1
+UNSEEN = -2
+
+
+class Levels:
+    """`names[codes[i]]` is row i's level; a gap has the code -1.
+
+    From a batch, the names are sorted and each occurs, so they tell nothing of other rows.
+    """
+
+    def __init__(self, codes: Ints, names: list[str]) -> None:
+        self._codes, self._names = codes, names
+        self._counts: Ints | None = None
+
+    @property
+    def codes(self) -> Ints:
+        return self._codes
+
+    @property
+    def names(self) -> list[str]:
+        return self._names
+
+    @classmethod
+    def of(cls, codes: Ints, names: Sequence[str]) -> "Levels":
+        """Levels from names in any order, which may repeat or be unused."""
+        ordered = sorted(set(names))
+        position = {name: index for index, name in enumerate(ordered)}
+        recode = np.array([*map(position.__getitem__, names), MISSING], np.int32)
+        return cls(recode.take(codes), ordered).compact()
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> "Levels":
+        """One level for each distinct number, in order of size."""
+        distinct, codes = distinct_codes(values)
+        return cls(codes, number_names(distinct))
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Levels":
+        return _Taken(self._codes[rows], self._names)
+
+    @property
+    def missing(self) -> Mask:
+        return self._codes < 0
+
+    @property
+    def counts(self) -> Ints:
+        if self._counts is None:
+            from_gaps = np.add(self.codes, 1, dtype=np.intp)
+            self._counts = np.bincount(from_gaps, minlength=len(self.names) + 1)[1:]
+        return self._counts
+
+    def codes_among(self, names: list[str]) -> Ints | None:
+        """Each row's position in `names`, if that takes no looking up."""
+        return self._codes if self._names is names or self._names == names else None
+
+    def compact(self) -> "Levels":
+        """The same rows without the names that none of them has."""
+        if len(self.names) > 4 * len(self.codes):
+            used, codes = np.unique(np.append(self.codes, np.int8(MISSING)), return_inverse=True)
+            return Levels(codes[:-1] - 1, [self.names[index] for index in used[1:].tolist()])
+        occurs = self.counts > 0
+        if occurs.all():
+            return self
+        recode = np.append(np.cumsum(occurs) - 1, MISSING).astype(np.int32)
+        return Levels(recode.take(self.codes), list(compress(self.names, occurs.tolist())))
+
+    def put(self, rows: Ints | Mask, codes: Ints | int, names: Sequence[str]) -> "Levels":
+        """These levels, with `names[codes]` in the given rows; a negative code makes a gap."""
+        merged = self.codes.astype(np.int32)
+        merged[rows] = np.where(np.asarray(codes) < 0, MISSING, np.add(codes, len(self.names)))
+        return Levels.of(merged, [*self.names, *names])
+
+
+class _Taken(Levels):
+    """Some rows of other levels. The names are sifted only when asked for, as they may be many."""
+
+    _sifted: Levels | None = None
+
+    def compact(self) -> Levels:
+        if self._sifted is None:
+            self._sifted = Levels(self._codes, self._names).compact()
+        return self._sifted
+
+    @property
+    def codes(self) -> Ints:
+        return self.compact().codes
+
+    @property
+    def names(self) -> list[str]:
+        return self.compact().names
+
+
+class Vocabulary(msgspec.Struct, frozen=True, dict=True):
+    """Levels that were learned, against which new rows are looked up."""
+
+    levels: list[str]
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return dict(zip(self.levels, count()))
+
+    def codes(self, column: Levels) -> Ints:
+        """Each row's position in `levels`, or MISSING, or UNSEEN."""
+        if (codes := column.codes_among(self.levels)) is not None:
+            return codes
+        found = map(self._positions.get, column.names, repeat(UNSEEN))
+        return np.fromiter(chain(found, [MISSING]), np.int32).take(column.codes)
+
+
+def distinct_codes(values: Floats) -> tuple[Floats, Ints]:
+    """The distinct numbers in rising order, and each row's position among them or MISSING."""
+    gaps = np.isnan(values)
+    present = values[~gaps] if gaps.any() else values
+    codes = np.full(len(values), MISSING, np.int32)
+    if not len(present):
+        return present, codes
+    low, high = float(present.min()), float(present.max())
+    if high - low <= len(values) and (np.rint(present) == present).all():
+        # Whole numbers in a narrow range are counted, which is quicker than sorting.
+        steps = (present - low).astype(np.intp)
+        occurs = np.bincount(steps) > 0
+        codes[~gaps] = (np.cumsum(occurs) - 1).take(steps)
+        return np.flatnonzero(occurs).astype(np.float64) + low, codes
+    distinct, codes[~gaps] = np.unique(present, return_inverse=True)
+    return distinct, codes
+
+
+def combine(columns: Sequence[Levels]) -> Levels:
+    """One level for each combination of the columns' levels, in which a gap counts as a level."""
+    codes, names = columns[0].codes + 1, ["", *columns[0].names]
+    for column in columns[1:]:
+        labels = ["", *column.names]
+        pairs, codes = distinct_codes(codes * float(len(labels)) + (column.codes + 1))
+        left, right = np.divmod(pairs.astype(np.int64), len(labels))
+        both = zip(left.tolist(), right.tolist(), strict=True)
+        names = [f"{names[first]}\x1f{labels[second]}" for first, second in both]
+    return Levels(codes, names).compact()

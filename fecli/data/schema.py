@@ -1,0 +1,30 @@
+"""How the training file was read, so that a new file of even one row is read alike."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+
+# A "mixed" column is nearly all numbers. No method takes it until the user settles it.
+Kind = Literal["number", "text", "empty", "mixed"]
+
+
+class ColumnFormat(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a column was read. A recipe keeps it."""
+
+    kind: Kind
+    na_is_value: bool = False
+    decimal: str | None = None  # its decimal mark, if that had to be worked out
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Its columns are matched as a user's names are, and any of them may be absent."""
+
+    sep: str | None = None  # one more separator to try
+    # Given a file's first row: the columns' names if the row is data, or None if it is a header.
+    names: Callable[[list[str]], list[str] | None] | None = None
+    markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more of --na, by column
+    formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
+    header_names: Sequence[str] = ()  # names that replace those in a header of as many cells

@@ -1,0 +1,119 @@
+"""The label, and how it is read: settled once, before any fold."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.levels import Levels, distinct_codes
+from fecli.data.number_text import number_name
+from fecli.errors import DataError, UsageError, quote, suggestion
+
+Task = Literal["classification", "regression"]
+_MOST_CLASSES = 20  # more distinct whole numbers than this are amounts, not labels
+_YES, _NO = {"1", "+1", "true", "yes"}, {"0", "-1", "false", "no"}
+
+
+class Target(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    task: Task
+    classes: list[str] = []  # sorted; but of two, the negative and then the positive
+    positive: list[str] = []  # the labels given as positive
+    negative: list[str] = []
+    positive_by: Literal["given", "convention", "rarity"] | None = None
+
+    @classmethod
+    def settle(
+        cls,
+        batch: Batch,
+        name: str,
+        task: Task | None = None,
+        positive: Sequence[str] = (),
+        negative: Sequence[str] = (),
+    ) -> "Target":
+        if batch.kind(name) == "mixed" or (task == "regression" and batch.kind(name) == "text"):
+            raise DataError(batch.why_not_numbers(name))
+        if positive or negative:
+            if task == "regression":
+                raise UsageError("--positive and --negative name classes; leave out --task.")
+            return cls._merged(batch, name, positive, negative)
+        if (task or _infer_task(batch, name)) == "regression":
+            return cls(name, "regression")
+        labels = batch.levels(name)
+        words = [label.strip("'\"").casefold() for label in labels.names]
+        if len(words) == 1 and words[0] in _YES | _NO:
+            other = {"true": "false", "false": "true", "yes": "no", "no": "yes"}.get(words[0])
+            pair = [labels.names[0], other or ("0" if words[0] in _YES else "1")]
+            classes = pair[::-1] if words[0] in _YES else pair
+            return cls(name, "classification", classes, positive_by="convention")
+        if len(words) != 2:
+            return cls(name, "classification", labels.names)
+        if set(words) & _YES and set(words) & _NO:
+            classes = labels.names[::-1] if words[0] in _YES else labels.names
+            return cls(name, "classification", classes, positive_by="convention")
+        classes = labels.names[::-1] if labels.counts[0] < labels.counts[1] else labels.names
+        return cls(name, "classification", classes, positive_by="rarity")
+
+    @classmethod
+    def _merged(
+        cls, batch: Batch, name: str, positive: Sequence[str], negative: Sequence[str]
+    ) -> "Target":
+        labels = batch.levels(name).names
+        yes = [_find_label(label, labels, "--positive") for label in positive]
+        no = [_find_label(label, labels, "--negative") for label in negative]
+        if both := [label for label in yes if label in no]:
+            raise UsageError(f"{quote(both[0])} is in --positive and --negative. Keep one.")
+        given = yes or no
+        rest = [label for label in labels if label not in given]
+        other = rest[0] if len(rest) == 1 else "not " + "|".join(given)
+        classes = ["|".join(no) or other, "|".join(yes) or other]
+        return cls(name, "classification", classes, yes, no, "given")
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.classes) == 2
+
+    def values(self, batch: Batch) -> Floats:
+        """Each row's number, or its position in `classes`. NaN where it has none."""
+        if self.task == "regression":
+            return batch.numbers(self.name)
+        # A step may recode the target; the classes were settled on the labels as they were read.
+        return self.class_codes(batch.original().levels(self.name))
+
+    def class_codes(self, labels: Levels) -> Floats:
+        """Each label's position in `classes`, or NaN."""
+        known = {label: float(index) for index, label in enumerate(self.classes)}
+        known |= dict.fromkeys(self.negative, 0.0) | dict.fromkeys(self.positive, 1.0)
+        one_sided = bool(self.positive) != bool(self.negative)
+        otherwise = float(not self.positive) if one_sided else np.nan
+        codes = np.array([*(known.get(label, otherwise) for label in labels.names), np.nan])
+        return codes.take(labels.codes)
+
+
+def _infer_task(batch: Batch, name: str) -> Task:
+    if batch.kind(name) == "text":
+        return "classification"
+    values = batch.numbers(name)
+    if len(distinct_codes(values[:1000])[0]) > _MOST_CLASSES:
+        return "regression"
+    labels = batch.levels(name)
+    whole = all(float(label).is_integer() for label in labels.names)
+    repeats = len(labels.names) < labels.counts.sum() or len(labels.names) <= 2
+    is_few = len(labels.names) <= _MOST_CLASSES
+    return "classification" if whole and repeats and is_few else "regression"
+
+
+def _find_label(typed: str, labels: Sequence[str], flag: str) -> str:
+    spellings = [typed.strip(), f"'{typed.strip()}'"]
+    if typed.strip().lstrip("-+").replace(".", "", 1).isdecimal():
+        spellings.append(number_name(float(typed)))
+    alike = [label for label in labels if label.casefold() == typed.strip().casefold()]
+    for spelling in spellings + (alike if len(alike) == 1 else []):
+        if spelling in labels:
+            return spelling
+    if len(labels) <= 1:
+        return typed.strip()  # a quiet day's rows are all of the other class
+    raise UsageError(f"{flag}: the target has no label {quote(typed)}. {suggestion(typed, labels)}")

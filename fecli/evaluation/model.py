@@ -1,0 +1,172 @@
+"""A learner behind fitted steps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.data.selectors import Selection, choose_columns
+from fecli.errors import DataError, UsageError, quote
+from fecli.metrics.rows import usable_rows
+from fecli.models.learners import STORED, Learner
+from fecli.models.learners.estimators import Estimator
+from fecli.models.packed import Packed
+from fecli.models.problem import Problem, weight_columns
+from fecli.models.stored.predictor import Predictor
+from fecli.models.stored.trees import Forest, LinearModel, StoredLinear
+from fecli.pipeline.fit import Training
+from fecli.pipeline.recipe import Step
+from fecli.pipeline.replay import Replay
+
+_MOST_COEFFICIENTS = 1000  # of all classes together, in the report
+_INDICATORS = ("onehot", "binarize", "hash")
+
+
+class Prepared:
+    """The training rows as the steps leave them, and the features that a learner may use."""
+
+    def __init__(self, training: Training, patterns: Sequence[str]) -> None:
+        self.training = training
+        self.context = context = training.context
+        self.rows = _with_target(training.output(), context)
+        steps = [step.saved() for step in training.steps]
+        self.replay, self.scaled = Replay(steps), _scaled(steps)
+        self.features = _features(self.rows, context, patterns)
+        if context.target is not None and context.target.task == "regression":
+            _check_undo(steps, self.rows, context.target.name)
+
+
+class FittedModel:
+    """It takes rows that have been through the steps."""
+
+    def __init__(self, prepared: Prepared, learner: Learner) -> None:
+        self.prepared, self.learner = prepared, learner
+        features = prepared.features.columns
+        if not features and learner.name != "baseline":
+            raise DataError(
+                f"--model {learner.name} has no feature to learn from: every column has a role, "
+                "is an identifier or was removed. Name some with --columns."
+            )
+        self.problem = Problem(prepared.rows, features, prepared.context, learner, prepared.scaled)
+        self.fitted = self.problem.fit()
+
+    def outputs(self, batch: Batch) -> Floats:
+        """Amounts come in the target's original units."""
+        data, target = self.problem.data, self.prepared.context.target
+        if batch is self.prepared.rows and isinstance(data, Packed):
+            outputs = self.fitted.outputs(data)
+        else:
+            outputs = self.problem.design.run(self.fitted, batch)
+        if target is not None and not self.learner.classes and not self.learner.makes_clusters:
+            outputs = self.prepared.replay.undo_values(batch, target.name, outputs[:, 0])[:, None]
+        if not (finite := np.isfinite(outputs).all(axis=1)).all():
+            place = batch.source.text.place(int(batch.rows[finite.argmin()]))
+            raise DataError(
+                f"{place}: --model {self.learner.name} predicts no finite number for this row. "
+                "Clip its extreme values with an outliers step."
+            )
+        return outputs
+
+    def predictor(self) -> Predictor | None:
+        """The model for a recipe, if it is of a kind that one can hold."""
+        if (stored := self._stored()) is None:
+            return None
+        if isinstance(stored, LinearModel):
+            stored = StoredLinear(stored.linear, stored.is_logit)
+        return Predictor(self.problem.design, stored, self.learner.labels)
+
+    def describe(self) -> dict[str, Any]:
+        """The report's `model`."""
+        prepared, learner = self.prepared, self.learner
+        described = {
+            "name": learner.name,
+            "params": dict(learner.params),
+            "rows": len(prepared.rows),
+            "features": prepared.features.columns,
+            "skipped": prepared.features.skipped,
+            "weights": weight_columns(prepared.rows, prepared.context),
+            "preparation": self.problem.design.describe(),
+        }
+        if learner.name in STORED:
+            ranked = sorted(self.problem.importances_of(self.fitted).items(), key=lambda p: -p[1])
+            described["importances"] = dict(ranked)
+        if learner.needs_scale and isinstance(stored := self._stored(), LinearModel):
+            described |= self._coefficients(stored)
+        return described
+
+    def warnings(self) -> list[str]:
+        learner, warnings = self.learner, list(self.prepared.features.warnings)
+        if self.problem.weights is not None and not learner.takes_weights:
+            warnings.append(f"--model {learner.name} cannot weigh rows, so it learns without.")
+        if isinstance(self.fitted, Estimator) and self.fitted.ran_out:
+            warnings.append(f"--model {learner.name} did not converge. Raise --param max_iter.")
+        return warnings
+
+    def _stored(self) -> LinearModel | Forest | None:
+        if self.learner.name not in STORED:
+            return None
+        stored = self.fitted.stored() if isinstance(self.fitted, Estimator) else self.fitted
+        assert isinstance(stored, LinearModel | Forest)
+        return stored
+
+    def _coefficients(self, formula: LinearModel) -> dict[str, Any]:
+        """Of two classes, the positive one's; of more, each class's largest under its name."""
+        labels, linear = self.problem.design.labels(), formula.linear
+        slopes = [dict(zip(labels, each, strict=True)) for each in linear.coefficients.T.tolist()]
+        intercepts = linear.intercepts.tolist()
+        if len(classes := self.learner.labels) <= 2:
+            return {"intercept": intercepts[-1], "coefficients": slopes[-1]}
+        most = max(_MOST_COEFFICIENTS // len(classes), 5)
+        cut = {"coefficients_total": len(labels)} if len(labels) > most else {}
+        if cut:
+            slopes = [dict(sorted(s.items(), key=lambda p: -abs(p[1]))[:most]) for s in slopes]
+        return cut | {
+            "intercept": dict(zip(classes, intercepts, strict=True)),
+            "coefficients": dict(zip(classes, slopes, strict=True)),
+        }
+
+
+def _with_target(batch: Batch, context: Context) -> Batch:
+    if (target := context.target) is None:
+        return batch
+    if target.name not in batch:
+        raise UsageError(
+            f"a step replaces the target {quote(target.name)}, so a model could read the answer "
+            "from the columns made of it. Leave it out of that step's columns."
+        )
+    rows = usable_rows(batch, context)
+    gaps = np.isnan(target.values(rows))
+    return rows.take(~gaps) if gaps.any() else rows
+
+
+def _features(batch: Batch, context: Context, patterns: Sequence[str]) -> Selection:
+    features = choose_columns(batch, context, patterns)
+    if context.target is not None and context.target.name in features.columns:
+        name = quote(context.target.name)
+        raise UsageError(f"--columns: {name} is the target, and cannot be a feature. Leave it out.")
+    return features
+
+
+def _scaled(steps: Sequence[Step]) -> set[str]:
+    """The columns on a scale that a step chose, which standardising them would overrule."""
+    scaled: set[str] = set()
+    for step in steps:
+        written = {*step.added, *step.rewritten}
+        sets_scale = step.stage in ("scale", "reduce") or step.method in _INDICATORS
+        scaled = scaled | written if sets_scale else scaled - written
+    return scaled
+
+
+def _check_undo(steps: Sequence[Step], rows: Batch, target: str) -> None:
+    column = rows.columns[target]
+    for step in (step for step in steps if target in step.rewritten):
+        if rows.kind(target) == "text" or (
+            Replay([step]).undo_column(rows, target, column).columns[target] is column
+        ):
+            raise UsageError(
+                f"{step.stage} {step.method} changes the target {quote(target)} with no way back "
+                "to its units. Run that step first as a command of its own."
+            )

@@ -1,0 +1,203 @@
+"""One delimited file, read as chunks of text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from fecli.data import arrow
+from fecli.data.arrow import Texts
+from fecli.data.read_options import ReadOptions
+from fecli.data.schema import Schema
+from fecli.io.chunk import Chunk
+from fecli.io.csv.bad_lines import LineFilter
+from fecli.io.csv.blocks import (
+    LINE_END,
+    MAX_ROW_BYTES,
+    Block,
+    Cutter,
+    count_lines,
+    row_too_long,
+)
+from fecli.io.csv.grid import Grid, Separators
+from fecli.io.csv.sniff import SAMPLE_LINES, find_layout
+from fecli.io.streams import READ_BYTES, Stream, encoding_error
+from fecli.parallel import ordered_map
+
+_SEPARATOR_BYTES = 64 << 20  # of separators, kept so that later passes need not find them
+
+
+def block_bytes(columns: int) -> int:
+    """Every column of a chunk costs some calls, so wide files get larger chunks."""
+    return max(READ_BYTES // 2, min(4096 * columns, 8 << 20))
+
+
+class CsvFile:
+    def __init__(self, path: str, options: ReadOptions, schema: Schema) -> None:
+        self._stream = Stream(path, options.encoding)
+        self._options = options
+        self.name = self._stream.name
+        self.size = self._stream.size
+        self.rereads_quickly = self._stream.is_plain
+        self._layout = layout = find_layout(self._head(), self.name, options, schema)
+        self.warnings = layout.warnings
+        self.may_have_decimal_commas = layout.dialect.sep != ","
+        self._left_out: Counter[str] = Counter()
+        self._separators: dict[tuple[int, int, int], Separators] = {}
+        self._filter = LineFilter(self.name, layout, options)
+        empty = self._empty([name for name in layout.unnamed if name not in schema.formats])
+        self.names = [name for name in layout.names if name not in empty]
+        self.unnamed = [name for name in layout.unnamed if name not in empty]
+
+    def read_as(self) -> dict[str, Any]:
+        """What was worked out and what was left out, for the report."""
+        layout = self._layout
+        left_out = self._left_out + Counter(
+            title_lines=layout.title_lines,
+            bad_lines=layout.units_rows,
+            empty_columns=len(layout.names) - len(self.names),
+        )
+        return {"sep": layout.dialect.sep, "header": layout.header is not None, **left_out}
+
+    def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]:
+        """The named columns. There is always a chunk, if only an empty one."""
+        cutter = Cutter(self.name, self._layout.dialect, self._layout.data_line + 1)
+        blocks = cutter.blocks(self._data(last), block_bytes(len(self._layout.names)))
+        left_out: Counter[str] = Counter()
+        wanted = set(names)
+        positions = {name: at for at, name in enumerate(self._layout.names) if name in wanted}
+        for chunk, counts in ordered_map(partial(self._parse, positions, last), blocks):
+            left_out += counts
+            yield chunk
+        self._left_out = left_out
+
+    def _empty(self, names: list[str]) -> set[str]:
+        empty = set(names)
+        for chunk in self.chunks(names) if names else ():
+            empty = {name for name in empty if arrow.is_blank(chunk.cells[name])}
+            if not empty:
+                break
+        return empty
+
+    def _head(self) -> str:
+        """Enough whole lines to work out the layout."""
+        skip = self._options.skip_rows or 0
+        head, ends = bytearray(), [0]
+
+        def is_enough() -> bool:
+            lines = len(ends) - 1 - skip
+            return lines >= SAMPLE_LINES or (lines >= 2 and ends[-1] - ends[skip] > 1 << 19)
+
+        for block in self._stream.blocks():
+            head += block
+            for end in LINE_END.finditer(head, ends[-1]):
+                if end.start() - ends[-1] > MAX_ROW_BYTES:
+                    break
+                ends.append(end.end())
+                if is_enough():
+                    break
+            if b"\0" in head[: ends[1] if len(ends) > 1 else None]:
+                raise encoding_error(self.name, self._options.encoding)
+            if is_enough():
+                del head[ends[-1] :]
+                break
+            if len(head) - ends[-1] > MAX_ROW_BYTES:
+                raise row_too_long(self.name, count_lines(head[: ends[-1]]) + 1)
+        return self._decode(head, first_line=1)
+
+    def _data(self, last: bool) -> Iterator[bytes]:
+        """The bytes below the header."""
+        blocks = self._stream.blocks(last)
+        above = re.compile(rb"(?:[^\r\n]*+(?>\r\n|\r|\n)){%d}(?=[\s\S])" % self._layout.data_line)
+        head = b""
+        for block in blocks:
+            head += block
+            if match := above.match(head):
+                yield head[match.end() :]
+                break
+        yield from blocks
+
+    def _decode(self, data: bytes | bytearray, first_line: int) -> str:
+        try:
+            return data.decode()
+        except UnicodeDecodeError as error:
+            line = first_line + count_lines(data[: error.start])
+            raise encoding_error(f"{self.name} line {line}", self._options.encoding) from None
+
+    def _parse(
+        self, positions: dict[str, int], last: bool, block: Block
+    ) -> tuple[Chunk, Counter[str]]:
+        key = (block.first_line, block.lines, block.size)
+        separators = self._separators.get(key) or self._find_separators(block)
+        cells: Mapping[str, Texts]
+        if separators is None:
+            table, left_out = self._table(list(positions), block)
+            cells, rows = dict(zip(positions, table.columns, strict=False)), table.num_rows
+        else:
+            cells = Grid(block.data, self._layout.dialect.sep, positions, separators)
+            rows, left_out = block.lines, Counter()
+            if not last and len(self._separators) * separators.offsets.nbytes < _SEPARATOR_BYTES:
+                self._separators[key] = separators
+        quoted = separators is None and b'"' in block.data
+        locate = partial(self._locate, block.first_line, None if rows == block.lines else block)
+        needs_quotes = quoted or (self.may_have_decimal_commas and b"," in block.data)
+        chunk = Chunk(cells, rows, locate, needs_quotes, len(block.data))
+        return chunk, left_out + Counter(blank_rows=block.blank_tail)
+
+    def _find_separators(self, block: Block) -> Separators | None:
+        """Those of a block with no quotes, if all its lines are rows of data."""
+        if np.frombuffer(block.data, np.uint8).max(initial=0) > 127:
+            self._decode(block.data, block.first_line)
+        if b'"' in block.data:
+            return None
+        layout = self._layout
+        separators = Separators.find(block.data, layout.dialect.sep, len(layout.names), block.lines)
+        return (
+            None if separators is None or self._filter.is_suspect(block, separators) else separators
+        )
+
+    def _table(self, names: list[str], block: Block) -> tuple[pa.RecordBatch, Counter[str]]:
+        table = None if self._filter.is_suspect(block) else self._read(names, block.data)
+        if table is not None:
+            return table, Counter(blank_rows=block.blank_lines(table.num_rows))
+        filtered = self._filter.keep_data(block)
+        return self._read(names, filtered.data), filtered.left_out
+
+    def _read(self, names: Sequence[str], data: bytes | bytearray) -> pa.RecordBatch | None:
+        """The cells, unless a row is ragged."""
+        every = self._layout.names
+        wanted = list(names) or every[:1]
+        if not data:
+            return pa.record_batch([arrow.texts([])] * len(wanted), names=wanted)
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(
+                    column_names=every, use_threads=False, block_size=len(data) + 1
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._layout.dialect.sep,
+                    newlines_in_values=True,
+                    ignore_empty_lines=len(every) > 1,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(wanted, pa.string()),
+                    include_columns=wanted,
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    check_utf8=False,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        batches = table.combine_chunks().to_batches()
+        return batches[0] if batches else self._read(names, b"")
+
+    def _locate(self, first_line: int, irregular: Block | None, row: int) -> str:
+        offset = row if irregular is None else self._filter.keep_data(irregular).lines[row]
+        return f"{self.name} line {first_line + offset}"

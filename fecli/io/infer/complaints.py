@@ -1,0 +1,45 @@
+"""What the user is told about words among numbers."""
+
+from collections.abc import Mapping
+
+from fecli.errors import DataError, quote
+from fecli.io.chunk import Text
+from fecli.io.infer.type_counts import TypeCounts
+
+
+class NotNumbers(DataError):
+    """Words in columns that must hold numbers. `found` has each column's first complaint."""
+
+    def __init__(self, found: Mapping[str, str]) -> None:
+        super().__init__(found)
+        self.found = dict(found)
+
+    def __str__(self) -> str:
+        first, *others = self.found.values()
+        also = "; ".join(other.partition(" is not a number")[0] for other in others)
+        return f"{first}\nAlso: {also}." if others else first
+
+
+def complain(
+    text: Text, name: str, found: TypeCounts, is_settled: bool, commas_count: bool
+) -> str | None:
+    """The message on the first word in a column that has numbers, or is settled to have them."""
+    if not found.first_word:
+        return None
+    row, word = found.first_word
+    if found.commas and commas_count:
+        remedy = "If its comma is decimal, add --decimal ','"
+    elif found.unit:
+        remedy = f"If it is an amount, remove the unit {quote(found.unit)} from the cells"
+    elif found.numbers or is_settled:
+        remedy = f"If it means missing, add --na {_argument(word.strip())}"
+    else:
+        return None
+    if not is_settled:
+        remedy += f"; if the column is text, add --text {_argument(name)}"
+    return f"{text.place(row)}, column {quote(name)}: {quote(word)} is not a number. {remedy}."
+
+
+def _argument(text: str) -> str:
+    """A text as it would be typed after a flag."""
+    return text if text.replace("_", "").isalnum() and len(text) < 60 else quote(text)

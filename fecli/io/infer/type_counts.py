@@ -1,0 +1,101 @@
+"""What the chunks of one column add up to: its numbers, and the counts that tell its kind."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.data.arrow import Texts
+from fecli.data.schema import Kind
+from fecli.io.chunk import Chunk
+from fecli.io.infer.numbers import NEARLY_ALL, Parsed
+
+_WITH_UNIT = re.compile(r"\s*[-+]?(\d[\d.,]*) ?((?:[^\W\d]|°)(?:[^\W\d]|[/²³])*)\s*")
+
+
+class TypeCounts:
+    def __init__(self, keeps_values: bool) -> None:
+        self.keeps_values = keeps_values
+        self.rows = self.numbers = self.words = self.commas = self.infinite = 0
+        self.has_code = False
+        self.has_enough = False  # its later cells need not be parsed
+        self.first_word: tuple[int, str] | None = None
+        self.unit: str | None = None  # what follows the number in its words, such as kg
+        self.decimal: str | None = None
+        self._values: Floats = np.empty(0)
+        self._filled = 0
+
+    def add(self, parsed: Parsed | None, chunk: Chunk, name: str, expected_rows: int) -> None:
+        if parsed is None or self.has_enough:
+            self.rows += chunk.rows
+            return
+        if parsed.values is not None and self.keeps_values:
+            self._store(parsed.values, expected_rows)
+        if parsed.first_word and not self.first_word:
+            row, word = parsed.first_word
+            self.first_word = (self.rows + row, word)
+            if _WITH_UNIT.fullmatch(word):
+                self.unit = _unit_of(chunk.cells[name].slice(row, 200))
+        self.rows += chunk.rows
+        self.numbers += parsed.numbers
+        self.words += parsed.words
+        self.commas += parsed.commas
+        self.infinite += parsed.infinite
+        self.has_code |= parsed.has_code
+
+    def stop_if_text(self, expected_rows: int) -> None:
+        """Words in over a tenth of all rows make text, whatever the other rows hold."""
+        is_plain = not self.numbers and not self.commas
+        self.has_enough |= is_plain and self.words > 1.2 * (1 - NEARLY_ALL) * expected_rows > 0
+
+    def is_conclusive(self) -> bool:
+        """False if it stopped, and then far more rows came than were expected."""
+        return not self.has_enough or self.rows - self.words < NEARLY_ALL * self.rows
+
+    def kind(self, commas_count: bool) -> Kind:
+        """With `commas_count`, a word like 12,5 is a sign of numbers."""
+        like_numbers = self.numbers + self.commas * commas_count
+        if self.has_code or like_numbers < NEARLY_ALL * (self.numbers + self.words):
+            return "text"
+        return "mixed" if self.words else "number" if self.numbers else "empty"
+
+    def take_values(self) -> Floats:
+        if self._filled < self.rows:
+            self._store(np.empty(0), self.rows)
+        values = self._values[: self.rows]
+        values.flags.writeable = False
+        return values
+
+    def drop_values(self) -> None:
+        self._values = np.empty(0)
+
+    def _store(self, piece: Floats, expected_rows: int) -> None:
+        """Copy the piece into one array, as joining pieces at the end would double the memory."""
+        end = self.rows + len(piece)
+        if not self._filled and len(piece) == end == expected_rows:
+            self._values = piece
+        else:
+            if end > len(self._values):
+                self._grow(expected_rows if end <= expected_rows else end + end // 8)
+            if self._filled < self.rows:
+                self._values[self._filled : self.rows] = np.nan
+            self._values[self.rows : end] = piece
+        self._filled = end
+
+    def _grow(self, size: int) -> None:
+        if self._filled and self._values.flags.owndata:
+            self._values.resize(size, refcheck=False)
+        else:
+            old, self._values = self._values, np.empty(size)
+            self._values[: self._filled] = old[: self._filled]
+
+
+def _unit_of(cells: Texts) -> str | None:
+    """The unit that most cells have. A few levels, such as 3G and 4G, are no amounts."""
+    texts = cells.drop_null().to_pylist()
+    found = [match for text in texts if (match := _WITH_UNIT.fullmatch(text))]
+    unit, count = Counter(match[2] for match in found).most_common(1)[0]
+    amounts = len({match[1] for match in found})
+    is_varied = amounts >= 10 or (amounts >= 3 and amounts >= len(found) / 2)
+    return str(unit) if is_varied and count >= len(texts) / 2 else None

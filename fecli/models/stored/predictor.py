@@ -1,0 +1,35 @@
+"""A fitted model as plain values, which a recipe can hold."""
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.data.batch import Batch
+from fecli.data.change import Change, Values
+from fecli.data.levels import MISSING, Levels
+from fecli.models.design import Design
+from fecli.models.stored.trees import Forest, StoredLinear
+
+
+class Predictor(msgspec.Struct, frozen=True):
+    design: Design
+    fitted: StoredLinear | Forest
+    classes: list[str]  # none for amounts
+
+    def reads(self) -> list[str]:
+        return self.design.columns
+
+    def apply(self, batch: Batch) -> Change:
+        """Amounts are in the units that the model was fitted in."""
+        return prediction_columns(batch, self.design.run(self.fitted, batch), self.classes)
+
+
+def prediction_columns(batch: Batch, outputs: Floats, classes: list[str]) -> Change:
+    """Adds `prediction`, then a score for each class, under names that are free in the batch."""
+    columns: dict[str, Values] = {"prediction": outputs[:, 0]}
+    if classes:
+        codes = np.where(np.isnan(outputs[:, 0]), MISSING, outputs.argmax(axis=1))
+        columns["prediction"] = Levels.of(codes, classes)
+    columns |= {f"score_{name}": outputs[:, index] for index, name in enumerate(classes)}
+    names = batch.name_set()
+    return Change(added={names.claim(name): values for name, values in columns.items()})

@@ -1,0 +1,24 @@
+"""Tells a column of dates at a glance. Reading every value would cost far more."""
+
+import re
+
+from fecli.data.batch import Batch
+
+_DAYS = [
+    r"\d{4}([-/.])\d\d?\1\d\d?",
+    r"\d{4}年\d\d?月\d\d?日",
+    r"\d\d?([-/])\d\d?\2(\d\d){1,2}",
+    r"\d\d?\.\d\d?\.\d{4}",
+    r"\d\d?[-/ ][A-Za-z]{3,9}[-/ ](\d\d){1,2}",
+    r"[A-Za-z]{3,9} \d\d?,? \d{4}",
+]
+_DATE = re.compile(rf"(?:{'|'.join(_DAYS)})(([T:]|,? +)\d.*)?")
+_GLANCE = 50
+
+
+def looks_like_dates(batch: Batch, name: str) -> bool:
+    if batch.kind(name) != "text":
+        return False
+    texts = batch.levels(name).names
+    sample = texts[:: len(texts) // _GLANCE + 1]
+    return 2 * sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample)

@@ -1,0 +1,73 @@
+"""Puts rows in order, so that each one's past is the span just before it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fecli.data.batch import Batch
+from fecli.data.change import Values
+from fecli.data.dates import Clock
+from fecli.data.levels import MISSING, Levels
+from fecli.numerics.distribution import run_starts
+from fecli.numerics.spans import Spans, stable_order
+from fecli.stages.derive.summaries import groups_of
+
+_SLACK = 2.0**-51  # the share of a time that reading and subtracting may round away
+
+
+class RowOrder:
+    """The rows that have a group and a time, in order of those. Copies of a row count once."""
+
+    def __init__(self, batch: Batch, keys: list[str], clock: Clock | None) -> None:
+        groups = groups_of(batch, keys).codes
+        times = clock.seconds(batch) if clock else batch.row_ids.astype(np.float64)
+        has_place = (groups >= 0) & ~np.isnan(times)
+        self._batch = batch
+        self._originals = None
+        if isinstance(batch.rows, range):
+            rows = np.flatnonzero(has_place)
+        else:
+            # A bootstrap copy must not be its own past, so it takes its original's results.
+            _, rows, copies = np.unique(batch.rows, return_index=True, return_inverse=True)
+            self._originals, rows = rows[copies], rows[has_place[rows]]
+        rows = rows[times[rows].argsort(kind="stable")]
+        self._times, groups = times[rows], groups[rows]
+        self._turns = stable_order(groups)  # each position's place in time
+        self.rows = rows[self._turns]
+        sizes = np.bincount(groups)
+        self._firsts = np.repeat(sizes.cumsum() - sizes, sizes)  # where each one's group begins
+
+    def last_rows(self, count: int) -> Spans:
+        ends = np.arange(len(self.rows))
+        return Spans(np.maximum(ends - count, self._firsts), ends)
+
+    def last_seconds(self, seconds: float) -> Spans:
+        """A time exactly that long ago is inside. Rows of one moment are not each other's past."""
+        times, turns = self._times, self._turns
+        oldest_turns = times.searchsorted(times - np.abs(times) * _SLACK - seconds * (1 + _SLACK))
+        # With the groups set this far apart, one search finds a turn within each row's own.
+        apart = self._firsts * len(turns)
+        starts = (apart + turns).searchsorted(oldest_turns[turns] + apart)
+        moments = run_starts(times[turns])
+        ends = np.repeat(moments, np.diff(moments, append=len(turns)))
+        return Spans(starts, np.maximum(ends, self._firsts, out=ends))
+
+    def lagged(self, name: str, lag: int) -> Values:
+        """For each row of the batch, the column's value that many rows before it."""
+        if self._batch.kind(name) != "text":
+            return self._shifted(self._batch.numbers(name), lag, np.nan)
+        levels = self._batch.levels(name)
+        return Levels(self._shifted(levels.codes, lag, MISSING), levels.names).compact()
+
+    def in_row_order(self, figures: NDArray[Any], gap: float = np.nan) -> NDArray[Any]:
+        size = len(self._batch)
+        column = np.empty_like(figures) if len(figures) == size else np.full(size, gap)
+        column[self.rows] = figures
+        return column if self._originals is None else column[self._originals]
+
+    def _shifted(self, column: NDArray[Any], lag: int, gap: float) -> NDArray[Any]:
+        shifted = np.full(len(self.rows), gap)
+        is_same_group = self._firsts[lag:] == self._firsts[:-lag]
+        np.copyto(shifted[lag:], column[self.rows[:-lag]], where=is_same_group)
+        return self.in_row_order(shifted, gap)

@@ -1,0 +1,114 @@
+"""Encodings into columns of 0 and 1."""
+
+import zlib
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from fecli.arrays import Ints
+from fecli.data.batch import Batch
+from fecli.data.change import Change
+from fecli.data.levels import MISSING
+from fecli.data.roles import Context
+from fecli.options import option
+from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
+from fecli.stages.encode.pooling import Encoder, MaxLevels, PoolingEncoder, Slots, in_place_of
+from fecli.stages.method import Fit
+
+
+class Flags(Rule, frozen=True, tag="flags"):
+    slots: Slots
+    outputs: list[str]  # for the last slots; with none, the second slot's flag takes the name
+
+    def apply(self, batch: Batch, name: str) -> Change:
+        codes, unseen = self.slots.find(batch, name)
+        outputs = self.outputs or [name]
+        first = len(self.slots) - len(outputs)
+        flags = _flags(codes, outputs, first)
+        if first and (gaps := codes == MISSING).any():
+            # All zeros stands for the first level here, so it cannot stand for a gap too.
+            flags = {output: np.where(gaps, np.nan, flags[output]) for output in outputs}
+        return in_place_of(name, flags, {"unseen": unseen})
+
+
+class Buckets(Rule, frozen=True, tag="buckets"):
+    outputs: list[str]
+
+    def apply(self, batch: Batch, name: str) -> Change:
+        levels = batch.levels(name)
+        hashes = np.fromiter(map(zlib.crc32, map(str.encode, levels.names)), np.int64)
+        codes = np.append(hashes % len(self.outputs), MISSING).astype(np.int16).take(levels.codes)
+        return in_place_of(name, _flags(codes, self.outputs), {})
+
+
+def _flags(codes: Ints, outputs: list[str], first: int = 0) -> dict[str, NDArray[Any]]:
+    return {output: codes == code for code, output in enumerate(outputs, first)}
+
+
+class Flagging(Columnwise[Flags | Buckets], frozen=True, tag="flags"):
+    @classmethod
+    def named(cls, rules: dict[str, Flags | Buckets], batch: Batch) -> "Flagging":
+        """Turn each rule's outputs, which are bare levels so far, into free column names."""
+        claim = batch.name_set().claim
+        return cls(
+            {
+                name: replace(rule, outputs=[claim(f"{name}_{level}") for level in rule.outputs])
+                for name, rule in rules.items()
+            }
+        )
+
+
+class OneHot(PoolingEncoder, frozen=True, tag="onehot"):
+    """A 0/1 column NAME_LEVEL for each level, in sorted order.
+
+    A gap is all zeros, and so is an unseen level, unless rare levels were pooled as NAME_other.
+    With --drop-first all zeros means the first level, and a gap stays a gap. A number column is
+    encoded when -c names it.
+    """
+
+    term = "独热编码"
+    example = "flows.csv -t attack -c protocol,service"
+    joins_pairs: ClassVar[bool] = False
+
+    max_levels: MaxLevels = 50
+    drop_first: Annotated[bool, option("Leave out the first level's column.")] = False
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        def fit_column(name: str) -> ColumnFit[Flags | Buckets]:
+            slots, _ = self.pool(batch.levels(name))
+            levels = slots.names()
+            if self.joins_pairs and len(levels) == 2:
+                levels = []
+            elif self.drop_first and len(levels) > 1:
+                levels = levels[1:]
+            return ColumnFit(Flags(slots, levels), slots.describe())
+
+        return fit_each(lambda rules: Flagging.named(rules, batch), batch, columns, fit_column)
+
+
+class Binarize(OneHot, frozen=True, tag="binarize"):
+    """As onehot, but two levels make one column under the original name.
+
+    It is 1 for the second level in sorted order and 0 for any other, and a gap stays a gap.
+    """
+
+    term = "标签二值化"
+    example = "flows.csv -t attack -c protocol"
+    joins_pairs = True
+
+
+class Hash(Encoder, frozen=True, tag="hash"):
+    """0/1 columns NAME_0, NAME_1..., of which a level's CRC-32 modulo --buckets picks one.
+
+    No level is stored and none is unseen, but levels may share a column. A gap is all zeros.
+    """
+
+    example = "flows.csv -t attack -c source --buckets 8"
+
+    buckets: Annotated[int, option("The number of columns.", ge=1, le=10_000)] = 16
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        fit = ColumnFit[Flags | Buckets](Buckets([str(bucket) for bucket in range(self.buckets)]))
+        return fit_each(lambda rules: Flagging.named(rules, batch), batch, columns, lambda _: fit)

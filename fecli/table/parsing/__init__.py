@@ -1,1 +1,0 @@
-"""What cells mean: numbers in any notation, dates, and the kind of their column."""
