@@ -3,11 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from fecli.version import __version__
+
 if TYPE_CHECKING:
     from fecli.api import FecliError, FecliWarning, Pipeline, load
 
-__all__ = ["FecliError", "FecliWarning", "Pipeline", "load"]
-__version__ = "0.1.0"
+__all__ = ["FecliError", "FecliWarning", "Pipeline", "__version__", "load"]
 
 
 def __getattr__(name: str) -> object:

@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from fecli import stages
 from fecli.apply.chain import RecipeChain, ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.config.document import Document
@@ -20,17 +19,16 @@ from fecli.data.names import NameSet
 from fecli.data.read_options import ReadOptions
 from fecli.data.roles import Context, RoleOptions
 from fecli.drift.monitor import describe_drift
-from fecli.errors import DataError, FecliError, UsageError, quote, suggestion
+from fecli.errors import DataError, FecliError, UsageError
 from fecli.io import frames
 from fecli.io.atomic import AtomicFiles
 from fecli.io.columns import formats_from_flags
 from fecli.io.infer.missing_values import markers_by_column
-from fecli.options import Setting, Settings, build, fields, keyword, refuse_unknown, with_opposites
-from fecli.pipeline.fit import Training
+from fecli.options import Setting, build, fields, refuse_unknown
+from fecli.pipeline.fit import fit_pipeline
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
-from fecli.pipeline.report import Json, new_report
-from fecli.stages.method import Method
+from fecli.pipeline.report import Json, Report
 
 __all__ = ["FecliError", "FecliWarning", "Pipeline", "load"]
 
@@ -62,7 +60,7 @@ class Pipeline:
         """A pipeline file's steps, roles and reading options. The rest is for `fecli run`."""
         document = Document.load(os.fspath(path))
         steps = [
-            {each.stage(): {"method": each.tag(), **each.as_dict()}} for each in document.methods()
+            {each.stage: {"method": each.tag(), **each.as_dict()}} for each in document.methods()
         ]
         shared = fields(RoleOptions, ReadOptions)
         given = document.settings.items()
@@ -77,7 +75,8 @@ class Pipeline:
 
     def fit_transform(self, frame: pd.DataFrame, y: Any = None) -> pd.DataFrame:
         """Learn from the rows and change them. With `y`, no row is dropped, so that it lines up."""
-        methods, settings = _methods(self.steps), _settings(self.options)
+        document = Document.of_python(self.steps, self.options)
+        methods, settings = document.methods(), document.settings
         refuse_unknown(settings, list(fields(RoleOptions, ReadOptions)))
         frame, lent = _as_frame(frame), []
         self.feature_names_in_ = np.array([str(label) for label in frame], dtype=object)
@@ -93,14 +92,13 @@ class Pipeline:
         source, reading = frames.Frame(frame), build(ReadOptions, settings)
         formats = formats_from_flags(source.names, reading)
         batch = source.batch(reading, formats, markers_by_column(reading.na, source.names))
-        training = Training(methods, batch, Context.settle(batch, build(RoleOptions, settings)))
-        output = training.output()
-        self.recipe_ = training.recipe()
+        training = fit_pipeline(methods, batch, Context.settle(batch, build(RoleOptions, settings)))
+        pipeline, output = training.pipeline, training.rows
+        self.recipe_ = pipeline.recipe()
         if y is not None and len(output) < len(batch):
             dropped = np.setdiff1d(batch.row_ids, output.row_ids)
             output = interleave([output, Replay(self.recipe_.steps).apply(batch).take(dropped)])
-        body = {"steps": [step.describe() for step in training.steps]}
-        self._tell("run", batch, body, training.warnings())
+        self._tell("run", _report(batch, pipeline.describe()).warn(pipeline.warnings()))
         return source.result(output.patch(Change(removed=lent)))
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -134,14 +132,13 @@ class Pipeline:
         markers = {found: each for name, each in learned.items() if (found := own.match(name))}
         batch = source.batch(recipe.reading, chain.formats, markers)
         output = chain.apply(batch)
-        steps = chain.describe()
-        body = {"steps": steps, "drift": describe_drift(chain.drift.comparisons, steps)}
-        self._tell("apply", batch, body, chain.warnings)
+        report = _report(batch, steps := chain.describe()).warn(chain.warnings)
+        report.results["drift"] = describe_drift(chain.drift.comparisons, steps)
+        self._tell("apply", report)
         return source.result(output)
 
-    def _tell(self, command: str, batch: Batch, body: Json, said: list[str]) -> None:
-        shape = {"paths": [], "rows": len(batch), "columns": len(batch.names), "read_as": {}}
-        self.report_ = new_report(command, {"input": shape} | body, batch.source.warnings + said)
+    def _tell(self, command: str, report: Report) -> None:
+        self.report_ = report.as_json(command)
         for warning in self.report_["warnings"]:
             warnings.warn(warning, FecliWarning, stacklevel=3)
 
@@ -189,6 +186,11 @@ def load(path: File) -> Pipeline:
     return pipeline
 
 
+def _report(batch: Batch, steps: list[Json]) -> Report:
+    shape = {"paths": [], "rows": len(batch), "columns": len(batch.names), "read_as": {}}
+    return Report(shape, steps=steps).warn(batch.source.warnings)
+
+
 def _roles(context: Context) -> dict[str, Any]:
     """The options that settle to this context, so that a clone learns in the same way."""
     roles: dict[str, Any] = msgspec.to_builtins(context)
@@ -215,34 +217,3 @@ def _as_frame(table: Any, learned_names: Sequence[str] = ()) -> pd.DataFrame:
             "Give the same ones, or a DataFrame with names."
         )
     return frame.set_axis(learned_names, axis=1) if learned_names else frame.add_prefix("x")
-
-
-def _methods(steps: Sequence[Step]) -> list[Method]:
-    if isinstance(steps, str | Mapping):
-        raise UsageError(f"steps must be a list, as in [{steps!r}].")
-    return [_method(step) for step in steps]
-
-
-def _method(step: Step) -> Method:
-    named = {step: None} if isinstance(step, str) else step
-    if not isinstance(named, Mapping) or len(named) != 1:
-        raise UsageError('a step has one key, its stage, as in {"scale": {"method": "minmax"}}.')
-    [(stage, options)] = named.items()
-    if keyword(stage) not in stages.STAGES:
-        raise UsageError(f"there is no stage {quote(stage)}. {suggestion(stage, stages.STAGES)}")
-    family = stages.family(keyword(stage))
-    settings = _settings({"method": options} if isinstance(options, str) else options or {})
-    refuse_unknown(settings, family.keys())
-    return family.build(settings)
-
-
-def _settings(options: Mapping[str, Any]) -> Settings:
-    given = {keyword(key): each for key, each in options.items() if each is not None}
-    return with_opposites({key: Setting(_spelled(each)) for key, each in given.items()})
-
-
-def _spelled(value: Any) -> Any:
-    """A value as YAML would hold it, so that it is converted and checked in the same place."""
-    if isinstance(value, Mapping):
-        return {str(key): _spelled(item) for key, item in value.items()}
-    return [_spelled(item) for item in value] if pd.api.types.is_list_like(value) else str(value)

@@ -1,6 +1,7 @@
 """Errors for users: the place, the value and the remedy, in one or two lines."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class FecliError(Exception):
@@ -13,10 +14,18 @@ class DataError(FecliError):
     """Bad data, or a file that cannot be read or written."""
 
 
+class EncodingError(DataError):
+    """Bytes that are not text in the encoding that they were read with."""
+
+
 class UsageError(FecliError):
     """Bad flags or YAML."""
 
     exit_code = 2
+
+
+class ConfigError(UsageError):
+    """Bad YAML, of which the message already names the file and the line."""
 
 
 def readable(typed: str) -> str:
@@ -42,3 +51,13 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word.casefold(), spellings, n=1):
         return f"Did you mean {quote(spellings[close[0]])}?"
     return f"Choose from {listing(list(spellings.values()), limit=17)}."
+
+
+@contextmanager
+def placed(place: str) -> Iterator[None]:
+    """Start the message of any error with the place."""
+    try:
+        yield
+    except FecliError as error:
+        kind = UsageError if isinstance(error, UsageError) else DataError
+        raise kind(f"{place}{error}") from None

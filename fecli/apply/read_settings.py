@@ -15,7 +15,6 @@ from fecli.data.levels import MISSING, Levels
 from fecli.data.names import NameSet
 from fecli.data.number_text import format_numbers
 from fecli.data.read_options import ReadOptions
-from fecli.data.schema import Schema
 from fecli.io.infer.missing_values import UserMarkers, markers_by_column
 from fecli.pipeline.recipe import Recipe
 
@@ -96,13 +95,13 @@ class Rereading:
     def apply(self, batch: Batch) -> Batch:
         blanked = {name: self._blank(batch, name) for name in self._marked if name in batch}
         batch = batch.patch(Change(edited=blanked))
+        columns = dict(batch.columns)
         for name in self._numbers:
             if name in batch and isinstance(levels := batch.values(name), Levels):
                 with suppress(ValueError):  # the step that needs numbers says so
                     numbers = np.array([*levels.names, "nan"], np.float64).take(levels.codes)
-                    # The patched batch is still ours alone, and the cells keep their text.
-                    batch.columns[name] = dataclasses.replace(batch.columns[name], values=numbers)
-        return batch
+                    columns[name] = dataclasses.replace(columns[name], values=numbers)
+        return batch.with_columns(columns)
 
     def _blank(self, batch: Batch, name: str) -> Values:
         values = batch.values(name)

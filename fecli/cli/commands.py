@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fecli import __version__
+from fecli.cli.examples import write_example
 from fecli.commands import COMMANDS
 from fecli.stages import STAGES
+from fecli.version import __version__
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -40,13 +41,6 @@ class LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([each for each in COMMANDS.items() if each[0] not in STAGES])
         write_example(formatter, _EXAMPLE)
-
-
-def write_example(formatter: click.HelpFormatter, example: str) -> None:
-    """It is not wrapped, so that it can be copied."""
-    with formatter.section("Example"):
-        for line in example.splitlines():
-            formatter.write(f"  {line}\n")
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

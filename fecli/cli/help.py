@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fecli.cli.commands import write_example
+from fecli.cli.examples import write_example
 from fecli.commands import COMMANDS
 from fecli.commands.common.command import Command
 from fecli.options import Choice, Family, Field, Options, fields, flag

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import orjson
 
 from fecli import sampling, stages
+from fecli.commands import evaluate
 from fecli.commands.common.command import Command, Listing, Outcome, Request
 from fecli.config.schema import pipeline_schema
-from fecli.data.read_options import WriteOptions
 from fecli.errors import UsageError, quote, suggestion
-from fecli.io.write.writer import TableWriter
+from fecli.io.write.options import WriteOptions
+from fecli.io.writer import TableWriter
 from fecli.options import Choice, Family, Options, fields, flag, keyword, option
 
 
@@ -44,7 +45,8 @@ def list_methods(request: Request) -> Outcome:
 
 
 def schema_json() -> bytes:
-    return orjson.dumps(pipeline_schema(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    schema = pipeline_schema(evaluate.COMMAND.groups)
+    return orjson.dumps(schema, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def _row(family: Family[Any], method: type[Choice]) -> list[str]:

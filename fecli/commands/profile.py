@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
-from fecli.commands.common.command import Command, ConfigOption, Listing, Outcome, Request
+from fecli.commands.common.command import Command, Listing, Outcome, Request
 from fecli.commands.common.inputs import Input
-from fecli.commands.common.outputs import OutputOptions, Outputs
-from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.commands.common.outputs import Outputs
+from fecli.config.options import ConfigOption, OutputOptions
+from fecli.data.read_options import ReadOptions
 from fecli.data.roles import RoleOptions
+from fecli.io.write.options import WriteOptions
 from fecli.options import Options, column_list
-from fecli.pipeline.report import Json
+from fecli.pipeline.report import Report
 from fecli.profiling.profile import Profile
 
 _FIGURES = ["kind", "missing", "missing_share", "distinct", "mean", "std", "min", "q1", "median"]
@@ -27,19 +29,20 @@ def profile_table(request: Request) -> Outcome:
     with Outputs(request) as outputs:
         data = Input.open(request)
         profile = Profile.of(data.batch, data.context, request.get(ProfileOptions).columns)
-        body = describe_profile(data, profile)
+        report = report_profile(data, profile)
         rows = [
             [name, *map(column.get, _FIGURES), "; ".join(column["findings"])]
-            for name, column in body["columns"].items()
+            for name, column in report.results["columns"].items()
         ]
         outputs.list_result(Listing(["column", *_FIGURES, "findings"], rows))
-        return outputs.finish(body, data.warnings() + profile.warnings())
+        return outputs.finish(report)
 
 
-def describe_profile(data: Input, profile: Profile) -> Json:
-    target = data.context.target
+def report_profile(data: Input, profile: Profile) -> Report:
+    target, report = data.context.target, data.report().warn(profile.warnings())
     roles = {"target": target.name, "task": target.task} if target else {}
-    return {"input": data.describe()} | roles | profile.describe()
+    report.results = roles | profile.describe()
+    return report
 
 
 COMMAND = Command(

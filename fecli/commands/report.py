@@ -7,16 +7,17 @@ from typing import Annotated, Literal, TypeAlias
 
 import orjson
 
-from fecli import __version__
 from fecli.charts.catalogue import CHARTS
 from fecli.commands.common.checks import Check
-from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
-from fecli.commands.common.outputs import CHECK_FAILED, Required, Warned
+from fecli.commands.common.command import Command, Outcome, Request
+from fecli.commands.common.outputs import CHECK_FAILED
+from fecli.config.options import ConfigOption, Required, Warned
 from fecli.data.names import NameSet
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.io.atomic import AtomicFiles, is_stream
 from fecli.options import Options, column_list, option
 from fecli.pipeline.report import FORMAT, Json
+from fecli.version import __version__
 
 ChartName: TypeAlias = Literal[tuple(CHARTS)]  # type: ignore[valid-type]
 _PICTURES = ("png", "svg")

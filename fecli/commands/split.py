@@ -6,21 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
+from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.inputs import Input
-from fecli.commands.common.outputs import IntoOption, OutputOptions, Outputs, write_parts
+from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
+from fecli.config.options import ConfigOption, IntoOption, OutputOptions
 from fecli.data.batch import Batch
 from fecli.data.change import Change, Values
 from fecli.data.levels import MISSING, Levels
-from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.data.read_options import ReadOptions
 from fecli.data.roles import RoleOptions
+from fecli.io.write.options import WriteOptions
 from fecli.sampling import METHODS, build_splitter
 from fecli.sampling.description import describe_split
 from fecli.sampling.shuffled import Bootstrap, KFold
-from fecli.sampling.splitter import Fold, Splitter
-
-SIDES = ["test", "train", "valid"]
+from fecli.sampling.splitter import SIDES, Fold, Splitter
 
 
 def run_split(request: Request) -> Outcome:
@@ -37,12 +37,12 @@ def run_split(request: Request) -> Outcome:
                 outputs.files.folder(str(path.parent))
                 parts.append((outputs.writer(str(path)), data.batch.take(rows)))
         write_parts(data.table, parts)
-        files = [writer.describe() for writer, _ in parts]
-        output = {"output": files[0]} if outputs.folder is None else {"files": files}
-        body = {"input": data.describe(), **output, "split": described}
         stale = StaleParts(outputs.folder, [*request.inputs, *(w.path for w, _ in parts)])
-        warnings = data.warnings() + warnings + stale.warnings()
-        return stale.remove_after(outputs.finish(body, warnings))
+        report = data.report().warn(warnings, stale.warnings())
+        files = [writer.describe() for writer, _ in parts]
+        report.output, report.files = (None, files) if outputs.folder else (files[0], None)
+        report.results["split"] = described
+        return stale.remove_after(outputs.finish(report))
 
 
 def _files(folder: Path, folds: list[Fold]) -> Iterator[tuple[Path, Ints]]:
@@ -57,20 +57,13 @@ def _marked(splitter: Splitter, folds: list[Fold], batch: Batch) -> Batch:
     if isinstance(splitter, Bootstrap):
         batch, columns = _draws(folds, batch)
     elif len(folds) == 1:
-        columns = [("split", _sides(folds[0], len(batch)))]
+        columns = [("split", folds[0].sides(len(batch)))]
     else:
         size = splitter.folds if isinstance(splitter, KFold) else len(folds)
         cuts = [folds[at : at + size] for at in range(0, len(folds), size)]
         columns = [("fold", _fold_numbers(cut, len(batch))) for cut in cuts]
     names = batch.name_set()
     return batch.patch(Change(added={names.claim(name): values for name, values in columns}))
-
-
-def _sides(fold: Fold, rows: int) -> Levels:
-    codes = np.full(rows, MISSING, np.int32)
-    for name, part in fold.parts().items():
-        codes[part] = SIDES.index(name)
-    return Levels(codes, SIDES)
 
 
 def _fold_numbers(folds: list[Fold], rows: int) -> Levels:

@@ -1,11 +1,14 @@
 """The nine stage commands: learn from the input, change it, write it."""
 
 from fecli import stages
-from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
-from fecli.commands.common.inputs import Input, SampleOption, columns_used
-from fecli.commands.common.outputs import OutputOptions, Outputs, SaveOption, write_parts
-from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.commands.common.command import Command, Outcome, Request
+from fecli.commands.common.fitting import fit_streamed
+from fecli.commands.common.inputs import Input, columns_used
+from fecli.commands.common.outputs import Outputs, write_parts
+from fecli.config.options import ConfigOption, OutputOptions, SampleOption, SaveOption
+from fecli.data.read_options import ReadOptions
 from fecli.data.roles import RoleOptions
+from fecli.io.write.options import WriteOptions
 
 GROUPS = (
     RoleOptions,
@@ -29,13 +32,9 @@ def run_stage(request: Request) -> Outcome:
     methods = [stages.family(request.command).build(request.settings)]
     with Outputs(request) as outputs:
         data = Input.open(request, columns_used(methods), streamed=True)
-        training = data.train(methods, data.batch)
+        pipeline, rows, finish = fit_streamed(data, methods)
         assert outputs.output is not None
-        write_parts(data.table, [(outputs.output, training.unfinished())], training.finish)
-        body = {
-            "input": data.describe(),
-            "output": outputs.output.describe(),
-            "steps": [step.describe() for step in training.steps],
-        }
-        warnings = data.warnings() + data.leak_warnings() + training.warnings()
-        return outputs.finish(body, warnings, training.recipe() if outputs.wants_recipe else None)
+        write_parts(data.table, [(outputs.output, rows)], finish)
+        report = data.report().warn(data.leak_warnings(), pipeline.warnings())
+        report.output, report.steps = outputs.output.describe(), pipeline.describe()
+        return outputs.finish(report, pipeline.recipe() if outputs.wants_recipe else None)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
+from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.inputs import Input
-from fecli.commands.common.outputs import OutputOptions, Outputs
-from fecli.commands.profile import describe_profile
+from fecli.commands.common.outputs import Outputs
+from fecli.commands.profile import report_profile
+from fecli.config.options import ConfigOption, OutputOptions
 from fecli.data.read_options import ReadOptions
 from fecli.data.roles import RoleOptions
 from fecli.errors import DataError
@@ -32,7 +33,7 @@ def suggest_pipeline(request: Request) -> Outcome:
     with Outputs(request) as outputs:
         data = Input.open(request)
         profile = Profile.of(data.batch, data.context)
-        body, warnings = describe_profile(data, profile), data.warnings() + profile.warnings()
+        report = report_profile(data, profile)
         na = list(markers(data.batch, data.context, profile))
         files = [] if any(map(is_stream, data.table.paths)) else data.table.paths
         if na and files:
@@ -53,7 +54,7 @@ def suggest_pipeline(request: Request) -> Outcome:
             *advice.sections(),
         ]
         outputs.write_document(dump(entries).encode())
-        return outputs.finish(body, warnings)
+        return outputs.finish(report)
 
 
 def _input(files: list[str], output: str) -> list[Entry]:

@@ -1,12 +1,13 @@
 """The JSON Schema of pipeline files, for editors, made from the declared options."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
-from fecli import commands, stages
-from fecli.commands.common.command import SHARED, ConfigOption, InputOption
-from fecli.options import Family, Field, fields
+from fecli import sampling, stages
+from fecli.config.options import PIPELINE_OPTIONS, SHARED, ConfigOption, InputOption
+from fecli.options import Family, Field, Options, fields
 
 Schema = dict[str, Any]
 
@@ -14,21 +15,20 @@ _BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", 
 _SCALAR = {"type": ["string", "number", "boolean"]}
 
 
-def pipeline_schema() -> Schema:
-    run, split, evaluate = map(commands.load, ["run", "split", "evaluate"])
-    assert split.family is not None
+def pipeline_schema(evaluate: Sequence[type[Options]]) -> Schema:
+    """`evaluate` are the options of that command, which its section may hold."""
     steps = {stage: _choice(stages.family(stage)) for stage in stages.STAGES}
     step = _object(steps) | {"minProperties": 1, "maxProperties": 1}
-    evaluation = fields(*split.family.methods, *evaluate.groups)
-    for key in fields(*SHARED, *run.groups, ConfigOption).keys() - {"require", "warn"}:
+    evaluation = fields(*sampling.METHODS.methods, *evaluate)
+    for key in fields(*SHARED, *PIPELINE_OPTIONS, ConfigOption).keys() - {"require", "warn"}:
         evaluation.pop(key, None)
     sections = {
-        "split": _choice(split.family),
+        "split": _choice(sampling.METHODS),
         "steps": {"type": "array", "items": {"anyOf": [{"enum": list(steps)}, step]}},
-        "evaluate": _object({"method": _tags(split.family)} | _properties(evaluation)),
+        "evaluate": _object({"method": _tags(sampling.METHODS)} | _properties(evaluation)),
     }
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "fecli pipeline"}
-    return head | _object(_properties(fields(InputOption, *run.groups)) | sections)
+    return head | _object(_properties(fields(InputOption, *PIPELINE_OPTIONS)) | sections)
 
 
 def _object(properties: dict[str, Schema]) -> Schema:

@@ -4,7 +4,7 @@ PyYAML's own types would read `NO` as false and `010` as 8, and would let a key 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ Entries = dict[str, tuple[yaml.Node, int]]
 MAX_BYTES = 1 << 20
 MAX_NODES = 200_000
 MAX_DEPTH = 20
+_NONE = "tag:yaml.org,2002:null"
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # Pasted text brings these where YAML needs a space, and the parser then blames a later line.
@@ -81,20 +82,34 @@ def _check_size(data: bytes, path: Path) -> None:
             )
 
 
+def as_node(value: Any) -> yaml.Node:
+    """A Python value as YAML would hold it, so that both are checked by one parser."""
+    if isinstance(value, Mapping):
+        return yaml.MappingNode("", [(as_node(key), as_node(each)) for key, each in value.items()])
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return yaml.SequenceNode("", [as_node(item) for item in value])
+    return yaml.ScalarNode(_NONE if value is None else "", str(value), style='"')
+
+
 def line_of(node: yaml.Node) -> int:
-    return int(node.start_mark.line) + 1
+    return int(node.start_mark.line) + 1 if node.start_mark else 0
 
 
-def entries(node: yaml.Node, path: Path, as_key: Callable[[str], str] = keyword) -> Entries:
+def at_line(path: Path | None, line: int) -> str:
+    """What a message starts with. Values from Python have no file."""
+    return f"{path} line {line}: " if path else ""
+
+
+def entries(node: yaml.Node, path: Path | None, as_key: Callable[[str], str] = keyword) -> Entries:
     """A mapping's values and their lines."""
     if not isinstance(node, yaml.MappingNode):
-        raise UsageError(f"{path} line {line_of(node)}: lines of the form key: value are needed.")
+        raise UsageError(f"{at_line(path, line_of(node))}lines of the form key: value are needed.")
     found: Entries = {}
     merged: Entries = {}
     for key_node, value in node.value:
         key, line = as_key(str(key_node.value)), line_of(key_node)
         if key in found:
-            raise UsageError(f"{path} line {line}: the key {quote(key)} repeats. Keep one.")
+            raise UsageError(f"{at_line(path, line)}the key {quote(key)} repeats. Keep one.")
         if key == "<<":
             merged |= entries(value, path, as_key)
         else:
@@ -103,10 +118,11 @@ def entries(node: yaml.Node, path: Path, as_key: Callable[[str], str] = keyword)
 
 
 def is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in ("", "~", "null")
+    is_bare = isinstance(node, yaml.ScalarNode) and not node.style
+    return node.tag == _NONE or (is_bare and node.value in ("", "~", "null"))
 
 
-def as_settings(found: Entries, path: Path) -> dict[str, Setting]:
+def as_settings(found: Entries, path: Path | None) -> dict[str, Setting]:
     """A key whose value is `null` keeps its default; one with no value is a slip."""
     settings = {}
     for key, (node, line) in found.items():
@@ -117,7 +133,7 @@ def as_settings(found: Entries, path: Path) -> dict[str, Setting]:
     return with_opposites(settings)
 
 
-def _plain(node: yaml.Node, path: Path) -> Any:
+def _plain(node: yaml.Node, path: Path | None) -> Any:
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, path) for item in node.value]
     if isinstance(node, yaml.MappingNode):

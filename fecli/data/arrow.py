@@ -52,10 +52,12 @@ def from_bytes(data: Any, offsets: Ints) -> Texts:
 
 
 def stretches(data: Any, starts: Ints, ends: Ints) -> Texts:
-    """A copy of the bytes from each start to its end. An empty stretch is null."""
+    """A copy of the bytes from each start to its end. An empty stretch is null.
+
+    The stretches must be in rising order, and must not overlap.
+    """
     bounds = np.empty(2 * len(starts) + 1, np.int32)
     bounds[:-1:2], bounds[1::2], bounds[-1] = starts, ends, len(data)
-    # Only every other text is taken, so it does no harm that those between may run backwards.
     is_filled = ends > starts
     picks = np.arange(0, 2 * len(starts), 2, dtype=np.int32)
     picked = from_numpy(picks, None if is_filled.all() else is_filled)

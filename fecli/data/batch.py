@@ -1,7 +1,7 @@
 """Rows and named columns, as methods see them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeVar, cast
 
 import numpy as np
@@ -11,8 +11,9 @@ from fecli.data.change import Change, Values
 from fecli.data.levels import MISSING, Levels, Vocabulary, combine
 from fecli.data.names import NameSet
 from fecli.data.schema import Kind
+from fecli.data.source import Source
 from fecli.errors import DataError, quote
-from fecli.io.columns import ColumnReader
+from fecli.parallel import map_columns
 
 V = TypeVar("V", bound=Values)
 
@@ -26,24 +27,19 @@ class Column:
     edited: Mask | None = None
 
 
+@dataclass(frozen=True, eq=False)
 class Batch:
-    """Immutable. Values are parsed on demand, and the arrays it gives must not be written to."""
+    """Values are parsed on demand, and the arrays it gives must not be written to."""
 
-    def __init__(
-        self,
-        source: ColumnReader,
-        rows: range | Ints,
-        columns: dict[str, Column],
-        renamed: Mapping[str, str] | None = None,
-    ) -> None:
-        self.source = source
-        self.rows = rows  # positions in the source
-        self.columns = columns
-        self._renamed = renamed or {}  # the source's name for each column that has another
-        self._taken: dict[str, Values] = {}
+    source: Source
+    rows: range | Ints  # positions in the source
+    columns: Mapping[str, Column]
+    # The source's name for each column that has another.
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    gathered: Mapping[str, Values] = field(default_factory=dict)  # see `gather`
 
     @classmethod
-    def of(cls, source: ColumnReader, names: Sequence[str], used: Iterable[str] = ()) -> "Batch":
+    def of(cls, source: Source, names: Sequence[str], used: Iterable[str] = ()) -> "Batch":
         """All rows of the source. Naming the columns that will be used saves passes over it."""
         source.load_kinds(used)
         return cls(source, range(source.text.rows or 0), {name: Column(name) for name in names})
@@ -92,10 +88,22 @@ class Batch:
         column = self.columns[name]
         if column.values is not None:
             return column.values
-        origin = column.origin or name
-        if origin not in self._taken:
-            self._taken[origin] = self._own_rows(self.source.values(origin))
-        return self._taken[origin]
+        if (origin := column.origin or name) in self.gathered:
+            return self.gathered[origin]
+        return self._own_rows(self.source.values(origin))
+
+    def gather(self, names: Iterable[str]) -> "Batch":
+        """The batch with its rows of those columns picked from the source, for repeated reading.
+
+        Batches that are made from it do not keep the copies.
+        """
+        if isinstance(self.rows, range) and len(self) == self.source.text.rows:
+            return self
+        origins = list(filter(self.source.is_loaded, self._origins(n for n in names if n in self)))
+        picked = map_columns(
+            lambda each: self._own_rows(self.source.values(each)), origins, len(self)
+        )
+        return replace(self, gathered=dict(zip(origins, picked, strict=True)))
 
     def _own_rows(self, whole: V) -> V:
         rows = self.rows
@@ -153,8 +161,8 @@ class Batch:
 
     def original(self) -> "Batch":
         """The same rows with the source's columns, as they were before any step."""
-        columns = _Untouched({new: Column(old) for new, old in self._renamed.items()})
-        return Batch(self.source, self.rows, columns, self._renamed)
+        columns = _Untouched({new: Column(old) for new, old in self.renamed.items()})
+        return self.with_columns(columns)
 
     def take(self, rows: Ints | Mask | slice) -> "Batch":
         """The rows at these positions, which may repeat."""
@@ -169,13 +177,12 @@ class Batch:
             for name, column in self.columns.items()
         }
         taken = self.rows[rows] if isinstance(rows, slice) else _as_array(self.rows)[rows]
-        return Batch(self.source, taken, columns, self._renamed)
+        return Batch(self.source, taken, columns, self.renamed)
 
     def rename(self, names: Mapping[str, str]) -> "Batch":
-        batch = self._with({names.get(name, name): each for name, each in self.columns.items()})
-        moved = {new: self._renamed.get(old, old) for old, new in names.items() if old != new}
-        batch._renamed = {**self._renamed, **moved}
-        return batch
+        columns = {names.get(name, name): each for name, each in self.columns.items()}
+        moved = {new: self.renamed.get(old, old) for old, new in names.items() if old != new}
+        return Batch(self.source, self.rows, columns, {**self.renamed, **moved})
 
     def patch(self, change: Change) -> "Batch":
         """The batch with the change's columns. Dropping rows is left to the caller."""
@@ -190,12 +197,13 @@ class Batch:
                 columns[name] = column
             for new, values in change.made_from.get(name, {}).items():
                 columns[new] = Column(None, values)
-        return self._with(columns | {new: Column(None, each) for new, each in change.added.items()})
+        return self.with_columns(
+            columns | {new: Column(None, each) for new, each in change.added.items()}
+        )
 
-    def _with(self, columns: dict[str, Column]) -> "Batch":
-        batch = Batch(self.source, self.rows, columns, self._renamed)
-        batch._taken = self._taken
-        return batch
+    def with_columns(self, columns: Mapping[str, Column]) -> "Batch":
+        """The same rows with these columns alone."""
+        return Batch(self.source, self.rows, columns, self.renamed)
 
     def _edit(self, name: str, new: Values) -> Column:
         column = self.columns[name]
@@ -228,7 +236,7 @@ def interleave(batches: Sequence[Batch]) -> Batch:
     """Batches of one source and the same columns as one, in the source's order."""
     rows = np.concatenate([_as_array(batch.rows) for batch in batches])
     columns = {name: _stack(batches, name) for name in batches[0].columns}
-    whole = Batch(batches[0].source, rows, columns, batches[0]._renamed)
+    whole = Batch(batches[0].source, rows, columns, batches[0].renamed)
     return whole.take(np.argsort(rows, kind="stable"))
 
 

@@ -13,8 +13,6 @@ from fecli.arrays import Floats, Ints
 from fecli.data import arrow
 from fecli.data.arrow import Texts
 from fecli.errors import UsageError, quote
-from fecli.io.chunk import Text
-from fecli.parallel import ordered_map
 
 ISO, COMPACT = "%Y-%m-%d", "%Y%m%d"
 # The ways to write a day. A time of day may follow each, in any usual spelling.
@@ -115,12 +113,6 @@ def iso_seconds(texts: Texts) -> Floats | None:
             continue
         return np.asarray(arrow.to_numpy(moments, np.int64, np.nan) / 1e6)
     return None
-
-
-def iso_column(text: Text, name: str) -> Floats | None:
-    read = list(ordered_map(lambda chunk: iso_seconds(chunk.cells[name]), text.chunks([name])))
-    pieces = [piece for piece in read if piece is not None]
-    return np.concatenate(pieces) if len(pieces) == len(read) else None
 
 
 def _with_any_format(texts: Texts, pattern: str) -> Floats:

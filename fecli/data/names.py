@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from fecli.errors import UsageError, quote, readable, suggestion
+from fecli.errors import DataError, UsageError, quote, readable, suggestion
+
+MAX_COLUMNS = 100_000
 
 
 def _fold(name: str) -> str:
@@ -89,3 +91,8 @@ def tidy_names(given: Sequence[str], file: str) -> tuple[list[str], list[str]]:
             )
         seen.add(name)
     return names, warnings
+
+
+def refuse_width(columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")

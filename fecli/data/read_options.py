@@ -1,4 +1,4 @@
-"""How files are read and written."""
+"""How files are read."""
 
 from typing import Annotated, Literal
 
@@ -57,12 +57,3 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
             raise UsageError(
                 f"--encoding: {quote(self.encoding)} is unknown. Try gb18030, cp1252 or utf-16."
             ) from None
-
-
-class WriteOptions(Options, frozen=True):
-    """Writing"""
-
-    precision: Annotated[
-        int | None, option("Round computed numbers to this many decimals.", ge=0, le=17)
-    ] = None
-    bom: Annotated[bool, option("Start the CSV with a byte-order mark, for Excel.")] = False

@@ -1,6 +1,7 @@
 """What every step knows besides its rows: the columns with a role, and the seed."""
 
 import zlib
+from collections.abc import Container
 from typing import Annotated
 
 import msgspec
@@ -12,6 +13,8 @@ from fecli.data.dates import Clock
 from fecli.data.target import Target, Task
 from fecli.errors import DataError, UsageError, quote
 from fecli.options import Options, column_list, option
+
+_LEAKS = ", so a row's own label would leak into the result. Leave it out."
 
 
 class RoleOptions(Options, frozen=True):
@@ -95,6 +98,11 @@ class Context(msgspec.Struct, frozen=True, omit_defaults=True):
                 "Make two with --positive or --negative."
             )
         return target
+
+    def refuse_target(self, flag: str, columns: Container[str], why: str = _LEAKS) -> None:
+        """For columns that the target must not be among. `why` ends the message."""
+        if self.target and self.target.name in columns:
+            raise UsageError(f"{flag}: {quote(self.target.name)} is the target{why}")
 
     def weights(self, batch: Batch) -> Floats | None:
         if self.weight is None:

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from fecli.data.batch import Batch
 from fecli.data.levels import Levels
 from fecli.drift.reference import FEW_LEVELS, Reference
 from fecli.io.infer.categories import warn_of_twins
-from fecli.pipeline.report import Json
 
 FIGURES = ("psi", "missing", "unseen", "out_of_range")
 _UNSEEN = -2  # its place among a column's counts
@@ -44,7 +44,9 @@ def stability_index(trained: Ints, found: Ints) -> float:
     return max(float(np.sum((after - before) * np.log(after / before)) - chance), 0.0)
 
 
-def describe_drift(comparisons: Mapping[str, Comparison], steps: Sequence[Json]) -> Json:
+def describe_drift(
+    comparisons: Mapping[str, Comparison], steps: Sequence[dict[str, Any]]
+) -> dict[str, Any]:
     """The report's `drift`. A number is unseen if one of its `steps` has no code for it."""
     drift = {name: each.describe() for name, each in comparisons.items()}
     for step in steps:

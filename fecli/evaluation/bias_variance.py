@@ -1,13 +1,61 @@
 """Bias and variance, from the predictions that many refits make of the same held-out rows."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data.batch import Batch
+from fecli.data.roles import Context
+from fecli.evaluation.candidate import Candidate
+from fecli.models.cross_validation import Executor, cross_validate
+from fecli.sampling.shuffled import Bootstrap
+from fecli.sampling.splitter import Fold
+
+REFITS = 50  # over all folds
+LEAST_REFITS = 10  # of one fold
 
 
-class BiasVariance:
+def bias_variance(
+    candidates: Sequence[Candidate],
+    rows: Batch,
+    context: Context,
+    folds: Sequence[Fold],
+    executor: Executor,
+    is_bootstrap: bool = False,
+) -> list[dict[str, Any]]:
+    """For each candidate."""
+    samples = _bootstraps(rows, context, folds, is_bootstrap)
+    predictors = [candidate.predict for candidate in candidates]
+    refits = cross_validate(predictors, rows, context, samples, executor, "Refitting")
+    truth = context.need_target("--bias-variance").values(rows)
+    sums = [_Sums(truth, candidate.learner.classes) for candidate in candidates]
+    for sample, refit in zip(samples, refits, strict=True):
+        for each, outputs in zip(sums, refit, strict=True):
+            each.add(sample.test, outputs)
+    return [each.describe(context.weights(rows)) | {"refits": len(samples)} for each in sums]
+
+
+def _bootstraps(
+    rows: Batch, context: Context, folds: Sequence[Fold], is_bootstrap: bool
+) -> list[Fold]:
+    """Samples of each fold's training rows, which keep groups and times on their side."""
+    # Draws within strata of the target would hide much of the variance.
+    context = msgspec.structs.replace(context, target=None)
+    if is_bootstrap:
+        return Bootstrap(rounds=max(len(folds), LEAST_REFITS)).divide(rows, context).folds
+    sampler = Bootstrap(rounds=max(math.ceil(REFITS / len(folds)), LEAST_REFITS))
+    return [
+        Fold(fold.train[sample.train], fold.test)
+        for fold in folds
+        for sample in sampler.divide(rows.take(fold.train), context).folds
+    ]
+
+
+class _Sums:
     """Running sums for each row, so that no refit's predictions are kept."""
 
     def __init__(self, truth: Floats, classes: int) -> None:

@@ -1,85 +1,76 @@
-"""One fold's work: fit the steps and the learners on some rows, and try them on others.
+"""Steps and a learner, to be tried on a fold."""
 
-Tasks and results are plain values, so that a thread or a cluster's worker can do them alike.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from fecli.arrays import Floats
 from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel, Prepared
 from fecli.evaluation.scoring import Scores, score
-from fecli.metrics.scoring import MetricOptions
-from fecli.models.learners import Learner
-from fecli.pipeline.fit import Training
-from fecli.sampling.splitter import Fold
+from fecli.metrics.predictions import MetricOptions
+from fecli.models.cross_validation import FoldRows
+from fecli.models.learners.base import Learner
+from fecli.models.threads import suppress_warnings
+from fecli.pipeline.fit import Training, fit_pipeline
+from fecli.pipeline.report import Json
 from fecli.stages.method import Method
-
-
-@dataclass(frozen=True)
-class Task:
-    fold: Fold
-    learners: Sequence[Learner]
-    is_scored: bool = True  # else its predictions are all that is wanted
-    is_described: bool = False
-    may_fail: bool = False  # its rows may be too few to learn from, and it then gives no result
 
 
 @dataclass(frozen=True)
 class Description:
     """The report's `steps` and `model`."""
 
-    steps: list[dict[str, Any]]
-    model: dict[str, Any]
+    steps: list[Json]
+    model: Json
     warnings: list[str]
 
     @classmethod
     def of(cls, model: FittedModel) -> "Description":
-        training = model.prepared.training
-        steps = [step.describe() for step in training.steps]
-        return cls(steps, model.describe(), training.warnings() + model.warnings())
+        pipeline = model.prepared.pipeline
+        return cls(pipeline.describe(), model.describe(), pipeline.warnings() + model.warnings())
 
 
 @dataclass(frozen=True)
 class Result:
-    """Of one learner in one task."""
+    """Of one candidate on one fold."""
 
     outputs: Floats  # for the test rows
     scores: dict[str, Scores]  # of "train" and "test"
     description: Description | None
 
 
-# Given tasks and a label for their progress, it yields in order each task's results by learner.
-Runner = Callable[[Sequence[Task], str], Iterator[list[Result]]]
-
-
 @dataclass(frozen=True)
-class Experiment:
-    """What all tasks share."""
+class Candidate:
+    """`cross_validate` takes it, or its `predict`. Equal steps are fitted once a fold."""
 
-    methods: Sequence[Method]
-    columns: Sequence[str]
-    options: MetricOptions
+    learner: Learner
+    steps: Sequence[Method] = ()
+    columns: Sequence[str] = ()  # the features, as the steps leave them; by default all
+    options: MetricOptions = field(default_factory=MetricOptions)
 
-    def run(self, batch: Batch, context: Context, task: Task) -> list[Result]:
-        try:
-            training = Training(self.methods, batch.take(task.fold.train), context)
-            prepared = Prepared(training, self.columns)
-            test = prepared.replay.apply(batch.take(task.fold.test))
-            return [self._try(FittedModel(prepared, each), test, task) for each in task.learners]
-        except DataError:
-            if task.may_fail:
-                return []
-            raise
-
-    def _try(self, model: FittedModel, test: Batch, task: Task) -> Result:
-        outputs, scores, train = model.outputs(test), {}, model.prepared.rows
-        if task.is_scored:
-            scores["train"] = score(model, train, model.outputs(train), self.options)
-            scores["test"] = score(model, test, outputs, self.options)
-        is_described = task.is_described and model.learner is task.learners[0]
+    def __call__(self, fold: FoldRows, describe: bool = False) -> Result:
+        """`describe` asks for a description of the first fold's model."""
+        model, test = self._fit(fold)
+        outputs, train = model.outputs(test), model.prepared.rows
+        scores = {"train": score(model, train, model.outputs(train), self.options)}
+        scores["test"] = score(model, test, outputs, self.options)
+        is_described = describe and fold.number == 0
         return Result(outputs, scores, Description.of(model) if is_described else None)
+
+    def predict(self, fold: FoldRows) -> Floats:
+        model, test = self._fit(fold)
+        return model.outputs(test)
+
+    def fit(self, training: Training) -> FittedModel:
+        """The model behind its own steps, which have been fitted."""
+        with suppress_warnings():
+            return FittedModel(Prepared(training, self.columns), self.learner)
+
+    def _fit(self, fold: FoldRows) -> tuple[FittedModel, Batch]:
+        def prepare() -> tuple[Prepared, Batch]:
+            prepared = Prepared(fit_pipeline(self.steps, fold.train, fold.context), self.columns)
+            return prepared, prepared.replay.apply(fold.test)
+
+        steps = tuple((step.stage, repr(step)) for step in self.steps)
+        prepared, test = fold.once((steps, tuple(self.columns)), prepare)
+        return FittedModel(prepared, self.learner), test

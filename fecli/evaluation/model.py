@@ -8,35 +8,37 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.data.batch import Batch
 from fecli.data.roles import Context
-from fecli.data.selectors import Selection, choose_columns
+from fecli.data.selectors import choose_columns
 from fecli.errors import DataError, UsageError, quote
 from fecli.metrics.rows import usable_rows
-from fecli.models.learners import STORED, Learner
+from fecli.models.learners.base import Learner
 from fecli.models.learners.estimators import Estimator
 from fecli.models.packed import Packed
+from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem, weight_columns
-from fecli.models.stored.predictor import Predictor
-from fecli.models.stored.trees import Forest, LinearModel, StoredLinear
+from fecli.models.stored.linear import LinearModel
 from fecli.pipeline.fit import Training
-from fecli.pipeline.recipe import Step
+from fecli.pipeline.recipe import Step, columns_written
 from fecli.pipeline.replay import Replay
 
 _MOST_COEFFICIENTS = 1000  # of all classes together, in the report
-_INDICATORS = ("onehot", "binarize", "hash")
 
 
 class Prepared:
     """The training rows as the steps leave them, and the features that a learner may use."""
 
     def __init__(self, training: Training, patterns: Sequence[str]) -> None:
-        self.training = training
-        self.context = context = training.context
-        self.rows = _with_target(training.output(), context)
-        steps = [step.saved() for step in training.steps]
-        self.replay, self.scaled = Replay(steps), _scaled(steps)
-        self.features = _features(self.rows, context, patterns)
+        self.pipeline = pipeline = training.pipeline
+        self.context = context = pipeline.context
+        self.rows, self.replay = _with_target(training.rows, context), Replay(pipeline.saved)
+        self.scaled = {
+            n for n, output in columns_written(pipeline.saved).items() if output.is_scaled
+        }
+        self.features = choose_columns(self.rows, context, patterns)
+        why = ", and cannot be a feature. Leave it out."
+        context.refuse_target("--columns", self.features.columns, why)
         if context.target is not None and context.target.task == "regression":
-            _check_undo(steps, self.rows, context.target.name)
+            _check_undo(pipeline.saved, self.rows, context.target.name)
 
 
 class FittedModel:
@@ -45,7 +47,7 @@ class FittedModel:
     def __init__(self, prepared: Prepared, learner: Learner) -> None:
         self.prepared, self.learner = prepared, learner
         features = prepared.features.columns
-        if not features and learner.name != "baseline":
+        if not features and learner.needs_features:
             raise DataError(
                 f"--model {learner.name} has no feature to learn from: every column has a role, "
                 "is an identifier or was removed. Name some with --columns."
@@ -72,10 +74,8 @@ class FittedModel:
 
     def predictor(self) -> Predictor | None:
         """The model for a recipe, if it is of a kind that one can hold."""
-        if (stored := self._stored()) is None:
+        if (stored := self.learner.stored(self.fitted)) is None:
             return None
-        if isinstance(stored, LinearModel):
-            stored = StoredLinear(stored.linear, stored.is_logit)
         return Predictor(self.problem.design, stored, self.learner.labels)
 
     def describe(self) -> dict[str, Any]:
@@ -90,10 +90,10 @@ class FittedModel:
             "weights": weight_columns(prepared.rows, prepared.context),
             "preparation": self.problem.design.describe(),
         }
-        if learner.name in STORED:
+        if learner.is_storable:
             ranked = sorted(self.problem.importances_of(self.fitted).items(), key=lambda p: -p[1])
             described["importances"] = dict(ranked)
-        if learner.needs_scale and isinstance(stored := self._stored(), LinearModel):
+        if learner.needs_scale and isinstance(stored := learner.stored(self.fitted), LinearModel):
             described |= self._coefficients(stored)
         return described
 
@@ -105,16 +105,9 @@ class FittedModel:
             warnings.append(f"--model {learner.name} did not converge. Raise --param max_iter.")
         return warnings
 
-    def _stored(self) -> LinearModel | Forest | None:
-        if self.learner.name not in STORED:
-            return None
-        stored = self.fitted.stored() if isinstance(self.fitted, Estimator) else self.fitted
-        assert isinstance(stored, LinearModel | Forest)
-        return stored
-
-    def _coefficients(self, formula: LinearModel) -> dict[str, Any]:
+    def _coefficients(self, model: LinearModel) -> dict[str, Any]:
         """Of two classes, the positive one's; of more, each class's largest under its name."""
-        labels, linear = self.problem.design.labels(), formula.linear
+        labels, linear = self.problem.design.labels(), model.linear
         slopes = [dict(zip(labels, each, strict=True)) for each in linear.coefficients.T.tolist()]
         intercepts = linear.intercepts.tolist()
         if len(classes := self.learner.labels) <= 2:
@@ -140,24 +133,6 @@ def _with_target(batch: Batch, context: Context) -> Batch:
     rows = usable_rows(batch, context)
     gaps = np.isnan(target.values(rows))
     return rows.take(~gaps) if gaps.any() else rows
-
-
-def _features(batch: Batch, context: Context, patterns: Sequence[str]) -> Selection:
-    features = choose_columns(batch, context, patterns)
-    if context.target is not None and context.target.name in features.columns:
-        name = quote(context.target.name)
-        raise UsageError(f"--columns: {name} is the target, and cannot be a feature. Leave it out.")
-    return features
-
-
-def _scaled(steps: Sequence[Step]) -> set[str]:
-    """The columns on a scale that a step chose, which standardising them would overrule."""
-    scaled: set[str] = set()
-    for step in steps:
-        written = {*step.added, *step.rewritten}
-        sets_scale = step.stage in ("scale", "reduce") or step.method in _INDICATORS
-        scaled = scaled | written if sets_scale else scaled - written
-    return scaled
 
 
 def _check_undo(steps: Sequence[Step], rows: Batch, target: str) -> None:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fecli.data.roles import Context
 from fecli.errors import UsageError, quote
-from fecli.models.learners import Learner, ModelName, check_params
+from fecli.models.learners import LEARNERS, ModelName
+from fecli.models.learners.base import Learner
 from fecli.options import Options, column_list, keyword, option
 
 
@@ -31,22 +32,29 @@ class ModelOptions(Options, frozen=True):
     ] = {}
     learning_curve: Annotated[bool, option("Measure error against training size.")] = False
 
+    @property
+    def makes_clusters(self) -> bool:
+        return all(LEARNERS[name].makes_clusters for name in self.model)
+
     def check(self) -> None:
         """All that can be refused before the task is known."""
         if len(self.sweep) > 1:
             raise UsageError("--sweep varies one parameter. Set the others with --param.")
-        if "kmeans" in self.model and (self.bias_variance or set(self.model) != {"kmeans"}):
+        clusterers = [name for name in self.model if LEARNERS[name].makes_clusters]
+        if clusterers and (self.bias_variance or not self.makes_clusters):
             other = "--bias-variance" if self.bias_variance else "another model"
-            raise UsageError(f"--model kmeans predicts no target, so {other} does not go with it.")
+            raise UsageError(
+                f"--model {clusterers[0]} predicts no target, so {other} does not go with it."
+            )
         for key, values in self.sweep.items():
             if not values:
                 raise UsageError(f"--sweep: {quote(key)} has no values. List some, such as 1,2,4.")
         for name, params in self._settings():
-            check_params(name, params)
+            LEARNERS[name].check(params)
 
     def learners(self, context: Context) -> tuple[list[Learner], list[Learner]]:
         """The models, and the first of them at each value of the sweep."""
-        learners = [Learner.of(name, context, params) for name, params in self._settings()]
+        learners = [LEARNERS[name].of(context, params) for name, params in self._settings()]
         count = len(set(self.model))
         return learners[:count], learners[count:]
 
@@ -69,7 +77,7 @@ class ModelOptions(Options, frozen=True):
 
 def _takes(name: str, key: str, value: str) -> bool:
     try:
-        check_params(name, {key: value})
+        LEARNERS[name].check({key: value})
     except UsageError:
         return False
     return True

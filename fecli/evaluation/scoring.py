@@ -9,12 +9,16 @@ from fecli.arrays import Floats
 from fecli.data.batch import Batch
 from fecli.data.levels import Levels
 from fecli.data.roles import Context
+from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.summary import Catalogue, Metrics
 from fecli.metrics import clustering, scoring
+from fecli.metrics.rows import usable_rows
 from fecli.metrics.scoring import Assessment, MetricOptions, Predictions
-from fecli.models.learners import Learner
-from fecli.models.validation import as_prediction
+from fecli.models.learners.base import Learner
+from fecli.models.learners.simple import Baseline
+from fecli.models.predictor import model_output
+from fecli.pipeline.report import Json
 
 MOST_POINTS = 10_000  # the shape of clusters is measured on a sample of this size
 
@@ -34,7 +38,7 @@ def predictions_of(
     rows: Batch, outputs: Floats, learner: Learner, context: Context, options: MetricOptions
 ) -> Predictions:
     """Against the target as it was read, whatever the steps did to it."""
-    return Predictions.of(rows.original(), context, as_prediction(outputs, learner), options)
+    return Predictions.of(rows.original(), context, model_output(outputs, learner.classes), options)
 
 
 def score(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptions) -> Scores:
@@ -45,7 +49,7 @@ def score(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptio
         dealt = context.random("baseline").permutation(outputs)
         own, plain = (assess(model, rows, each, options) for each in (outputs, dealt))
         return Scores(own.metrics, own.undefined, plain.metrics)
-    baseline = Learner.of("baseline", context)
+    baseline = Baseline.of(context)
     truth = context.need_target("scoring").values(model.prepared.rows.original())
     prior = baseline.fit(np.empty((len(truth), 0)), truth, model.problem.weights)
     guesses = prior.outputs(np.empty((len(rows), 0)))
@@ -68,3 +72,31 @@ def assess(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOpti
     if len(rows) > MOST_POINTS:
         assessment.figures.update(approximate=True, sample=MOST_POINTS)
     return assessment
+
+
+def held_out(model: FittedModel, test: Batch, valid: Batch | None, options: MetricOptions) -> Json:
+    """The score on rows that have been through the steps, and that nothing learned from."""
+    rows = _scorable(test, model, "test")
+    report: Json = {"rows": len(rows), "left_out": len(test) - len(rows)}
+    report |= assess(model, rows, model.outputs(rows), options).describe()
+    if valid is not None:
+        rows = _scorable(valid, model, "validation")
+        report["valid_metrics"] = score(model, rows, model.outputs(rows), options).metrics
+    return report
+
+
+def cluster_figures(model: FittedModel, options: MetricOptions) -> Json:
+    """Each fold numbers its clusters differently, so figures come from the last fit."""
+    if not model.learner.makes_clusters:
+        return {}
+    rows = model.prepared.rows
+    return assess(model, rows, model.outputs(rows), options).figures
+
+
+def _scorable(batch: Batch, model: FittedModel, part: str) -> Batch:
+    if not len(rows := usable_rows(batch, model.prepared.context)):
+        raise DataError(
+            f"none of the {len(batch)} {part} rows has a target and a weight over 0. "
+            "Leave unlabelled rows out, and give them to fecli apply --predict."
+        )
+    return rows

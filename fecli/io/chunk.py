@@ -1,17 +1,45 @@
 """A run of rows as text: the unit in which files are read, applied and written."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from fecli.arrays import Ints
 from fecli.data import arrow
 from fecli.data.arrow import Texts
-from fecli.io.csv.grid import Grid
-from fecli.io.infer.decimals import CellSpans, padded
+from fecli.data.source import Rows
 
 UNSETTLED = "?"  # the decimal mark of a column whose 1,234 could be read either way
+
+Bytes: TypeAlias = NDArray[np.uint8]
+
+
+class CellSpans(NamedTuple):
+    """Cells as they lie in some bytes."""
+
+    data: Bytes  # `padded`
+    starts: Ints
+    lengths: Ints
+
+
+def padded(data: Any) -> Bytes:
+    """The bytes, with room for a whole word at the last cell."""
+    return np.append(np.frombuffer(data, np.uint8), np.zeros(8, np.uint8))
+
+
+class RawCells(Mapping[str, Texts]):
+    """Cells that stay in the bytes that were read until they are asked for."""
+
+    def cell_spans(self, names: Sequence[str], rows: int) -> CellSpans:
+        raise NotImplementedError
+
+    def with_points(self, names: Container[str]) -> "RawCells | None":
+        """The cells with points for those columns' commas, unless another column has a comma."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -30,10 +58,10 @@ class Chunk:
     def expected_rows(self) -> int:
         return self.rows
 
-    def slots(self, names: Sequence[str], rows: int) -> CellSpans:
+    def cell_spans(self, names: Sequence[str], rows: int) -> CellSpans:
         """Where the first rows' cells lie, with a line for each column."""
-        if isinstance(self.cells, Grid):
-            return self.cells.slots(names, rows)
+        if isinstance(self.cells, RawCells):
+            return self.cells.cell_spans(names, rows)
         cells = pa.concat_arrays([self.cells[name].slice(0, rows) for name in names])
         data, offsets = arrow.to_bytes(cells)
         starts = offsets[:-1].reshape(len(names), -1)
@@ -46,16 +74,10 @@ class Chunk:
         return self.locate(row)
 
 
-class Text(Protocol):
+class Text(Rows, Protocol):
     """A whole table, or one chunk of it."""
 
     @property
-    def start(self) -> int: ...
-    @property
-    def rows(self) -> int | None: ...
-    @property
     def expected_rows(self) -> int: ...
-    @property
-    def unnamed(self) -> Sequence[str]: ...
+
     def chunks(self, names: Sequence[str] | None = None) -> Iterator[Chunk]: ...
-    def place(self, row: int) -> str: ...

@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
-from fecli.data.date_text import iso_column
+from fecli.data.date_text import iso_seconds
 from fecli.data.levels import Levels
 from fecli.data.names import NameSet
 from fecli.data.read_options import ReadOptions
@@ -20,9 +22,7 @@ from fecli.io.infer.complaints import NotNumbers, complain
 from fecli.io.infer.missing_values import Markers
 from fecli.io.infer.totals import warn_of_totals
 from fecli.io.infer.type_counts import TypeCounts
-from fecli.parallel import map_columns
-
-__all__ = ["ColumnFormat", "ColumnReader", "Kind", "NotNumbers", "Text", "formats_from_flags"]
+from fecli.parallel import map_columns, ordered_map
 
 # Unlike a recipe's format, it leaves open whether NA is a value.
 _FLAGGED_TEXT = ColumnFormat("text")
@@ -34,8 +34,28 @@ def formats_from_flags(names: Sequence[str], options: ReadOptions) -> dict[str, 
     return formats | dict.fromkeys(known.expand(options.text, "--text"), _FLAGGED_TEXT)
 
 
+@dataclass(frozen=True)
+class ReadPlan:
+    """What one pass over the text is to find. Foretelling it saves later passes."""
+
+    kinds: Sequence[str]  # the columns whose kind is decided
+    numbers: Container[str] | None = None  # those whose numbers are held; None for all
+    categories: Container[str] = ()  # those whose categories are collected, if they are text
+
+
+@dataclass
+class _Parsed:
+    """What has been worked out of one column so far."""
+
+    counts: TypeCounts | None = None
+    pieces: Pieces | None = None  # its words, until they become levels
+    values: Floats | Levels | None = None
+    number_levels: Levels | None = None
+    seconds: Floats | Literal[False] | None = None  # False if it is not all ISO 8601
+
+
 class ColumnReader:
-    """The values of some text, parsed when they are first asked for."""
+    """The `Source` of columns that are text."""
 
     def __init__(
         self,
@@ -50,96 +70,94 @@ class ColumnReader:
         """
         self.text = text
         self.options = options
-        self.markers = Markers(options.keep_text)
         self.warnings: list[str] = []
-        # Columns whose levels will be wanted if they are text. Saying so saves a pass.
-        self.as_levels: Container[str] = ()
-        self.holds_values = True  # until it is told to `decide` alone
+        self._markers = Markers(options.keep_text)
         self._settled = formats
         self._decided = formats  # on other rows than these
         self._formats = dict(formats)
         self._commas_count = options.decimal != "."
-        self._evidence: dict[str, TypeCounts] = {}
-        self._pieces: dict[str, Pieces] = {}
-        self._values: dict[str, Floats | Levels] = dict(numbers or {})
-        self._number_levels: dict[str, Levels] = {}
-        self._seconds: dict[str, Floats | None] = {}
+        self._parsed: dict[str, _Parsed] = {}
         self._totals_warning: list[str] = []
         self._lock = threading.RLock()
         for name, values in (numbers or {}).items():
             kind: Kind = "empty" if np.isnan(values).all() and name not in formats else "number"
-            self._formats[name] = ColumnFormat(kind)
+            self._formats[name], self._parsed[name] = ColumnFormat(kind), _Parsed(values=values)
 
     def format(self, name: str) -> ColumnFormat:
         if name not in self._formats:
             self.load_kinds([name])
         return self._formats[name]
 
-    def values(self, name: str) -> Floats | Levels:
-        if name not in self._values:
-            self.load([name])
-        return self._values[name]
-
-    def number_levels(self, name: str) -> Levels:
-        """A number column as levels, which a target is asked for many times."""
-        with self._lock:
-            if name not in self._number_levels:
-                self._number_levels[name] = Levels.of_numbers(np.asarray(self.values(name)))
-            return self._number_levels[name]
-
-    def iso_seconds(self, name: str) -> Floats | None:
-        """A column that is all ISO 8601, as seconds. Nearly every stamp would be a level."""
-        with self._lock:
-            if name not in self._seconds:
-                self._seconds[name] = iso_column(self.text, name)
-            return self._seconds[name]
+    def is_loaded(self, name: str) -> bool:
+        return self._column(name).values is not None
 
     def is_text(self, name: str) -> bool:
-        """Whether a flag or a recipe says so."""
         return name in self._settled and self._settled[name].kind == "text"
 
+    def values(self, name: str) -> Floats | Levels:
+        if (column := self._column(name)).values is None:
+            self.load([name])
+        assert column.values is not None
+        return column.values
+
+    def number_levels(self, name: str) -> Levels:
+        with self._lock:
+            if (column := self._column(name)).number_levels is None:
+                column.number_levels = Levels.of_numbers(np.asarray(self.values(name)))
+            return column.number_levels
+
+    def iso_seconds(self, name: str) -> Floats | None:
+        with self._lock:
+            if (column := self._column(name)).seconds is None:
+                column.seconds = _iso_column(self.text, name)
+            return None if column.seconds is False else column.seconds
+
     def infinities(self) -> dict[str, int]:
-        return {name: each.infinite for name, each in self._evidence.items() if each.infinite}
+        counted = ((name, each.counts) for name, each in self._parsed.items())
+        return {name: counts.infinite for name, counts in counted if counts and counts.infinite}
 
     def complaint(self, name: str) -> str | None:
-        """The message on the first word in a column that has numbers, or should have."""
-        if (found := self._evidence.get(name)) is None:
+        if (counts := self._column(name).counts) is None:
             return None
-        return complain(self.text, name, found, name in self._settled, self._commas_count)
+        return complain(self.text, name, counts, name in self._settled, self._commas_count)
 
-    def load_kinds(self, names: Iterable[str], keep: Container[str] | None = None) -> None:
-        """Decide the columns' kinds in one pass, and hold the numbers of all or those in `keep`."""
+    def load_kinds(self, names: Iterable[str]) -> None:
+        self.read(ReadPlan(list(names)))
+
+    def read(self, plan: ReadPlan) -> None:
         with self._lock:
-            new = [name for name in names if not self._is_known(name)]
+            new = [name for name in plan.kinds if not self._is_known(name)]
             if not new and self.text.rows is not None:
                 return
-            markers = self.markers.among_numbers
-            found = ColumnTypes(self.text, new, markers, keep, self._settled, self.as_levels)
-            self._evidence |= found.counts
-            self._pieces |= found.pieces
-            weighed = list(found.counts)
-            map_columns(self._settle, weighed, self.text.rows or 0)
-            if wrong := [n for n in weighed if n in self._settled and self._evidence[n].words]:
+            markers = self._markers.among_numbers
+            found = ColumnTypes(
+                self.text, new, markers, plan.numbers, self._settled, plan.categories
+            )
+            for name, counts in found.counts.items():
+                column = self._column(name)
+                column.counts, column.pieces = counts, found.pieces.get(name)
+            map_columns(lambda each: self._settle(*each), found.counts.items(), self.text.rows or 0)
+            if wrong := [
+                n for n, each in found.counts.items() if each.words and n in self._settled
+            ]:
                 raise NotNumbers({name: self.complaint(name) or "" for name in wrong})
-            self._warn([name for name in weighed if name not in self._settled])
+            self._warn({n: each for n, each in found.counts.items() if n not in self._settled})
 
     def load(self, names: Iterable[str]) -> None:
-        """Parse the columns, in as few passes as their kinds allow."""
         with self._lock:
-            wanted = [name for name in names if name not in self._values]
+            wanted = [name for name in names if not self.is_loaded(name)]
             for name in wanted:
-                if name in self._evidence and self._formats[name].kind in ("number", "empty"):
-                    del self._evidence[name]  # its numbers were not held, so it is parsed again
+                if self._parsed[name].counts and self._formats[name].kind in ("number", "empty"):
+                    self._parsed[name].counts = None  # its numbers were not held: parse it again
             self.load_kinds(wanted)
-            if words := [name for name in wanted if name not in self._values]:
+            if words := [name for name in wanted if not self.is_loaded(name)]:
                 self._load_levels(words)
 
     def decide(self, names: Sequence[str]) -> None:
         """Decide the columns' formats and hold no value. Values then come from a `sample`."""
-        self.holds_values = False
-        self.load_kinds(names, keep=())
+        self.read(ReadPlan(names, numbers=()))
         words = [name for name in names if self._formats[name].kind == "text"]
-        for name in na_columns(self.text.chunks(words), words, self.markers) if words else []:
+        for name in na_columns(self.text.chunks(words), words, self._markers) if words else []:
             self._formats[name] = replace(self._formats[name], na_is_value=True)
 
     def sample(self, text: Text) -> "ColumnReader":
@@ -150,37 +168,44 @@ class ColumnReader:
         formats = {n: each for n, each in self._formats.items() if each.kind in ("number", "text")}
         return ColumnReader(chunk, self.options, formats)
 
+    def _column(self, name: str) -> _Parsed:
+        return self._parsed.get(name) or self._parsed.setdefault(name, _Parsed())
+
     def _is_known(self, name: str) -> bool:
-        return self.is_text(name) or name in self._evidence or name in self._values
+        column = self._column(name)
+        return column.counts is not None or column.values is not None or self.is_text(name)
 
-    def _settle(self, name: str) -> None:
-        evidence = self._evidence[name]
-        known = self._formats.setdefault(name, ColumnFormat(evidence.kind(self._commas_count)))
-        if evidence.decimal and known.kind == "number":
-            self._formats[name] = replace(known, decimal=evidence.decimal)
-        if known.kind in ("number", "empty") and evidence.keeps_values:
-            self._values[name] = evidence.take_values()
-        evidence.drop_values()
+    def _settle(self, name: str, counts: TypeCounts) -> None:
+        known = self._formats.setdefault(name, ColumnFormat(counts.kind(self._commas_count)))
+        if counts.decimal and known.kind == "number":
+            self._formats[name] = replace(known, decimal=counts.decimal)
+        if known.kind in ("number", "empty") and counts.keeps_values:
+            self._parsed[name].values = counts.take_values()
+        counts.drop_values()
 
-    def _warn(self, names: Sequence[str]) -> None:
+    def _warn(self, counts: Mapping[str, TypeCounts]) -> None:
         """Of amounts with a unit, and once of a totals row."""
-        if units := [n for n in names if self._evidence[n].unit and self.format(n).kind == "text"]:
+        if units := [
+            n for n, each in counts.items() if each.unit and self.format(n).kind == "text"
+        ]:
             others = f" So it is with {listing(units[1:])}." if units[1:] else ""
             self.warnings.append(f"{self.complaint(units[0])}{others}")
         if not self._totals_warning:
-            numbers = {n: np.asarray(self._values[n]) for n in names if n in self._values}
+            numbers = {n: np.asarray(self.values(n)) for n in counts if self.is_loaded(n)}
             self._totals_warning = warn_of_totals(self.text, numbers)
             self.warnings += self._totals_warning
 
     def _load_levels(self, names: Sequence[str]) -> None:
-        pieces = {name: self._pieces.pop(name) for name in names if name in self._pieces}
+        pieces = {name: held for name in names if (held := self._parsed[name].pieces)}
+        for name in pieces:
+            self._parsed[name].pieces = None  # each is let go once it has been read
         if unread := [name for name in names if name not in pieces]:
             pieces |= encode_words(self.text.chunks(unread), unread)
-        said = {name: self._na_is_value(name) for name in names}
-        found = read_levels(pieces, self.markers, said)
+        found = read_levels(pieces, self._markers, {n: self._na_is_value(n) for n in names})
         for name in names:
-            self._values[name] = levels = found[name][0]
-            self._formats[name] = replace(self._formats[name], na_is_value=found[name][1])
+            levels, na_is_value = found[name]
+            self._parsed[name].values = levels
+            self._formats[name] = replace(self._formats[name], na_is_value=na_is_value)
             if name not in self._settled:
                 self.warnings += warn_of_twins(name, levels)
 
@@ -201,5 +226,11 @@ class _Sample(ColumnReader):
     def complaint(self, name: str) -> str | None:
         return self._whole.complaint(name)
 
-    def _warn(self, names: Sequence[str]) -> None:
+    def _warn(self, counts: Mapping[str, TypeCounts]) -> None:
         """The whole text has had its warnings."""
+
+
+def _iso_column(text: Text, name: str) -> Floats | Literal[False]:
+    read = list(ordered_map(lambda chunk: iso_seconds(chunk.cells[name]), text.chunks([name])))
+    pieces = [piece for piece in read if piece is not None]
+    return np.concatenate(pieces) if len(pieces) == len(read) else False

@@ -13,10 +13,9 @@ import pyarrow.parquet
 
 from fecli.data import arrow
 from fecli.data.arrow import Texts
-from fecli.data.names import tidy_names
+from fecli.data.names import refuse_width, tidy_names
 from fecli.errors import DataError
 from fecli.io.chunk import Chunk
-from fecli.io.csv.sniff import refuse_width
 from fecli.parallel import ordered_map
 
 _CELL_BYTES = 8  # what a cell counts for in sizes, as in a typical CSV file

@@ -9,10 +9,8 @@ import pyarrow as pa
 
 from fecli.data import arrow
 from fecli.data.read_options import ReadOptions
-from fecli.data.schema import Schema
-from fecli.io.chunk import Chunk
+from fecli.io.chunk import Chunk, RawCells
 from fecli.io.csv.file import CsvFile
-from fecli.io.csv.grid import Grid
 from fecli.io.infer.decimal_marks import MarkSurvey
 from fecli.io.infer.missing_values import UserMarkers
 from fecli.parallel import ordered_map
@@ -102,7 +100,7 @@ class Part:
             if size > self._room:
                 self._room = 0
             # Making a grid again takes less time than the memory to hold it in.
-            is_cheap = isinstance(chunk.cells, Grid) and self.file.rereads_quickly
+            is_cheap = isinstance(chunk.cells, RawCells) and self.file.rereads_quickly
             if held is None or not self._room or (is_cheap and size > _CHEAP_BYTES):
                 held = None
             else:

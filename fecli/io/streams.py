@@ -15,7 +15,7 @@ from typing import Any, cast
 
 import pyarrow as pa
 
-from fecli.errors import DataError
+from fecli.errors import DataError, EncodingError
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 READ_BYTES = 3 << 20
@@ -29,8 +29,8 @@ _OTHER_FORMATS = {
 }
 
 
-def encoding_error(place: str, encoding: str) -> DataError:
-    return DataError(
+def encoding_error(place: str, encoding: str) -> EncodingError:
+    return EncodingError(
         f"{place} is not {encoding} text. Name its encoding with --encoding, "
         "such as gb18030, cp1252 or utf-16."
     )

@@ -12,7 +12,6 @@ from fecli.arrays import Ints
 from fecli.data import arrow
 from fecli.data.names import NameSet
 from fecli.data.read_options import ReadOptions
-from fecli.data.schema import Schema
 from fecli.errors import DataError, UsageError, listing, readable
 from fecli.io.chunk import Chunk
 from fecli.io.columns import formats_from_flags

@@ -8,8 +8,8 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.data.batch import Batch
 from fecli.data.levels import Vocabulary
+from fecli.models.fitted import Fitted
 from fecli.models.packed import Packed
-from fecli.models.stored.trees import Fitted
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.parallel import map_columns
 
@@ -70,7 +70,7 @@ class Design(msgspec.Struct, frozen=True):
         """The columns that are `scaled` already keep the scale that they have."""
 
         def fit_input(name: str) -> NumberInput | TextInput:
-            return _fit_input(_alone(batch, name), name, standardize and name not in scaled)
+            return _fit_input(batch, name, standardize and name not in scaled)
 
         batch.load(columns)
         return cls(map_columns(fit_input, columns, len(batch)))
@@ -98,8 +98,8 @@ class Design(msgspec.Struct, frozen=True):
         texts = {at: each for at, each in placed if isinstance(each, TextInput)}
         matrix = np.empty((len(batch), len(numbers)), order="F")
         for index, each in enumerate(numbers.values()):
-            matrix[:, index] = each.numbers(_alone(batch, each.name))
-        ones = [each.ones(_alone(batch, each.name), at, width) for at, each in texts.items()]
+            matrix[:, index] = each.numbers(batch)
+        ones = [each.ones(batch, at, width) for at, each in texts.items()]
         return Packed(matrix, np.fromiter(numbers, np.intp), ones, width)
 
     def matrix(self, batch: Batch) -> Floats:
@@ -119,11 +119,6 @@ class Design(msgspec.Struct, frozen=True):
             "one_hot": [each.name for each in self.inputs if isinstance(each, TextInput)],
             "scaled": [each.name for each in numbers if (each.center, each.spread) != (0, 1)],
         }
-
-
-def _alone(batch: Batch, name: str) -> Batch:
-    """A batch keeps each column that it has gathered, which would double a fold's memory."""
-    return Batch(batch.source, batch.rows, {name: batch.columns[name]})
 
 
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:

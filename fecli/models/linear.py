@@ -45,6 +45,11 @@ def softmax(margins: Floats) -> Floats:
     return odds
 
 
+def ridge_targets(y: Floats, classes: int) -> Floats:
+    """What ridge regresses on: the numbers, or for each class 1 in it and -1 outside."""
+    return np.where(y[:, None] == np.arange(classes), 1.0, -1.0) if classes else y[:, None]
+
+
 @dataclass(frozen=True)
 class Factors:
     """Centred, weighted rows. Of a wide table they are far smaller than their cross-products."""

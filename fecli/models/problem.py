@@ -11,10 +11,11 @@ from fecli.data.batch import Batch
 from fecli.data.roles import Context
 from fecli.errors import DataError, quote
 from fecli.models.design import Design
-from fecli.models.learners import Learner
+from fecli.models.fitted import Fitted
+from fecli.models.learners.base import Learner
 from fecli.models.linear import Gram
 from fecli.models.packed import Matrix, Packed
-from fecli.models.stored.trees import Fitted, LinearModel
+from fecli.models.stored.linear import LinearModel
 
 _LARGEST_AMOUNT = 1e150
 _MADE_WEIGHT = re.compile(r"sample_weight(_\d+)?")
@@ -61,8 +62,7 @@ class Problem:
             )
         x, self._owners = self.design.packed(batch), self.design.owners()
         self._positions = {name: index for index, name in enumerate(self.design.columns)}
-        # Ridge needs nothing but the Gram matrix, so the rows need not be held.
-        self.data: Gram | Packed = learner.gram(x, self.y, self.weights) if learner.uses_gram else x
+        self.data = learner.summarize(x, self.y, self.weights)
 
     def _places(self, subset: Collection[str] | None) -> Ints:
         """The matrix columns that come from those of the user's columns, None meaning all."""

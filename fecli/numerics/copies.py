@@ -27,6 +27,8 @@ class Copies:
         step = _BLOCK_CELLS // (matrix.shape[1] + 1) + 1
         for at in range(0, len(keys), step):
             keys[at : at + step] = scramble(_bits(matrix[at : at + step]) ^ salts).sum(axis=1)
+        if ((ordered := np.sort(keys))[1:] != ordered[:-1]).all():  # far quicker than argsort
+            return cls(np.arange(len(keys)), np.arange(len(keys)))
         order = np.argsort(keys)
         starts = np.diff(keys[order], prepend=~keys[order[:1]]) != 0
         leaders = np.empty(len(keys), np.intp)

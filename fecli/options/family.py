@@ -29,8 +29,8 @@ class Family(Generic[Chosen]):
         for method in self.methods:
             if keyword(method.tag()) == keyword(name):
                 return method
-        place, offer = setting.spell("method"), suggestion(name, tags)
-        raise UsageError(f"{place}: {self.name} has no method {quote(name)}. {offer}")
+        offer = suggestion(name, tags)
+        raise setting.error("method", f"{self.name} has no method {quote(name)}. {offer}")
 
     def keys(self) -> list[str]:
         return ["method", *fields(*self.methods)]
@@ -41,9 +41,10 @@ class Family(Generic[Chosen]):
         own = fields(method)
         for key, setting in settings.items():
             if key not in own and (users := self._users(key)):
-                raise UsageError(
-                    f"{setting.spell(key)}: {self.name} {method.tag()} does not use it. "
-                    f"Leave it out, or choose a method that does: {listing(users, limit=4)}."
+                raise setting.error(
+                    key,
+                    f"{self.name} {method.tag()} does not use it. "
+                    f"Leave it out, or choose a method that does: {listing(users, limit=4)}.",
                 )
         return build(method, settings)
 

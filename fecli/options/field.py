@@ -58,7 +58,7 @@ class Field:
             value = msgspec.convert(self._read(setting), self.annotation)
             return not value if setting.is_negated else value
         except ValueError as error:
-            raise UsageError(f"{setting.spell(self.key)}: {error}") from None
+            raise setting.error(self.key, f"{error}") from None
 
     def _read(self, setting: Setting) -> Any:
         value, form = setting.value, self.forms[0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fecli.errors import UsageError, quote, suggestion
+from fecli.errors import ConfigError, UsageError, quote, suggestion
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class Setting:
 
     def spell(self, key: str) -> str:
         return f"{self.file} line {self.line}, {quote(key)}" if self.file else flag(key)
+
+    def error(self, key: str, problem: str) -> UsageError:
+        return (ConfigError if self.file else UsageError)(f"{self.spell(key)}: {problem}")
 
 
 Settings = Mapping[str, Setting]
@@ -40,7 +43,7 @@ def with_opposites(settings: Settings) -> dict[str, Setting]:
     for written, setting in settings.items():
         key = written if written == "no_report" else written.removeprefix("no_")
         if key in found:
-            raise UsageError(f"{setting.spell(written)}: its opposite is given too. Keep one.")
+            raise setting.error(written, "its opposite is given too. Keep one.")
         found[key] = replace(setting, is_negated=key != written)
     return found
 
@@ -48,4 +51,4 @@ def with_opposites(settings: Settings) -> dict[str, Setting]:
 def refuse_unknown(settings: Settings, known: list[str]) -> None:
     for key, setting in settings.items():
         if key not in known:
-            raise UsageError(f"{setting.spell(key)}: unknown key. {suggestion(key, known)}")
+            raise setting.error(key, f"unknown key. {suggestion(key, known)}")

@@ -1,1 +1,1 @@
-"""The fitting loop, the recipe and the report."""
+"""The fitting loop, the fitted pipeline, its replay, the recipe and the report."""

@@ -8,17 +8,17 @@ from fecli.stages.method import Method
 
 
 def order_leaks(methods: Sequence[Method], splitter: Splitter | None) -> list[str]:
-    names = [f"{method.stage()} {method.tag()}" for method in methods]
-    windows = [index for index, name in enumerate(names) if name == "derive window"]
-    warnings = []
-    if windows and not isinstance(splitter, Time | None):
+    if not (looking_back := [at for at, method in enumerate(methods) if method.looks_back]):
+        return []
+    last, warnings = methods[looking_back[-1]].title(), []
+    if not isinstance(splitter, Time | None):
         warnings.append(
-            "derive window looks back in time, but the rows are shuffled, so later rows leak into "
+            f"{last} looks back in time, but the rows are shuffled, so later rows leak into "
             "training. Use --time with the method time."
         )
-    if windows and "impute interpolate" in names[: windows[-1]]:
-        warnings.append(
-            "impute interpolate fills gaps from later rows, which then leak into derive window. "
-            "Use the method ffill."
-        )
-    return warnings
+    return warnings + [
+        f"{method.title()} fills gaps from later rows, which then leak into {last}. "
+        "Use the method ffill."
+        for method in methods[: looking_back[-1]]
+        if method.looks_ahead
+    ]

@@ -5,20 +5,22 @@ import codecs
 import math
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from fecli import __version__, stages
+from fecli import stages
 from fecli.data.read_options import ReadOptions
 from fecli.data.roles import Context
 from fecli.data.schema import ColumnFormat
 from fecli.drift.reference import Reference
 from fecli.errors import DataError, FecliError, quote
-from fecli.models.stored.predictor import Predictor
-from fecli.stages.method import Learned
+from fecli.models.predictor import Predictor
+from fecli.stages.method import Learned, Output
+from fecli.version import __version__
 
 FORMAT = 1
 
@@ -30,6 +32,9 @@ class Step(msgspec.Struct, frozen=True):
     learned: Any  # a Learned. Its class is looked up by tag, so only the stages in use are imported
     added: list[str] = []
     rewritten: list[str] = []
+
+    def describe(self) -> dict[str, Any]:
+        return {"stage": self.stage, "method": self.method, "options": self.options}
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -97,6 +102,17 @@ def columns_read(steps: Sequence[Step], model: Predictor | None) -> set[str]:
     for step in reversed(steps):
         read = read.difference(step.added).union(step.learned.reads())
     return read
+
+
+def columns_written(steps: Sequence[Step]) -> dict[str, Output]:
+    """What the steps compute. Each column's sources are traced back to columns of the input."""
+    written: dict[str, Output] = {}
+    for step in steps:
+        before = dict(written)
+        for name, output in step.learned.writes().items():
+            roots = (before[n].sources if n in before else [n] for n in output.sources)
+            written[name] = output._replace(sources=list(dict.fromkeys(chain(*roots))))
+    return written
 
 
 def learned_types(base: type[Learned] = Learned) -> Iterator[type[Learned]]:

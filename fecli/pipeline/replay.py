@@ -13,8 +13,11 @@ from fecli.pipeline.tally import Tally
 class Replay:
     """Learned steps, for rows whose columns are named as the training rows' were."""
 
-    def __init__(self, steps: Sequence[Step], drop_rows: bool = False) -> None:
-        self._steps = [(step, Tally()) for step in steps]
+    def __init__(
+        self, steps: Sequence[Step], drop_rows: bool = False, tallies: Sequence[Tally] = ()
+    ) -> None:
+        """The counts go on in the `tallies`, if there are any."""
+        self._steps = list(zip(steps, tallies or [Tally() for _ in steps], strict=True))
         self._drop_rows = drop_rows
 
     @classmethod
@@ -26,7 +29,7 @@ class Replay:
 
     def apply(self, batch: Batch) -> Batch:
         for step, tally in self._steps:
-            batch = tally.patch(batch, step.learned.apply(batch), self._drop_rows)
+            batch = tally.apply(step.learned, batch, self._drop_rows)
         return batch
 
     def undo(self, batch: Batch) -> Batch:
@@ -44,7 +47,7 @@ class Replay:
 
     def undo_column(self, batch: Batch, name: str, column: Column) -> Batch:
         """A batch of one column that has been undone as if it were `name`. Nothing is counted."""
-        alone = Batch(batch.source, batch.rows, {name: column})
+        alone = batch.with_columns({name: column})
         return Replay([step for step, _ in self._steps]).undo(alone)
 
     def undo_values(self, batch: Batch, name: str, values: Floats) -> Floats:
@@ -52,7 +55,4 @@ class Replay:
         return self.undo_column(batch, name, Column(None, values)).numbers(name)
 
     def describe(self) -> list[dict[str, Any]]:
-        return [
-            {"stage": step.stage, "method": step.method, "options": step.options} | tally.describe()
-            for step, tally in self._steps
-        ]
+        return [step.describe() | tally.describe() for step, tally in self._steps]

@@ -1,12 +1,14 @@
 """The report: strict JSON that stays small."""
 
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, Self
 
 import numpy as np
 import orjson
 
-from fecli import __version__
+from fecli.version import __version__
 
 FORMAT = 1
 MOST_ITEMS = 500
@@ -14,12 +16,29 @@ MOST_ITEMS = 500
 Json = dict[str, Any]
 
 
-def new_report(command: str, body: Json, warnings: list[str]) -> Json:
-    """A report of plain values, in which what is not finite is None."""
-    head = {"format": FORMAT, "fecli": __version__, "command": command}
-    report = _trim(head | body | {"warnings": list(dict.fromkeys(warnings))})
-    plain: Json = orjson.loads(orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY))
-    return plain
+@dataclass
+class Report:
+    """What a command tells of its work. A part that is None is left out."""
+
+    input: Json
+    output: Json | None = None
+    files: list[Json] | None = None
+    steps: list[Json] | None = None
+    results: Json = field(default_factory=dict)  # the command's own keys, such as `metrics`
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, *warnings: Iterable[str]) -> Self:
+        self.warnings += chain(*warnings)
+        return self
+
+    def as_json(self, command: str) -> Json:
+        """Plain values, in which what is not finite is None. No warning stands twice."""
+        head = {"format": FORMAT, "fecli": __version__, "command": command, "input": self.input}
+        parts = {"output": self.output, "files": self.files, "steps": self.steps}
+        body = head | {key: part for key, part in parts.items() if part is not None} | self.results
+        report = _trim(body | {"warnings": list(dict.fromkeys(self.warnings))})
+        plain: Json = orjson.loads(orjson.dumps(report, option=orjson.OPT_SERIALIZE_NUMPY))
+        return plain
 
 
 def encode_report(report: Json) -> bytes:

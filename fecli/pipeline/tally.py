@@ -8,6 +8,7 @@ import numpy as np
 
 from fecli.data.batch import Batch
 from fecli.data.change import Change
+from fecli.stages.method import Learned
 
 
 class Tally:
@@ -18,6 +19,10 @@ class Tally:
         self.counts: dict[str, Counter[str]] = {}
         self.totals: Counter[str] = Counter()
         self._lock = threading.Lock()
+
+    def apply(self, learned: Learned, batch: Batch, drop_rows: bool) -> Batch:
+        batch = batch.gather(learned.reads())
+        return self.patch(batch, learned.apply(batch), drop_rows)
 
     def patch(self, batch: Batch, change: Change, drop_rows: bool) -> Batch:
         """The batch with the change made, which is counted."""

@@ -14,7 +14,7 @@ from fecli.parallel import map_columns
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile, profile_column
 from fecli.profiling.link import Link
-from fecli.sampling.duplicates import find_twins
+from fecli.sampling.duplicates import find_duplicates
 from fecli.stages.common.leaks import leaking
 
 _MOST_LINK_ROWS = 50_000
@@ -81,6 +81,6 @@ def _labelled_sample(batch: Batch, target: Target, random: "np.random.Generator"
 
 
 def _count_repeats(batch: Batch, names: list[str]) -> int:
-    if (twins := find_twins(batch, names)) is None:
+    if (duplicates := find_duplicates(batch, names)) is None:
         return 0
-    return int(np.count_nonzero(twins) - twins.max())
+    return int(np.count_nonzero(duplicates) - duplicates.max())

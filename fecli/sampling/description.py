@@ -10,7 +10,7 @@ from fecli.data.roles import Context
 from fecli.data.selectors import is_identifier
 from fecli.data.target import Target
 from fecli.numerics.moments import mean_and_std, present
-from fecli.sampling.duplicates import find_twins
+from fecli.sampling.duplicates import find_duplicates
 from fecli.sampling.splitter import Division, Fold, Splitter
 
 _MOST_ROWS_PAST_ID = 250_000  # it takes parsing more columns, which would slow a long split
@@ -23,7 +23,7 @@ def describe_split(
     """The report's `split`, and all warnings on it, the division's own included."""
     target = context.target
     values = None if target is None else target.values(batch)
-    twins = _twins(batch, [name for name in batch.names if name not in context.exclude])
+    duplicates = _duplicates(batch, [name for name in batch.names if name not in context.exclude])
 
     def describe_part(rows: Ints) -> dict[str, Any]:
         if target is None or values is None:
@@ -32,7 +32,7 @@ def describe_split(
 
     def describe_fold(fold: Fold) -> dict[str, Any]:
         parts = {name: describe_part(rows) for name, rows in fold.parts().items()}
-        return {"parts": parts, "identical_rows": _seen_in_training(fold, twins)}
+        return {"parts": parts, "identical_rows": _seen_in_training(fold, duplicates)}
 
     folds = [describe_fold(fold) for fold in division.folds]
     identical = max(fold["identical_rows"] for fold in folds)
@@ -48,13 +48,13 @@ def describe_split(
     return described, warnings
 
 
-def _twins(batch: Batch, names: list[str]) -> Ints | None:
+def _duplicates(batch: Batch, names: list[str]) -> Ints | None:
     """An export may number its rows, copies and all, so an id in front is looked past."""
     if len(batch) <= _MOST_ROWS_PAST_ID and names and is_identifier(batch, names[0]):
-        twins = find_twins(batch, names[1:])
-        if twins is None or not _agree_by_chance(batch, names[1:]):
-            return twins
-    return find_twins(batch, names)
+        duplicates = find_duplicates(batch, names[1:])
+        if duplicates is None or not _agree_by_chance(batch, names[1:]):
+            return duplicates
+    return find_duplicates(batch, names)
 
 
 def _agree_by_chance(batch: Batch, names: list[str]) -> bool:
@@ -77,10 +77,10 @@ def _target_figures(target: Target, values: Floats) -> dict[str, Any]:
     return {"shares": dict(zip(target.classes, shares.tolist(), strict=True))}
 
 
-def _seen_in_training(fold: Fold, twins: Ints | None) -> int:
-    if twins is None:
+def _seen_in_training(fold: Fold, duplicates: Ints | None) -> int:
+    if duplicates is None:
         return 0
-    trained = np.zeros(twins.max() + 1, bool)
-    trained[twins[fold.train]] = True
+    trained = np.zeros(duplicates.max() + 1, bool)
+    trained[duplicates[fold.train]] = True
     trained[0] = False
-    return sum(int(trained[twins[rows]].sum()) for rows in (fold.valid, fold.test))
+    return sum(int(trained[duplicates[rows]].sum()) for rows in (fold.valid, fold.test))

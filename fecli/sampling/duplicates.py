@@ -1,41 +1,39 @@
 """Finds a table's identical rows, reading as few of its columns as it can."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from fecli.arrays import Ints
 from fecli.data.batch import Batch
 from fecli.data.levels import Levels
-from fecli.numerics.copies import scramble
+from fecli.numerics.copies import Copies
 
 
-def find_twins(batch: Batch, names: list[str]) -> Ints | None:
+def find_duplicates(batch: Batch, names: list[str]) -> Ints | None:
     """For each row a number that identical rows share, or 0 if it has no like. None if none has.
 
     A few columns tell most tables' rows apart, so the others are read only while some rows agree.
     """
-    if not names or _rises(batch, names[0]):
+    # Many tables start with row numbers or times.
+    if not names or ((first := _cells(batch, names[0]))[1:] > first[:-1]).all():
         return None
-    rows, hashes = np.arange(len(batch)), np.zeros(len(batch), np.uint64)
+    rows, sets = np.arange(len(batch)), list[Ints]()
     start, stop = 0, 2
     while start < len(names):
         batch.load(names[start:stop])
-        for name in names[start:stop]:
-            values = batch.values(name)
-            # Adding zero makes -0 into 0.
-            cells = (values.codes if isinstance(values, Levels) else values)[rows] + 0.0
-            hashes = scramble(hashes ^ cells.view(np.uint64))
-        ordered = np.sort(hashes)
-        if not (repeats := ordered[1:] == ordered[:-1]).any():
+        cells = [_cells(batch, name)[rows if start else slice(None)] for name in names[start:stop]]
+        copies = Copies.find(np.array(sets + cells).T)
+        if len(copies.first) == len(rows):
             return None
-        alike = np.argsort(hashes)[np.append(repeats, False) | np.append(False, repeats)]
-        rows, hashes, start, stop = rows[alike], hashes[alike], stop, 3 * stop
-    twins = np.zeros(len(batch), np.intp)
-    twins[rows] = np.cumsum(np.append(True, hashes[1:] != hashes[:-1]))
-    return twins
+        repeats = copies.counts[copies.sets] > 1
+        rows, sets, start, stop = rows[repeats], [copies.sets[repeats]], stop, 3 * stop
+    duplicates = np.zeros(len(batch), np.intp)
+    duplicates[rows] = np.cumsum(copies.counts > 1)[sets[0]]
+    return duplicates
 
 
-def _rises(batch: Batch, name: str) -> bool:
-    """As the row numbers or times that many tables start with do."""
+def _cells(batch: Batch, name: str) -> NDArray[Any]:
     values = batch.values(name)
-    cells = values.codes if isinstance(values, Levels) else values
-    return bool((cells[1:] > cells[:-1]).all())
+    return values.codes if isinstance(values, Levels) else values

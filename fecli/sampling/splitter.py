@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Ints
 from fecli.data.batch import Batch
+from fecli.data.levels import MISSING, Levels
 from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError
 from fecli.options import Choice, flag, option
@@ -14,6 +15,8 @@ from fecli.options import Choice, flag, option
 TestSize = Annotated[float, option("The test part: a share, or a count of rows.", gt=0)]
 ValidSize = Annotated[float, option("A validation part: a share, or a count of rows.", ge=0)]
 FOLDS = option("The number of folds.", ge=2)
+
+SIDES = ["test", "train", "valid"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Fold:
         """The parts that have rows, by name."""
         parts = {"train": self.train, "valid": self.valid, "test": self.test}
         return {name: rows for name, rows in parts.items() if len(rows)}
+
+    def sides(self, rows: int) -> Levels:
+        """The `split` column of so many rows. One that is in no part has a missing value."""
+        codes = np.full(rows, MISSING, np.int32)
+        for name, part in self.parts().items():
+            codes[part] = SIDES.index(name)
+        return Levels(codes, SIDES)
 
 
 @dataclass(frozen=True)

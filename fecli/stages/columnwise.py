@@ -1,8 +1,8 @@
 """For the many methods that learn one rule for each column."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
@@ -10,11 +10,19 @@ from fecli.data.batch import Batch
 from fecli.data.change import Change
 from fecli.errors import quote
 from fecli.parallel import map_columns
-from fecli.stages.method import Fit, Learned
+from fecli.stages.method import Fit, Learned, Output
 
 
 class Rule(msgspec.Struct, frozen=True, dict=True, tag_field="rule"):
     """What was learned of one column. Rules that share a union need tags."""
+
+    sets_scale: ClassVar[bool] = False
+
+    def reads(self, name: str) -> list[str]:
+        return [name]
+
+    def writes(self, name: str) -> Iterable[str]:
+        return [name]
 
     def apply(self, batch: Batch, name: str) -> Change:
         raise NotImplementedError
@@ -32,7 +40,14 @@ class Columnwise(Learned, Generic[R], frozen=True):
     columns: dict[str, R]
 
     def reads(self) -> list[str]:
-        return list(self.columns)
+        return [source for name, rule in self.columns.items() for source in rule.reads(name)]
+
+    def writes(self) -> dict[str, Output]:
+        return {
+            output: Output(rule.reads(name), is_new=output != name, is_scaled=rule.sets_scale)
+            for name, rule in self.columns.items()
+            for output in rule.writes(name)
+        }
 
     def apply(self, batch: Batch) -> Change:
         present = [name for name in self.columns if name in batch]

@@ -1,20 +1,32 @@
 """A method learns plain values from columns, and those values apply to any batch of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import msgspec
 
 from fecli.data.batch import Batch
 from fecli.data.change import Change
 from fecli.data.roles import Context
+from fecli.data.schema import Kind
 from fecli.data.selectors import NUMBERS, Selection, choose_columns
-from fecli.io.columns import Kind
 from fecli.options import Choice, column_list
 
 Columns = Annotated[
     list[str], column_list("Names, globs, @number or @text. By default, all that fit.", "-c")
 ]
+
+Role = Literal["feature", "weight", "diagnostic"]
+
+
+class Output(NamedTuple):
+    """A column that a step computes."""
+
+    sources: Sequence[str]  # the step's input columns that it comes from
+    role: Role = "feature"
+    is_new: bool = True  # else it replaces the values of the column of its name
+    is_scaled: bool = False  # on a scale that the step chose, which a model should not overrule
 
 
 class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
@@ -28,6 +40,10 @@ class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
         """The columns that `apply` needs. Of these, only the target may be absent."""
         raise NotImplementedError
 
+    def writes(self) -> dict[str, Output]:
+        """The columns that `apply` adds or rewrites. Those in which it mends cells do not count."""
+        return {}
+
     def apply(self, batch: Batch) -> Change:
         raise NotImplementedError
 
@@ -37,10 +53,6 @@ class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
 
     def needs_all_rows(self) -> bool:
         """Whether a row's result depends on the rows around it, so that it cannot be streamed."""
-        return False
-
-    def draws_by_row(self) -> bool:
-        """Whether a row's result depends on its number in the file."""
         return False
 
 
@@ -68,7 +80,14 @@ class Fit:
 class Method(Choice, frozen=True):
     """Options only. What is learned goes into a `Fit`."""
 
+    stage: ClassVar[str]
     takes_sample: ClassVar[bool] = True  # False if replay cannot stand in for training
+    looks_back: ClassVar[bool] = False  # it makes features of earlier rows
+    looks_ahead: ClassVar[bool] = False  # it fills cells from later rows
+
+    @classmethod
+    def title(cls) -> str:
+        return f"{cls.stage} {cls.tag()}"
 
     def choose(self, batch: Batch, context: Context) -> Selection | None:
         """The columns to work on; None for a method that takes no `-c`."""
@@ -76,10 +95,6 @@ class Method(Choice, frozen=True):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         raise NotImplementedError
-
-    @classmethod
-    def stage(cls) -> str:
-        return cls.__module__.split(".")[2]
 
 
 class ColumnMethod(Method, frozen=True):

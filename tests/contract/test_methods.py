@@ -21,6 +21,7 @@ from fecli.io import streams
 from fecli.io.csv import file as csv_file
 from fecli.options import fields, flag
 from fecli.pipeline.recipe import Recipe, learned_types
+from fecli.stages.impute.random import Draws
 
 METHODS = [method for stage in stages.STAGES for method in stages.family(stage).methods]
 SHARED_KEYS = {"-t": "target"} | {flag(key): key for key in fields(RoleOptions, ReadOptions)}
@@ -32,7 +33,7 @@ class Example:
     def __init__(self, method):
         self.method = method
         self.file, *self.options = shlex.split(method.example)
-        self.command = [method.stage(), "-m", method.tag(), *self.options]
+        self.command = [method.stage, "-m", method.tag(), *self.options]
         with Path(self.file).open(newline="", encoding="utf-8") as file:
             self.names, *self.rows = csv.reader(file)
         self.target = self.options[self.options.index("-t") + 1] if "-t" in self.options else None
@@ -48,7 +49,7 @@ class Example:
         return [[c if name == self.target else change(name, c) for name, c in row] for row in pairs]
 
 
-@pytest.fixture(params=METHODS, ids=lambda method: f"{method.stage()}-{method.tag()}")
+@pytest.fixture(params=METHODS, ids=lambda method: f"{method.stage}-{method.tag()}")
 def example(request, fecli, samples):
     return Example(request.param)
 
@@ -105,7 +106,7 @@ def test_recipe_survives_json(fecli, example):
 def test_flags_yaml_and_python_agree(fecli, example):
     from_flags = fecli([*example.command, example.file, "--report", "report.json"])
     options = {key: value for key, value in from_flags.step["options"].items() if value is not None}
-    step = {example.method.stage(): {"method": example.method.tag(), **options}}
+    step = {example.method.stage: {"method": example.method.tag(), **options}}
     pairs = zip(example.options, example.options[1:], strict=False)
     shared = {SHARED_KEYS[word]: value for word, value in pairs if word in SHARED_KEYS}
     Path("p.yaml").write_text(yaml.safe_dump({"input": example.file, **shared, "steps": [step]}))
@@ -144,7 +145,7 @@ def test_replay_on_one_row_or_shuffled_rows_matches_the_whole(fecli, example):
     header, *whole = replay(fecli, example.table(example.rows)).rows
     assert len(whole) == len(example.rows)
     assert replay(fecli, example.table([])).rows == [header]
-    if not (learned.needs_all_rows() or learned.draws_by_row()):
+    if not (learned.needs_all_rows() or isinstance(learned, Draws)):
         for picks in ([7], random.Random(0).sample(range(len(whole)), 200)):
             got = replay(fecli, example.table([example.rows[pick] for pick in picks])).rows
             assert_same_rows(got, [header] + [whole[pick] for pick in picks])

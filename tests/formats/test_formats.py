@@ -23,7 +23,7 @@ CASES = {
 
 def test_every_method_has_a_stored_recipe():
     methods = [method for stage in stages.STAGES for method in stages.family(stage).methods]
-    absent = {f"{FORMAT}/{method.stage()}-{method.tag()}" for method in methods} - set(CASES)
+    absent = {f"{FORMAT}/{method.stage}-{method.tag()}" for method in methods} - set(CASES)
     assert not absent, "Run python tests/formats/make.py"
 
 

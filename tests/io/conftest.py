@@ -1,5 +1,7 @@
+import pyarrow as pa
 import pytest
 
+from fecli.data import arrow
 from fecli.io import streams, table
 from fecli.io.csv import file as csv_file
 
@@ -22,3 +24,16 @@ def any_size(request, monkeypatch):
         monkeypatch.setattr(csv_file, "block_bytes", lambda columns: 16)
     if request.param == "chunks read again":
         monkeypatch.setattr(table, "HOLD_BYTES", 0)
+
+
+@pytest.fixture(autouse=True)
+def valid_arrays(monkeypatch):
+    """Arrow promises nothing for an array that is not valid, so each that is built by hand is."""
+    build = arrow.from_bytes
+
+    def checked(data, offsets):
+        array = build(data, offsets)
+        array.view(pa.binary()).validate(full=True)
+        return array
+
+    monkeypatch.setattr(arrow, "from_bytes", checked)

@@ -44,13 +44,13 @@ def test_a_rare_class_is_halved_for_every_seed(fecli):
 @given(st.lists(st.integers(2, 40), min_size=1, max_size=8), st.integers(1, 5), st.integers(2, 6))
 def test_sizes_are_exact_and_classes_within_a_row(counts, tenths, folds):
     strata, random = np.repeat(np.arange(len(counts)), counts), np.random.default_rng(0)
-    strata, test = Strata(strata, None, []), len(strata) * tenths // 10
-    held = np.bincount(strata, strata.in_parts(np.array([len(strata) - test, test]), random))
+    units, test = Strata(strata, None, []), len(strata) * tenths // 10
+    held = np.bincount(strata, units.in_parts(np.array([len(strata) - test, test]), random))
     assert held.sum() == test
     assert (np.abs(held - np.array(counts) * test / len(strata)) <= 1).all()
     assert (held < counts).all()
     dealt = np.zeros((len(counts), folds))
-    np.add.at(dealt, (strata, strata.in_folds(folds, random)), 1)
+    np.add.at(dealt, (strata, units.in_folds(folds, random)), 1)
     assert np.ptp(dealt, axis=1).max() <= 1 >= np.ptp(dealt.sum(axis=0))
 
 

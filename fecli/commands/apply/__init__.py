@@ -7,11 +7,12 @@ from fecli.apply.chain import ReplayOptions
 from fecli.commands.apply.folder import Folder, FolderOptions
 from fecli.commands.apply.job import Job
 from fecli.commands.common.checks import CHECK_KEYS
-from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
-from fecli.commands.common.dask import DaskOptions
-from fecli.commands.common.outputs import IntoOption, OutputOptions, Outputs
-from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.commands.common.command import Command, Outcome, Request
+from fecli.commands.common.outputs import Outputs
+from fecli.config.options import ConfigOption, DaskOptions, IntoOption, OutputOptions
+from fecli.data.read_options import ReadOptions
 from fecli.errors import UsageError
+from fecli.io.write.options import WriteOptions
 from fecli.options import Options, option
 from fecli.pipeline.recipe import Recipe
 
@@ -43,7 +44,7 @@ def apply_recipes(request: Request) -> Outcome:
             return folder.fill(job, outputs)
         assert outputs.output is not None
         applied = job.run(request.inputs, outputs.output)
-        return outputs.finish(applied.describe(), applied.warnings)
+        return outputs.finish(applied.report())
 
 
 COMMAND = Command(

@@ -15,12 +15,13 @@ from typing import Annotated, Any
 
 from fecli.commands.apply.job import Applied, Job
 from fecli.commands.common.command import Outcome, Request
-from fecli.commands.common.dask import DaskOptions, shared_paths, task_map
-from fecli.commands.common.outputs import IntoOption, OutputOptions, Outputs
-from fecli.data.read_options import WriteOptions
+from fecli.commands.common.dask import shared_paths, task_map
+from fecli.commands.common.outputs import Outputs
+from fecli.config.options import DaskOptions, IntoOption, OutputOptions
 from fecli.errors import FecliError, UsageError
 from fecli.io.atomic import AtomicFiles
-from fecli.io.write.writer import TableWriter
+from fecli.io.write.options import WriteOptions
+from fecli.io.writer import TableWriter
 from fecli.options import Options, option
 from fecli.pipeline.report import Json
 from fecli.progress import track
@@ -74,8 +75,9 @@ class Folder:
                 else:
                     files.append(self._describe(path, result))
                     total = _add(total, path, result)
-            body = total.describe() | {"files": files, "failed": failed, "existing": self.existing}
-            outcome = outputs.finish(body, total.warnings)
+            report = total.report()
+            report.results |= {"files": files, "failed": failed, "existing": self.existing}
+            outcome = outputs.finish(report)
             errors = [each["error"] for each in failed]
             if must_wait and not outcome.exit_code:
                 errors += filter(None, (self._land(drafts, each["input"]) for each in files))

@@ -8,16 +8,16 @@ from fecli.apply.read_settings import inherit
 from fecli.commands.common.outputs import write_parts
 from fecli.data.batch import Batch
 from fecli.data.read_options import ReadOptions
-from fecli.data.schema import Schema
 from fecli.drift.monitor import Comparison, describe_drift
-from fecli.errors import DataError
+from fecli.errors import DataError, EncodingError
 from fecli.io.chunk import Chunk, Text
-from fecli.io.columns import ColumnReader, NotNumbers, formats_from_flags
+from fecli.io.columns import ColumnReader, formats_from_flags
+from fecli.io.infer.complaints import NotNumbers
 from fecli.io.table import Table
-from fecli.io.write.writer import Encoded, TableWriter
+from fecli.io.writer import Encoded, TableWriter
 from fecli.parallel import ordered_map
 from fecli.pipeline.recipe import Recipe
-from fecli.pipeline.report import Json
+from fecli.pipeline.report import Json, Report
 
 # Chunks of more columns are large, and their work is mostly Python's: threads only add memory.
 _WIDE = 1000
@@ -33,9 +33,9 @@ class Applied:
     drift: dict[str, Comparison]
     warnings: list[str]
 
-    def describe(self) -> Json:
-        drift = describe_drift(self.drift, self.steps)
-        return {"input": self.input, "output": self.output, "steps": self.steps, "drift": drift}
+    def report(self) -> Report:
+        results = {"drift": describe_drift(self.drift, self.steps)}
+        return Report(self.input, self.output, None, self.steps, results).warn(self.warnings)
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class Job:
     def run(self, paths: Sequence[str], writer: TableWriter) -> Applied:
         try:
             return self._run(paths, writer)
-        except DataError as error:
+        except EncodingError as error:
             learned = self.recipes[0].reading.encoding
-            if "--encoding" in str(error) and learned != self.reading.encoding:
+            if learned != self.reading.encoding:
                 raise DataError(f"{error} The training file was {learned}.") from None
             raise
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from fecli.data.read_options import ReadOptions, WriteOptions
-from fecli.data.roles import RoleOptions
+from fecli.config.options import PIPELINE_OPTIONS, SHARED, InputOption
 from fecli.errors import UsageError
 from fecli.options import (
     Choice,
@@ -15,29 +14,12 @@ from fecli.options import (
     Settings,
     build,
     fields,
-    option,
     refuse_unknown,
 )
 from fecli.pipeline.report import Json
 
 if TYPE_CHECKING:
     from fecli.config.document import Document
-
-
-class ConfigOption(Options, frozen=True):
-    """Configuration"""
-
-    config: Annotated[
-        str | None, option("YAML with options as keys, or a pipeline. Flags win.", metavar="FILE")
-    ] = None
-
-
-class InputOption(Options, frozen=True):
-    input: Annotated[list[str], option("The input files.", split=False, path=True)] = []
-
-
-# What a pipeline file shares with every command that it configures.
-SHARED = (InputOption, RoleOptions, ReadOptions, WriteOptions)
 
 
 @dataclass(frozen=True)
@@ -111,13 +93,11 @@ class Command:
     def _configured(self, document: "Document", flags: Settings) -> Settings:
         settings = dict(document.settings)
         if document.is_pipeline and not self.takes_pipeline:
-            from fecli.commands.run import COMMAND as RUN
-
-            refuse_unknown(settings, [*RUN.keys(), *document.SECTIONS])
+            refuse_unknown(settings, [*fields(*PIPELINE_OPTIONS, InputOption), *document.SECTIONS])
             shared = fields(*SHARED).keys() & self.keys()
             settings = {key: each for key, each in settings.items() if key in shared}
-            if part := document.part(self.name):
-                settings |= part.settings
+            if section := document.section(self.name):
+                settings |= section.settings
         refuse_unknown(settings, self.keys() + list(document.SECTIONS))
         if "report" in flags:
             settings.pop("no_report", None)

@@ -10,11 +10,11 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from fecli.commands.common.command import Request
+from fecli.config.options import DaskOptions
 from fecli.errors import DataError, UsageError, quote
-from fecli.options import Options, option
 from fecli.parallel import THREADS
 
 T = TypeVar("T")
@@ -23,15 +23,6 @@ R = TypeVar("R")
 _LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
-
-
-class DaskOptions(Options, frozen=True):
-    """Cluster"""
-
-    scheduler: Annotated[
-        str | None,
-        option("A Dask scheduler to spread the work over; local starts one.", metavar="ADDRESS"),
-    ] = None
 
 
 class TaskMap(Protocol):

@@ -3,39 +3,30 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any
 
 from fecli.commands.common.command import Request
+from fecli.config.options import SampleOption
 from fecli.data.batch import Batch
 from fecli.data.names import NameSet
 from fecli.data.read_options import ReadOptions
 from fecli.data.roles import Context, RoleOptions
 from fecli.errors import DataError, UsageError
-from fecli.io.columns import ColumnReader, formats_from_flags
+from fecli.io.columns import ColumnReader, ReadPlan, formats_from_flags
 from fecli.io.table import Table
-from fecli.options import Options, option
-from fecli.pipeline.fit import Training
-from fecli.pipeline.sampled import SampledTraining, draw_sample
+from fecli.pipeline.report import Report
 from fecli.stages.method import ColumnMethod, Method
 
 _KINDS = {"@number", "@text"}
 
 
-class SampleOption(Options, frozen=True):
-    """Learning"""
-
-    fit_sample: Annotated[
-        int | None,
-        option("Learn from a seeded sample of this many rows, and still write them all.", ge=1),
-    ] = None
-
-
 @dataclass(frozen=True)
 class Input:
     table: Table
+    reader: ColumnReader
     batch: Batch
     context: Context
     fit_sample: int | None
+    is_sampled: bool  # no feature is held whole, so values come from a sample or a chunk
 
     @classmethod
     def open(
@@ -48,7 +39,7 @@ class Input:
         """
         reading, roles = request.get(ReadOptions), request.get(RoleOptions)
         table = Table(request.inputs, reading)
-        cells = ColumnReader(table, reading, formats_from_flags(table.names, reading))
+        reader = ColumnReader(table, reading, formats_from_flags(table.names, reading))
         names = NameSet(table.names)
         excluded = set(_existing(names, roles.exclude))
         kinds = _KINDS if used is None else _KINDS.intersection(used)
@@ -60,37 +51,22 @@ class Input:
             if name in with_role or (name not in excluded and (kinds or name in named))
         ]
         size = request.get(SampleOption).fit_sample
-        if size is not None and streamed:
-            cells.decide([name for name in first_pass if name not in with_role])
-        elif "@text" in kinds:
-            cells.as_levels = set(first_pass)
-        cells.load_kinds(first_pass, None if "@number" in kinds else with_role | named)
-        batch = Batch.of(cells, table.names)
+        if is_sampled := size is not None and streamed:
+            reader.decide([name for name in first_pass if name not in with_role])
+        numbers = None if "@number" in kinds else with_role | named
+        categories = set(first_pass) if "@text" in kinds and not is_sampled else set()
+        reader.read(ReadPlan(first_pass, numbers, categories))
+        batch = Batch.of(reader, table.names)
         if not len(batch):
             raise DataError(f"{table.name} has a header but no rows. Check what wrote it.")
-        return cls(table, batch, Context.settle(batch, roles), size)
+        return cls(table, reader, batch, Context.settle(batch, roles), size, is_sampled)
 
-    def train(self, methods: Sequence[Method], rows: Batch) -> Training:
-        """Fit the steps on these rows of the batch, or on a sample of them."""
-        source, size = rows.source, min(self.fit_sample or len(rows), len(rows))
-        if size == len(rows) and source.holds_values:
-            return Training(methods, rows, self.context)
-        picks = draw_sample(len(rows), size, self.context)
-        sample = rows.take(picks)
-        ids = sample.row_ids
-        if not source.holds_values:
-            sample = Batch.of(source.sample(self.table.gather(ids)), rows.names)
-        return SampledTraining(methods, sample, self.context, ids, rows)
-
-    def describe(self) -> dict[str, Any]:
-        """The report's `input`."""
+    def report(self) -> Report:
+        """A report on this input. Ask for it last, as columns are parsed when they are needed."""
         described = self.table.describe()
-        if infinite := self.batch.source.infinities():
+        if infinite := self.reader.infinities():
             described["read_as"]["infinite"] = infinite
-        return described
-
-    def warnings(self) -> list[str]:
-        return self.table.warnings + self.batch.source.warnings
+        return Report(described).warn(self.table.warnings, self.reader.warnings)
 
     def leak_warnings(self) -> list[str]:
         """For a command that learns from all the rows that it is given."""

@@ -2,67 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO
 
 from fecli.commands.common.checks import Check
 from fecli.commands.common.command import Listing, Outcome, Request
+from fecli.config.options import IntoOption, OutputOptions, SaveOption
 from fecli.data.batch import Batch
-from fecli.data.read_options import WriteOptions
 from fecli.errors import UsageError
 from fecli.io.atomic import AtomicFiles, is_stream
 from fecli.io.chunk import Chunk
 from fecli.io.streams import CODECS
 from fecli.io.table import Table
-from fecli.io.write.writer import Encoded, TableWriter, rows_within
-from fecli.options import Options, option
+from fecli.io.write.options import WriteOptions
+from fecli.io.writer import Encoded, TableWriter, rows_within
 from fecli.parallel import ordered_map
 from fecli.pipeline.recipe import Recipe
-from fecli.pipeline.report import Json, encode_report, new_report
+from fecli.pipeline.report import Report, encode_report
 
 CHECK_FAILED = 3
-
-Required = Annotated[
-    list[str],
-    option("A check, such as 'rows>=1000', that stops the output.", metavar="EXPR", split=False),
-]
-Warned = Annotated[list[str], option("A check that only warns.", metavar="EXPR", split=False)]
-
-
-class OutputOptions(Options, frozen=True):
-    """Output"""
-
-    output: Annotated[
-        str | None,
-        option(
-            "The CSV; standard output by default. .tsv, .gz, .zst and .parquet go by extension.",
-            short="-o",
-            metavar="FILE",
-            path=True,
-        ),
-    ] = None
-    report: Annotated[
-        str | None,
-        option("The JSON report; x.report.json beside -o x.csv.", metavar="FILE", path=True),
-    ] = None
-    no_report: Annotated[bool, option("Write no report.")] = False
-    require: Required = []
-    warn: Warned = []
-
-
-class SaveOption(Options, frozen=True):
-    """Output"""
-
-    save: Annotated[
-        str | None, option("The recipe: all that was learned.", metavar="FILE", path=True)
-    ] = None
-
-
-class IntoOption(Options, frozen=True):
-    """Output"""
-
-    into: Annotated[str | None, option("A folder for the outputs.", metavar="DIR", path=True)] = (
-        None
-    )
+Finish = Callable[[Batch, Chunk], Batch]  # the last work on some rows, before they are written
 
 
 class Outputs:
@@ -152,8 +110,8 @@ class Outputs:
         else:
             self.output.write_rows(listing.names, listing.rows)
 
-    def finish(self, body: Json, warnings: list[str], recipe: Recipe | None = None) -> Outcome:
-        report = new_report(self._request.command, body, warnings)
+    def finish(self, told: Report, recipe: Recipe | None = None) -> Outcome:
+        report = told.as_json(self._request.command)
         failures = [text for check in self._required if (text := check.failure(report))]
         report["warnings"] += [text for check in self._warned if (text := check.failure(report))]
         if self._report is not None:
@@ -179,13 +137,15 @@ class Outputs:
 def write_parts(
     table: Table,
     parts: Sequence[tuple[TableWriter, Batch]],
-    finish: Callable[[Batch], Batch] | None = None,
+    finish: Finish | None = None,
 ) -> None:
     """Write batches of the table, each with its rows in order, in one last pass over its text."""
 
     def encode(chunk: Chunk) -> list[Encoded]:
         within = ((writer, rows_within(batch, chunk)) for writer, batch in parts)
-        return [writer.encode(finish(part) if finish else part, chunk) for writer, part in within]
+        return [
+            writer.encode(finish(part, chunk) if finish else part, chunk) for writer, part in within
+        ]
 
     for pieces in ordered_map(encode, table.stream()):
         for (writer, _), encoded in zip(parts, pieces, strict=True):

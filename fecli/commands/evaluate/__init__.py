@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from fecli.commands.common.command import Command, ConfigOption, Outcome, Request
-from fecli.commands.common.outputs import OutputOptions, SaveOption
+from fecli.commands.common.command import Command, Outcome, Request
+from fecli.commands.common.model_plan import MODEL_OPTIONS
 from fecli.commands.evaluate.clusters import ClusteringOptions, evaluate_clusters
-from fecli.commands.evaluate.evaluation import deliver
-from fecli.commands.evaluate.model import GROUPS, evaluate_model
+from fecli.commands.evaluate.model import evaluate_model
 from fecli.commands.evaluate.predictions import PredictionOptions, evaluate_predictions
-from fecli.data.read_options import ReadOptions, WriteOptions
+from fecli.commands.evaluate.scored import deliver
+from fecli.config.options import ConfigOption, OutputOptions, SaveOption
+from fecli.data.read_options import ReadOptions
 from fecli.data.roles import RoleOptions
 from fecli.errors import UsageError
+from fecli.io.write.options import WriteOptions
 from fecli.metrics.scoring import MetricOptions
 from fecli.numerics.distance import Distance
 from fecli.options import fields, flag
@@ -39,7 +41,9 @@ CLUSTERS = Mode(
     partial(deliver, evaluate_clusters),
 )
 MODEL = Mode(
-    ["model"], [*fields(*GROUPS, MetricOptions, SaveOption), *RESAMPLING.keys()], evaluate_model
+    ["model"],
+    [*fields(*MODEL_OPTIONS, MetricOptions, SaveOption), *RESAMPLING.keys()],
+    evaluate_model,
 )
 MODES = (PREDICTIONS, CLUSTERS, MODEL)
 
@@ -76,7 +80,7 @@ COMMAND = Command(
         PredictionOptions,
         ClusteringOptions,
         Distance,
-        *GROUPS,
+        *MODEL_OPTIONS,
         MetricOptions,
         RoleOptions,
         OutputOptions,

@@ -9,7 +9,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
-from fecli.commands.evaluate.evaluation import Evaluation
+from fecli.commands.evaluate.scored import Scored
 from fecli.data.batch import Batch
 from fecli.data.levels import MISSING, Levels
 from fecli.data.number_text import number_name
@@ -46,7 +46,7 @@ class ClusteringOptions(Options, frozen=True):
     ] = None
 
 
-def evaluate_clusters(request: Request) -> Evaluation:
+def evaluate_clusters(request: Request) -> Scored:
     asked, power = request.get(ClusteringOptions), request.get(Distance).power
     data = Input.open(request, [*asked.cluster, *asked.columns] if asked.columns else None)
     context = data.context
@@ -74,7 +74,7 @@ def evaluate_clusters(request: Request) -> Evaluation:
     rows = int(np.count_nonzero(counted))
     body = {"task": "clustering", "rows": rows, "left_out": len(data.batch) - rows}
     body |= describe_models(assessments) | findings | {"skipped": chosen.skipped}
-    return Evaluation(data, assessments, body, chosen.warnings + warnings)
+    return Scored(data, assessments, body, chosen.warnings + warnings)
 
 
 def _clusters(batch: Batch, name: str, noise: list[str]) -> Levels:

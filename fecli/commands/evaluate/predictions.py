@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
-from fecli.commands.evaluate.evaluation import Evaluation
 from fecli.commands.evaluate.predicted import PredictedColumns
+from fecli.commands.evaluate.scored import Scored
 from fecli.data.roles import RoleOptions
 from fecli.errors import UsageError
 from fecli.metrics.comparison import describe_models
@@ -42,7 +42,7 @@ class PredictionOptions(Options, frozen=True):
     ] = []
 
 
-def evaluate_predictions(request: Request) -> Evaluation:
+def evaluate_predictions(request: Request) -> Scored:
     asked, options = request.get(PredictionOptions), request.get(MetricOptions)
     roles = request.get(RoleOptions)
     if roles.target is None:
@@ -71,7 +71,7 @@ def evaluate_predictions(request: Request) -> Evaluation:
     body = describe_target(columns.target)
     body |= {"rows": len(batch), "left_out": len(data.batch) - len(batch)}
     body |= describe_models(assessments, trials)
-    return Evaluation(data, assessments, body, columns.warnings)
+    return Scored(data, assessments, body, columns.warnings)
 
 
 def _own(options: MetricOptions, prediction: ModelOutput) -> MetricOptions:

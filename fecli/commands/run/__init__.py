@@ -1,13 +1,11 @@
 """`fecli run`: a YAML pipeline in one process, which reads once and writes once."""
 
 from fecli.commands.common.command import Command, Outcome, Request
-from fecli.commands.common.dask import DaskOptions
-from fecli.commands.common.inputs import Input, SampleOption, columns_used
-from fecli.commands.common.outputs import IntoOption, OutputOptions, Outputs, SaveOption
+from fecli.commands.common.inputs import Input, columns_used
+from fecli.commands.common.outputs import Outputs
 from fecli.commands.run.execution import Execution
 from fecli.commands.run.plan import RunPlan
-from fecli.data.read_options import ReadOptions, WriteOptions
-from fecli.data.roles import RoleOptions
+from fecli.config.options import PIPELINE_OPTIONS
 
 
 def run_pipeline(request: Request) -> Outcome:
@@ -26,16 +24,7 @@ def run_pipeline(request: Request) -> Outcome:
 COMMAND = Command(
     "run",
     run_pipeline,
-    (
-        RoleOptions,
-        SampleOption,
-        OutputOptions,
-        IntoOption,
-        SaveOption,
-        WriteOptions,
-        ReadOptions,
-        DaskOptions,
-    ),
+    PIPELINE_OPTIONS,
     example="fecli run pipeline.yaml --into build/",
     details=(
         "With split, the steps learn from the training rows alone, and test rows are never "

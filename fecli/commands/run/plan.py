@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 from fecli.commands.common.checks import CHECK_KEYS
 from fecli.commands.common.command import Request
-from fecli.commands.evaluate.model import GROUPS
-from fecli.commands.evaluate.model_plan import ModelPlan
+from fecli.commands.common.model_plan import MODEL_OPTIONS, ModelPlan
 from fecli.data.roles import RoleOptions
 from fecli.errors import UsageError
 from fecli.metrics.scoring import MetricOptions
@@ -27,17 +26,17 @@ class RunPlan:
         document = request.document
         assert document is not None
         methods, splitter, model = document.methods(), None, None
-        if part := document.part("split"):
-            with document.reading(part, METHODS.keys()) as settings:
+        if section := document.section("split"):
+            with document.reading(section, METHODS.keys()) as settings:
                 splitter = _one_split(settings, bool(request.get(RoleOptions).time))
-        if part := document.part("evaluate"):
-            if "model" not in part.settings:
+        if section := document.section("evaluate"):
+            if "model" not in section.settings:
                 raise UsageError(
                     f"{document.path}: evaluate needs a model here, as in model: logistic. To "
                     f"score columns instead, use fecli evaluate --config {document.path}."
                 )
-            known = [*RESAMPLING.keys(), *fields(*GROUPS, MetricOptions), *CHECK_KEYS]
-            with document.reading(part, known) as settings:
+            known = [*RESAMPLING.keys(), *fields(*MODEL_OPTIONS, MetricOptions), *CHECK_KEYS]
+            with document.reading(section, known) as settings:
                 joined = replace(request, settings={**settings, **request.settings})
                 model = ModelPlan(joined, methods)
             request = _with_checks(request, settings)

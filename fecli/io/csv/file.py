@@ -13,7 +13,6 @@ import pyarrow.csv
 from fecli.data import arrow
 from fecli.data.arrow import Texts
 from fecli.data.read_options import ReadOptions
-from fecli.data.schema import Schema
 from fecli.io.chunk import Chunk
 from fecli.io.csv.bad_lines import LineFilter
 from fecli.io.csv.blocks import (

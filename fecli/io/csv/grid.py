@@ -9,11 +9,12 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from fecli.arrays import Ints
 from fecli.data import arrow
 from fecli.data.arrow import Texts
-from fecli.io.infer.decimals import Bytes, CellSpans, padded
+from fecli.io.chunk import Bytes, CellSpans, RawCells, padded
 
 
 class Separators(NamedTuple):
@@ -49,7 +50,7 @@ class Separators(NamedTuple):
         return self.heads[rows] + self.offsets[separator, rows]
 
 
-class Grid(Mapping[str, Texts]):
+class Grid(RawCells):
     def __init__(
         self, data: Any, sep: str, positions: Mapping[str, int], separators: Separators
     ) -> None:
@@ -78,7 +79,6 @@ class Grid(Mapping[str, Texts]):
         return len(starts) > 0
 
     def with_points(self, names: Container[str]) -> "Grid | None":
-        """The grid with points for those columns' commas, unless another column has a comma."""
         if self.sep in ",.":
             return None
         others = sorted(at for name, at in self.positions.items() if name not in names)
@@ -96,7 +96,7 @@ class Grid(Mapping[str, Texts]):
             return None
         return Grid(arrow.swapped(self._data, self.sep, sep), sep, self.positions, self._separators)
 
-    def slots(self, names: Sequence[str], rows: int) -> CellSpans:
+    def cell_spans(self, names: Sequence[str], rows: int) -> CellSpans:
         if self._padded is None:
             self._padded = padded(self._data)
         heads, offsets = self._separators.heads[:rows], self._separators.offsets[:, :rows]
@@ -110,29 +110,28 @@ class Grid(Mapping[str, Texts]):
         """For each of the rows, its cells at the positions from `first` to `last`, as they stand.
 
         An edit is a position, some of those rows by their rank, and the new text of their cells.
+        The rows rise, and do not repeat.
         """
         starts, ends = self._separators.at(first, rows) + 1, self._separators.at(last + 1, rows)
         if not edits:
             return arrow.stretches(self._data, starts, ends)
-        # Each row is a chain of stretches, and each edit adds two: its text, and what follows.
+        # Each edit cuts one more stretch from its row, and its own text goes in between.
         counts = np.ones(len(starts), np.int32)
         for _, ranks, _ in edits:
-            counts[ranks] += 2
+            counts[ranks] += 1
         heads = np.append(0, np.cumsum(counts))
-        links = heads[:-1].copy()
+        cuts = heads[:-1].copy()
         lows, highs = np.empty((2, heads[-1]), np.int32)
-        lows[links], highs[heads[1:] - 1] = starts, ends
-        data = bytearray(self._data)
-        for at, ranks, texts in edits:
-            spelled, offsets = arrow.to_bytes(texts)
-            link, own = links[ranks], ranks if isinstance(rows, slice) else rows[ranks]
-            lows[link + 1] = offsets[:-1] + len(data)
-            highs[link + 1] = lows[link + 1] + arrow.lengths(texts)
-            highs[link], lows[link + 2] = (
-                self._separators.at(at, own) + 1,
-                self._separators.at(at + 1, own),
-            )
-            links[ranks] += 2
-            data += spelled.data
-        joined, offsets = arrow.to_bytes(arrow.stretches(data, lows, highs))
-        return arrow.from_bytes(joined, offsets[heads])
+        lows[cuts], highs[heads[1:] - 1] = starts, ends
+        order = np.empty(2 * heads[-1] - len(starts), np.int32)
+        links = np.append(0, np.cumsum(2 * counts - 1))  # each row's start in `order`
+        order[links[:-1]], taken = cuts, heads[-1]
+        for at, ranks, _ in edits:
+            cut, own = cuts[ranks], ranks if isinstance(rows, slice) else rows[ranks]
+            highs[cut] = self._separators.at(at, own) + 1
+            lows[cut + 1] = self._separators.at(at + 1, own)
+            order[2 * cut - ranks + 1] = np.arange(taken, taken := taken + len(ranks))
+            order[2 * cut - ranks + 2] = cuts[ranks] = cut + 1
+        pieces = [arrow.stretches(self._data, lows, highs), *(texts for *_, texts in edits)]
+        joined, offsets = arrow.to_bytes(arrow.pick(pa.concat_arrays(pieces), order))
+        return arrow.from_bytes(joined, offsets[links])

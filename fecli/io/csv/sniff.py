@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from fecli.data.names import NameSet, tidy_names
+from fecli.data.names import NameSet, refuse_width, tidy_names
 from fecli.data.read_options import ReadOptions
-from fecli.data.schema import Schema
 from fecli.errors import DataError, quote
 from fecli.io.csv.blocks import open_quote
 from fecli.io.csv.non_data_rows import (
@@ -21,7 +20,6 @@ from fecli.io.csv.records import Record, is_number, number_columns, records
 from fecli.io.infer.missing_values import gap_texts, given_markers
 from fecli.io.infer.numbers import NEARLY_ALL
 
-MAX_COLUMNS = 100_000
 SAMPLE_LINES = 100
 _SEPARATORS = "\t;,|"  # on a tie, the one least likely to be part of a text
 _ANY_SEPARATOR = re.compile(f"[{_SEPARATORS}]")
@@ -39,11 +37,6 @@ class Layout:
     sample: list[Record]  # the first rows of data
     has_numbers: bool
     warnings: list[str]
-
-
-def refuse_width(columns: int, name: str) -> None:
-    if columns > MAX_COLUMNS:
-        raise DataError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
 def find_layout(head: str, name: str, options: ReadOptions, schema: Schema) -> Layout:

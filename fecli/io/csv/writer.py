@@ -16,11 +16,11 @@ from fecli.data.arrow import Texts
 from fecli.data.batch import Batch, Column
 from fecli.data.levels import Levels
 from fecli.data.number_text import format_rows
-from fecli.data.read_options import WriteOptions
 from fecli.io.chunk import Chunk
 from fecli.io.csv.grid import Grid
 from fecli.io.streams import CODECS
-from fecli.io.write.splicing import rows_in_chunk, spell, spell_cells, splice
+from fecli.io.write.options import WriteOptions
+from fecli.io.write.splicing import is_untouched, rows_in_chunk, spell, spell_cells, splice
 
 _QUOTE, _NOTHING = arrow.text('"'), arrow.text("")
 
@@ -78,12 +78,13 @@ class CsvOutput:
         rows, precision = rows_in_chunk(batch, chunk), self._options.precision
         grid = chunk.cells.with_sep(self._sep) if isinstance(chunk.cells, Grid) else None
         positions = {} if grid is None else grid.positions
+        repeats = rows is not None and bool((rows[1:] == rows[:-1]).any())
         may_need_quotes = chunk.may_need_quotes or self._sep != ","
 
         def run_of(numbered: tuple[int, Column]) -> int | str | None:
             index, column = numbered
-            if column.origin is not None and column.origin in positions:
-                return positions[column.origin] - index  # the same for neighbours in the grid
+            if column.origin in positions and (not repeats or is_untouched(column)):
+                return positions[column.origin or ""] - index  # the same for neighbours in the grid
             if column.origin is None and isinstance(column.values, np.ndarray):
                 return "float" if column.values.dtype.kind == "f" else "whole"
             return None
@@ -93,7 +94,8 @@ class CsvOutput:
             if isinstance(kind, str):
                 yield format_rows([np.asarray(each.values) for each in run], precision, self._sep)
             elif kind is not None and grid is not None:
-                yield self._span(run, grid, rows)
+                span = self._span(run, grid, None if repeats else rows)
+                yield arrow.pick(span, rows) if repeats and rows is not None else span
             else:
                 for column in run:
                     cells = splice(column, chunk, rows, precision)

@@ -15,8 +15,7 @@ from fecli.data.arrow import Texts
 from fecli.data.read_options import ReadOptions
 from fecli.data.schema import ColumnFormat
 from fecli.errors import listing
-from fecli.io.chunk import UNSETTLED, Chunk
-from fecli.io.csv.grid import Grid
+from fecli.io.chunk import UNSETTLED, Chunk, RawCells
 from fecli.io.infer.numbers import NEARLY_ALL, SPACES, number_pattern, parse_numbers
 from fecli.parallel import ordered_map
 
@@ -65,7 +64,7 @@ class FileMarks:
         if not self.rewritten:
             return cells
         is_clean = all(notation.is_clean for notation in self.rewritten.values())
-        if is_clean and isinstance(cells, Grid) and (grid := cells.with_points(self.rewritten)):
+        if is_clean and isinstance(cells, RawCells) and (grid := cells.with_points(self.rewritten)):
             return grid
         return {
             name: self.rewritten[name].standard(each) if name in self.rewritten else each

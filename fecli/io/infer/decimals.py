@@ -4,33 +4,16 @@ A few operations on whole arrays take half the time of casting cell by cell. The
 the same: the digits and a power of ten are exact floats, and their quotient is rounded once.
 """
 
-from typing import Any, NamedTuple, TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Ints, Mask
-
-Bytes: TypeAlias = NDArray[np.uint8]
+from fecli.arrays import Floats, Mask
+from fecli.io.chunk import CellSpans
 
 _ZEROS = int.from_bytes(b"0" * 8)
 _POINT, _MINUS = ord(".") ^ ord("0"), ord("-") ^ ord("0")
 # By the bytes before the point, which are 8 if there is none; then for negatives; then for gaps.
 _POWERS = 10.0 ** np.arange(8, -1, -1)
 _DIVISORS = np.concatenate([_POWERS, -_POWERS, np.full(18, np.nan)])
-
-
-class CellSpans(NamedTuple):
-    """Cells as they lie in some bytes."""
-
-    data: Bytes  # `padded`
-    starts: Ints
-    lengths: Ints
-
-
-def padded(data: Any) -> Bytes:
-    """The bytes, with room for a whole word at the last cell."""
-    return np.append(np.frombuffer(data, np.uint8), np.zeros(8, np.uint8))
 
 
 class Decimals:

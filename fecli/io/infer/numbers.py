@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from fecli.arrays import Floats, Mask
 from fecli.data import arrow
 from fecli.data.arrow import Texts
-from fecli.io.chunk import Chunk
-from fecli.io.infer.decimals import CellSpans, Decimals
+from fecli.io.chunk import CellSpans, Chunk
+from fecli.io.infer.decimals import Decimals
 
 NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
 SPACES = " \xa0\u202f\u2009"
@@ -63,7 +63,7 @@ def _parse_together(
     chunk: Chunk, names: Sequence[str], markers: Texts, keep: Container[str] | None
 ) -> dict[str, Parsed]:
     """The columns that turn out to hold only numbers and gaps, read several at a time."""
-    head = chunk.slots(names, _GLANCE)
+    head = chunk.cell_spans(names, _GLANCE)
     if chunk.rows < _FEW_ROWS:  # the calls for each column would cost more than any work
         is_likely = (head.data[head.starts] <= ord("9")) | (head.lengths == 0)
     else:
@@ -73,19 +73,20 @@ def _parse_together(
     step = max(_CELLS_AT_ONCE // chunk.rows, 1)
     for group in (likely[at : at + step] for at in range(0, len(likely), step)):
         is_kept = keep is None or any(name in keep for name in group)
-        read = _parse_group(chunk.slots(group, chunk.rows), markers, is_kept)
+        read = _parse_group(chunk.cell_spans(group, chunk.rows), markers, is_kept)
         found |= {group[at]: parsed for at, parsed in read}
     return found
 
 
-def _parse_group(slots: CellSpans, markers: Texts, is_kept: bool) -> Iterator[tuple[int, Parsed]]:
-    cells = Decimals(slots)
+def _parse_group(spans: CellSpans, markers: Texts, is_kept: bool) -> Iterator[tuple[int, Parsed]]:
+    cells = Decimals(spans)
     gaps, values = cells.is_empty, cells.take_values() if is_kept else None
     is_clean = np.asarray(cells.is_plain.all(axis=1))
     if not is_clean.all():
         odd = np.flatnonzero(~cells.is_plain)
-        starts, lengths = slots.starts.take(odd), slots.lengths.take(odd)
-        rest = parse_numbers(arrow.stretches(slots.data, starts, starts + lengths), markers)
+        odd = odd[spans.starts.take(odd).argsort(kind="stable")]
+        starts, lengths = spans.starts.take(odd), spans.lengths.take(odd)
+        rest = parse_numbers(arrow.stretches(spans.data, starts, starts + lengths), markers)
         is_clean |= not (rest.words or rest.infinite or rest.has_code)
         numbers = np.nan if rest.values is None else rest.values
         gaps.put(odd, np.isnan(numbers))

@@ -16,12 +16,12 @@ from fecli.data.arrow import Texts
 from fecli.data.batch import Batch, Column
 from fecli.data.levels import Levels
 from fecli.data.number_text import rounded
-from fecli.data.read_options import WriteOptions
 from fecli.io.atomic import discard
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import Markers
 from fecli.io.infer.numbers import parse_numbers, without_markers
 from fecli.io.parquet import as_text
+from fecli.io.write.options import WriteOptions
 from fecli.io.write.splicing import is_untouched, rows_in_chunk, spell_cells, splice
 
 _WHOLE, _FLOAT, _TEXT = pa.int64(), pa.float64(), pa.string()
@@ -46,7 +46,7 @@ class ParquetOutput:
         self._types: list[list[pa.DataType]] = []
 
     def encode(self, batch: Batch, chunk: Chunk) -> list[Piece]:
-        self._markers = batch.source.markers.among_numbers
+        self._markers = Markers(batch.source.options.keep_text).among_numbers
         rows = rows_in_chunk(batch, chunk)
         return [self._piece(column, batch, chunk, rows) for column in batch.columns.values()]
 

@@ -1,44 +1,13 @@
-"""Fitted models as plain arrays, which a recipe can hold and NumPy alone can run."""
+"""Decision trees and forests."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.models.linear import Linear, softmax
 from fecli.models.packed import Matrix, Packed
-from fecli.numerics.products import steady_product
-
-
-class Fitted(Protocol):
-    def outputs(self, x: Matrix) -> Floats:
-        """One column of amounts or of cluster numbers, or a score for each class."""
-
-    def importances(self) -> Floats | None:
-        """How much each column of the matrix counts, if the model tells."""
-
-
-class LinearModel(msgspec.Struct, frozen=True):
-    linear: Linear
-    is_logit: bool = False  # whether the margins are log odds, which give probabilities
-
-    def outputs(self, x: Matrix) -> Floats:
-        return self.linear.probabilities(x) if self.is_logit else self.linear.outputs(x)
-
-    def importances(self) -> Floats:
-        sizes: Floats = np.linalg.norm(self.linear.coefficients, axis=1)
-        return sizes
-
-
-class StoredLinear(LinearModel, frozen=True, tag="formula"):
-    """Slower, but the same to the last digit in whatever batch a row comes."""
-
-    def outputs(self, x: Matrix) -> Floats:
-        margins = steady_product(Packed.of(x).dense(), self.linear.coefficients)
-        margins += self.linear.intercepts
-        return softmax(margins) if self.is_logit else margins
 
 
 class DecisionTree(msgspec.Struct, frozen=True):

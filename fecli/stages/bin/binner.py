@@ -49,6 +49,8 @@ class Cuts:
 
 
 class Binner(ColumnMethod, frozen=True):
+    stage = "bin"
+
     labels: Annotated[
         Literal["index", "interval", "woe"],
         option("Write each bin as its number from 0, its interval or its weight of evidence."),

@@ -10,7 +10,7 @@ from fecli.arrays import Floats, Ints
 from fecli.data.batch import Batch
 from fecli.data.roles import Context
 from fecli.data.target import Target, Task
-from fecli.errors import DataError, UsageError, quote
+from fecli.errors import DataError, quote
 from fecli.sampling.folds import Fold, inner_folds
 from fecli.stages.method import Method
 
@@ -23,19 +23,11 @@ def feature_target(
     binary: bool = False,
 ) -> Target:
     """The target that the method recodes the columns by."""
-    target = context.need_target(f"{method.stage()} {method.tag()}", task, binary)
-    refuse_target("--columns", columns, context)
+    target = context.need_target(method.title(), task, binary)
+    context.refuse_target("--columns", columns)
     if target.task == "classification" and not target.classes:
         raise DataError(f"the target {quote(target.name)} is empty. Name a column of labels.")
     return target
-
-
-def refuse_target(flag: str, columns: Sequence[str], context: Context) -> None:
-    if context.target and context.target.name in columns:
-        raise UsageError(
-            f"{flag}: {quote(context.target.name)} is the target, so a row's own label would leak "
-            "into the result. Leave it out."
-        )
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ class OutOfFold:
 
     @classmethod
     def of(cls, method: Method, batch: Batch, context: Context, count: int) -> "OutOfFold":
-        keys = method.stage(), method.tag()
+        keys = method.stage, method.tag()
         folds = inner_folds(batch, context, count, *keys)
         is_left = np.ones(len(batch), bool)
         for fold in folds:

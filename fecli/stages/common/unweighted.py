@@ -9,6 +9,6 @@ def weight_warnings(method: Method, context: Context) -> list[str]:
     if context.weight is None:
         return []
     return [
-        f"{method.stage()} {method.tag()} cannot weigh rows, so it counts them all alike, whatever "
+        f"{method.title()} cannot weigh rows, so it counts them all alike, whatever "
         f"their {quote(context.weight)}. If that is what you want, --exclude the column instead."
     ]

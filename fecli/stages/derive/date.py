@@ -1,6 +1,6 @@
 """The calendar parts of dates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -47,6 +47,12 @@ class Calendar(Rule, frozen=True):
     clock: Clock
     outputs: dict[Part, str]
 
+    def reads(self, name: str) -> list[str]:
+        return self.clock.columns
+
+    def writes(self, name: str) -> Iterable[str]:
+        return self.outputs.values()
+
     def apply(self, batch: Batch, name: str) -> Change:
         if self.clock.format == NUMBER:
             _require_unix_seconds(batch, name)
@@ -62,8 +68,7 @@ class Calendar(Rule, frozen=True):
 
 
 class Calendars(Columnwise[Calendar], frozen=True, tag="calendars"):
-    def reads(self) -> list[str]:
-        return [name for rule in self.columns.values() for name in rule.clock.columns]
+    pass
 
 
 class Date(ColumnMethod, frozen=True, tag="date"):
@@ -73,6 +78,7 @@ class Date(ColumnMethod, frozen=True, tag="date"):
     converted to UTC. A column of numbers is read as days like 20240131, or Unix seconds.
     """
 
+    stage = "derive"
     kinds = TEXT
     named_kinds = FEATURES
     example = "houses.csv -t price -c sold --parts year,month,weekday"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 from typing import Annotated
 
 import msgspec
@@ -14,10 +15,9 @@ from fecli.data.names import NameSet
 from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError, quote
 from fecli.options import option
-from fecli.stages.common.out_of_fold import refuse_target
 from fecli.stages.derive.operations import FormulaError, Operation, Value
 from fecli.stages.derive.parser import ColumnName, Instruction, parse, unquoted
-from fecli.stages.method import Fit, Learned, Method
+from fecli.stages.method import Fit, Learned, Method, Output
 
 
 class Assignment(msgspec.Struct, frozen=True, dict=True):
@@ -81,6 +81,13 @@ class Assignments(Learned, frozen=True, tag="formulas"):
         names = (name for each in self.assignments for name in each.columns.values())
         return [name for name in dict.fromkeys(names) if name not in made]
 
+    def writes(self) -> dict[str, Output]:
+        outputs: dict[str, Output] = {}
+        for each in self.assignments:
+            read = (outputs[n].sources if n in outputs else [n] for n in each.columns.values())
+            outputs[each.output] = Output(list(dict.fromkeys(chain.from_iterable(read))))
+        return outputs
+
     def apply(self, batch: Batch) -> Change:
         changes = []
         for assignment in self.assignments:
@@ -100,6 +107,7 @@ class Formula(Method, frozen=True, tag="formula"):
     which is counted. It cannot read the target.
     """
 
+    stage = "derive"
     example = "flows.csv -t attack --set 'rate = bytes_in / (duration + 1)'"
 
     set: Annotated[dict[str, str], option("A column to add.", metavar="NAME=FORMULA", split=False)]
@@ -120,7 +128,7 @@ class Formula(Method, frozen=True, tag="formula"):
         for typed, formula in self.set.items():
             names, flag = NameSet(known), f"--set {quote(typed)}"
             used = {each: names.find(each, flag) for each in _references(parse(formula))}
-            refuse_target(flag, list(used.values()), context)
+            context.refuse_target(flag, list(used.values()))
             wanted = unquoted(typed) if typed[0] == typed[-1] == "`" else typed
             if (output := names.claim(wanted)) != wanted:
                 warnings.append(f"{quote(wanted)} is taken, so the new column is {quote(output)}.")

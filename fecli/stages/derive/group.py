@@ -25,7 +25,7 @@ from fecli.stages.derive.summaries import (
     by_suffix,
     groups_of,
 )
-from fecli.stages.method import Fit, Learned
+from fecli.stages.method import Fit, Learned, Output
 
 
 class _Grouped:
@@ -81,6 +81,9 @@ class GroupTable(Learned, frozen=True, tag="group-table"):
 
     def reads(self) -> list[str]:
         return self.by
+
+    def writes(self) -> dict[str, Output]:
+        return dict.fromkeys(self.outputs, Output(self.by))
 
     def apply(self, batch: Batch) -> Change:
         codes = self.groups.codes(groups_of(batch, self.by))

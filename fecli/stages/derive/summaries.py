@@ -14,7 +14,6 @@ from fecli.data.selectors import FEATURES, NUMBERS, Selection, choose_columns
 from fecli.data.target import Target
 from fecli.errors import DataError, quote
 from fecli.options import column_list
-from fecli.stages.common.out_of_fold import refuse_target
 from fecli.stages.method import Columns, Method
 
 Stat = Literal["count", "distinct", "sum", "mean", "std", "min", "max"]
@@ -32,6 +31,8 @@ class Summary(msgspec.Struct, frozen=True, tag="summary"):
 
 
 class Summarizer(Method, frozen=True):
+    stage = "derive"
+
     columns: Columns = []
     by: Annotated[list[str], column_list("The columns whose values make a group.")] = []
 
@@ -43,7 +44,7 @@ class Summarizer(Method, frozen=True):
 
     def keys(self, batch: Batch, context: Context) -> list[str]:
         keys = list(batch.name_set().expand(self.by, "--by", batch.of_kind))
-        refuse_target("--by", keys, context)
+        context.refuse_target("--by", keys)
         batch.load(keys)
         return keys
 

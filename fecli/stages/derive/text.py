@@ -1,5 +1,6 @@
 """Figures that describe the characters of text."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, get_args
 
 import msgspec
@@ -44,6 +45,9 @@ def _measure(texts: list[str]) -> Floats:
 class Measures(Rule, frozen=True):
     outputs: dict[Part, str]
 
+    def writes(self, name: str) -> Iterable[str]:
+        return self.outputs.values()
+
     def apply(self, batch: Batch, name: str) -> Change:
         levels = batch.levels(name)
         blocks = (levels.names[at : at + _TEXTS] for at in range(0, len(levels.names), _TEXTS))
@@ -66,6 +70,7 @@ class Text(ColumnMethod, frozen=True, tag="text"):
     what spaces part. All-distinct text, such as domain names, is taken when -c names it.
     """
 
+    stage = "derive"
     kinds = TEXT
     example = "houses.csv -t price -c notes"
 

@@ -18,7 +18,7 @@ from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.derive.row_order import RowOrder
 from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
-from fecli.stages.method import Fit, Learned
+from fecli.stages.method import Fit, Learned, Output
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _SPREADSHEET_DAYS = 32_874, 54_789  # 1990 to 2050
@@ -46,6 +46,13 @@ class History(Learned, frozen=True, tag="history"):
 
     def needs_all_rows(self) -> bool:
         return True
+
+    def writes(self) -> dict[str, Output]:
+        times = self.clock.columns if self.clock else []
+        return {
+            name: Output([each.column] if each.column else self.by or times)
+            for name, each in self.outputs.items()
+        }
 
     def apply(self, batch: Batch) -> Change:
         if self.target and self.target.name in self.reads() and self.target.name not in batch:
@@ -82,6 +89,7 @@ class Window(Summarizer, frozen=True, tag="window"):
     Shuffled splits and folds warn of the leak.
     """
 
+    looks_back = True
     example = "flows.csv -t attack --by source --time time --window 60s"
 
     lags: Annotated[list[int], option("Add the value so many rows before.", ge=1)] = []

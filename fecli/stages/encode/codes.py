@@ -1,6 +1,7 @@
 """Encodings that give each level a number."""
 
 import unicodedata
+from collections.abc import Iterable
 from typing import Annotated
 
 import numpy as np
@@ -49,6 +50,9 @@ class Lookup(Rule, frozen=True, tag="lookup"):
     slots: Slots
     outputs: list[str]
     table: Floats  # a line for each output; a column for each slot, then one for unseen levels
+
+    def writes(self, name: str) -> Iterable[str]:
+        return self.outputs
 
     def apply(self, batch: Batch, name: str) -> Change:
         codes, unseen = self.slots.find(batch, name)

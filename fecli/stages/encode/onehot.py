@@ -1,6 +1,7 @@
 """Encodings into columns of 0 and 1."""
 
 import zlib
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -22,6 +23,11 @@ class Flags(Rule, frozen=True, tag="flags"):
     slots: Slots
     outputs: list[str]  # for the last slots; with none, the second slot's flag takes the name
 
+    sets_scale = True
+
+    def writes(self, name: str) -> Iterable[str]:
+        return self.outputs or [name]
+
     def apply(self, batch: Batch, name: str) -> Change:
         codes, unseen = self.slots.find(batch, name)
         outputs = self.outputs or [name]
@@ -35,6 +41,11 @@ class Flags(Rule, frozen=True, tag="flags"):
 
 class Buckets(Rule, frozen=True, tag="buckets"):
     outputs: list[str]
+
+    sets_scale = True
+
+    def writes(self, name: str) -> Iterable[str]:
+        return self.outputs
 
     def apply(self, batch: Batch, name: str) -> Change:
         levels = batch.levels(name)

@@ -58,6 +58,7 @@ class Slots(msgspec.Struct, frozen=True):
 
 
 class Encoder(ColumnMethod, frozen=True):
+    stage = "encode"
     kinds = TEXT
     named_kinds = FEATURES
 

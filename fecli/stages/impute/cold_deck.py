@@ -10,9 +10,10 @@ from fecli.data.change import Values
 from fecli.data.levels import Levels, Vocabulary
 from fecli.data.names import NameSet
 from fecli.data.roles import Context
+from fecli.data.schema import ColumnFormat
 from fecli.data.selectors import ANY
 from fecli.errors import DataError, UsageError, quote, suggestion
-from fecli.io.columns import ColumnFormat, ColumnReader
+from fecli.io.columns import ColumnReader
 from fecli.io.table import Table
 from fecli.options import column_list, option
 from fecli.stages.impute.donors import Stored

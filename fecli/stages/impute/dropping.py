@@ -15,7 +15,7 @@ from fecli.models.logistic import fit_logistic
 from fecli.options import option
 from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.impute.filling import By, describe_gaps, incomplete
-from fecli.stages.method import ColumnMethod, Fit, Learned
+from fecli.stages.method import ColumnMethod, Fit, Learned, Output
 
 
 class CompleteRows(Learned, frozen=True, tag="complete-rows"):
@@ -24,6 +24,9 @@ class CompleteRows(Learned, frozen=True, tag="complete-rows"):
 
     def reads(self) -> list[str]:
         return self.columns
+
+    def writes(self) -> dict[str, Output]:
+        return {self.weight: Output(self.columns, "weight")} if self.weight else {}
 
     def apply(self, batch: Batch) -> Change:
         added = {self.weight: np.ones(len(batch), np.int8)} if self.weight else {}
@@ -43,6 +46,7 @@ class DroppedColumns(Learned, frozen=True, tag="dropped-columns"):
 class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
     """Drops the rows with a gap in the selected columns. Replay keeps and counts them."""
 
+    stage = "impute"
     kinds = FEATURES
     term = "行删除"
     example = "houses.csv -c area,built"
@@ -115,6 +119,7 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
 class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
     """Drops the columns whose share of missing cells is over --max-missing."""
 
+    stage = "impute"
     kinds = ANY
     term = "列删除"
     example = "houses.csv --max-missing 0.3"

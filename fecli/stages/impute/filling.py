@@ -13,11 +13,11 @@ from fecli.data.change import Change, Values
 from fecli.data.levels import Levels
 from fecli.data.roles import Context
 from fecli.data.selectors import FEATURES, choose_columns
-from fecli.errors import UsageError, listing, quote
+from fecli.errors import listing, quote
 from fecli.options import column_list, option
 from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.common.space import Space, sample_rows
-from fecli.stages.method import ColumnMethod, Fit, Learned, Nothing
+from fecli.stages.method import ColumnMethod, Fit, Learned, Nothing, Output
 
 _MODEL_CELLS = 8_000_000
 _PART_CELLS = 1 << 20
@@ -36,6 +36,9 @@ class Filling(Learned, frozen=True, kw_only=True):
         """Those of the targets that have gaps in this batch, filled as far as they can be."""
         raise NotImplementedError
 
+    def writes(self) -> dict[str, Output]:
+        return {indicator: Output([name]) for name, indicator in self.indicators.items()}
+
     def apply(self, batch: Batch) -> Change:
         gaps = {name: batch.missing(name) for name in self.targets() if name in batch}
         gappy = [name for name, missing in gaps.items() if missing.any()]
@@ -51,6 +54,7 @@ class Filling(Learned, frozen=True, kw_only=True):
 
 
 class Imputer(ColumnMethod, frozen=True):
+    stage = "impute"
     kinds = FEATURES
 
     indicator: Annotated[
@@ -132,11 +136,7 @@ By = Annotated[list[str], column_list("Work within the groups of these columns."
 def helper_columns(batch: Batch, context: Context, patterns: list[str], flag: str) -> list[str]:
     """The columns that help to fill others; without patterns, all features."""
     columns = choose_columns(batch, context, patterns, flag=flag).columns
-    if context.target and context.target.name in columns:
-        raise UsageError(
-            f"{flag}: {quote(context.target.name)} is the target, and would leak into the fills. "
-            "Leave it out."
-        )
+    context.refuse_target(flag, columns, ", and would leak into the fills. Leave it out.")
     return columns
 
 

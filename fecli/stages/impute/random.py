@@ -49,9 +49,6 @@ class Draws(Filling, frozen=True, tag="draws"):
     def targets(self) -> list[str]:
         return list(self.columns)
 
-    def draws_by_row(self) -> bool:
-        return True
-
     def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
         rows = batch.row_ids
         return {n: self.columns[n].apply(batch, n, rows[batch.missing(n)]) for n in gappy}

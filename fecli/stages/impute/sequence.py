@@ -101,4 +101,4 @@ class Interpolate(SequenceMethod, frozen=True, tag="interpolate"):
     """
 
     example = "flows.csv -t attack --time time --max-gap 3"
-    interpolates = True
+    interpolates = looks_ahead = True

@@ -15,10 +15,10 @@ from fecli.data.roles import Context
 from fecli.data.selectors import ANY
 from fecli.errors import DataError, listing, quote
 from fecli.numerics.distribution import Distribution
-from fecli.numerics.groups import Groups
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.options import option
 from fecli.parallel import map_columns
+from fecli.stages.common.groups import Groups
 from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns, with_fills
 from fecli.stages.method import Fit
 

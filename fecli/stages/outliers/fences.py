@@ -15,7 +15,7 @@ from fecli.numerics.moments import mean_and_std, quantiles, sorted_present, sort
 from fecli.numerics.runs import Timeline
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Rule, Skip, fit_each
-from fecli.stages.method import ColumnMethod, Fit, Learned
+from fecli.stages.method import ColumnMethod, Fit, Learned, Output
 from fecli.stages.outliers.excess import excess_warnings
 
 Action = Literal["flag", "drop", "missing", "neighbors", "clip", "keep"]
@@ -57,6 +57,11 @@ class Fences(Learned, frozen=True, tag="fences"):
             rows |= odd
         return cells, rows
 
+    def writes(self) -> dict[str, Output]:
+        return (
+            {self.flag: Output(list(self.columns), "diagnostic")} if self.action == "flag" else {}
+        )
+
     def apply(self, batch: Batch) -> Change:
         cells, rows = self.find(batch)
         change = Change(counts={name: _counted(odd) for name, odd in cells.items()})
@@ -96,6 +101,7 @@ def _average_neighbors(clipped: Floats, odd: Mask, timeline: Timeline) -> None:
 
 
 class FenceMethod(ColumnMethod, frozen=True):
+    stage = "outliers"
     spread: ClassVar[str]  # what is zero in a column that is skipped
 
     action: Annotated[Action, option(ACTION_HELP)] = "flag"

@@ -21,7 +21,7 @@ from fecli.options import option
 from fecli.parallel import ordered_map
 from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.common.space import Space
-from fecli.stages.method import ColumnMethod, Fit, Learned
+from fecli.stages.method import ColumnMethod, Fit, Learned, Output
 from fecli.stages.outliers.excess import excess_warnings
 from fecli.stages.outliers.fences import ACTION_HELP, Action
 
@@ -52,6 +52,10 @@ class Detector(Learned, frozen=True, kw_only=True):
     def reads(self) -> list[str]:
         return self.space.columns
 
+    def writes(self) -> dict[str, Output]:
+        names = [self.flag, self.score] if self.action == "flag" else []
+        return dict.fromkeys(names, Output(self.space.columns, "diagnostic"))
+
     def apply(self, batch: Batch) -> Change:
         x = self.space.matrix(batch)
         return self.act(batch, np.where(np.isnan(x).all(axis=1), np.nan, self.scores(x)))
@@ -80,6 +84,7 @@ class Detection:
 
 
 class RowMethod(ColumnMethod, frozen=True):
+    stage = "outliers"
     named_kinds: ClassVar = FEATURES
 
     action: Annotated[Action, option(ACTION_HELP)] = "flag"

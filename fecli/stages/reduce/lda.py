@@ -28,6 +28,7 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
     outputs. All rows count alike, whatever their --weight.
     """
 
+    stage = "reduce"
     term = "线性判别式分析"
     example = "clusters.csv -t kind -c cpu,memory,traffic"
 

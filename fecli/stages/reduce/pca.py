@@ -25,6 +25,7 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
     count alike, whatever their --weight.
     """
 
+    stage = "reduce"
     term = "主成分分析"
     example = "clusters.csv -t kind -c cpu,memory,traffic --components 2"
 

@@ -11,7 +11,7 @@ from fecli.data.change import Change
 from fecli.data.names import NameSet
 from fecli.errors import DataError
 from fecli.numerics.products import steady_product
-from fecli.stages.method import Learned
+from fecli.stages.method import Learned, Output
 
 
 class Projection(Learned, frozen=True, tag="projection"):
@@ -32,6 +32,9 @@ class Projection(Learned, frozen=True, tag="projection"):
         points = batch.matrix(self.columns)
         points -= self.center
         return steady_product(points, self.weights.T).T
+
+    def writes(self) -> dict[str, Output]:
+        return dict.fromkeys(self.outputs, Output(self.columns, is_scaled=True))
 
     def apply(self, batch: Batch) -> Change:
         coordinates = self.coordinates(batch)

@@ -19,6 +19,7 @@ from fecli.stages.scale.rules import Angle, Scale, Scales
 
 
 class Scaler(ColumnMethod, frozen=True):
+    stage = "scale"
     is_centered: ClassVar[bool] = True  # if so, reversing flips the sign; else it swaps the ends
 
     reverse: Annotated[

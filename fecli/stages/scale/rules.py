@@ -20,6 +20,8 @@ class Angle(Curve, frozen=True, tag="angle"):
 class Scale(Curve, frozen=True, tag="scale"):
     """(x - center) / spread, after a bend if there is one. Then 0 and 1 move to the `ends`."""
 
+    sets_scale = True
+
     center: float = 0.0
     spread: float = 1.0
     bend: Logarithm | Angle | None = None

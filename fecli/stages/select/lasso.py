@@ -8,14 +8,15 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.data.batch import Batch
 from fecli.data.roles import Context
-from fecli.models.learners import Learner
+from fecli.models.learners.linear import Ridge
+from fecli.models.linear import ridge_targets
 from fecli.models.problem import Problem
 from fecli.models.threads import map_fits
-from fecli.models.validation import HeldOut, Validation
 from fecli.options import option
 from fecli.progress import track
 from fecli.stages.select.group_lasso import GroupLasso
 from fecli.stages.select.selector import Merit, Ranking
+from fecli.stages.select.validation import HeldOut, Validation
 from fecli.stages.select.wrapper import CrossValidated
 
 _PATH = np.logspace(0, -3, 46)  # shares of the least strength that leaves no feature
@@ -40,7 +41,7 @@ class Lasso(CrossValidated, frozen=True, tag="lasso"):
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         # Ridge's problem is the same Gram matrix that the lasso is solved on.
-        learner = Learner.of("ridge", context)
+        learner = Ridge.of(context)
         lasso = GroupLasso(Problem(batch, columns, context, learner))
         findings: dict[str, Any] = {"strength": self.strength}
         if self.strength is None:
@@ -77,6 +78,6 @@ def _tune(validation: Validation, strengths: Floats) -> dict[str, Any]:
 def _error(strength: float, fold: tuple[GroupLasso, HeldOut]) -> float:
     lasso, test = fold
     outputs = lasso.solve(strength).outputs(test.x)
-    squares = np.square(outputs - lasso.learner.aims(test.y)).mean(axis=1)
+    squares = np.square(outputs - ridge_targets(test.y, lasso.learner.classes)).mean(axis=1)
     has_weights = test.weights is not None and test.weights.any()
     return float(np.sqrt(np.average(squares, weights=test.weights if has_weights else None)))

@@ -12,6 +12,8 @@ from fecli.stages.select.removal import Removal
 
 
 class ByName(Method, frozen=True):
+    stage = "select"
+
     columns: Annotated[list[str], column_list("Names, globs, @number or @text.", "-c")]
 
     def choose(self, batch: Batch, context: Context) -> Selection:

@@ -8,9 +8,10 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.data.batch import Batch
 from fecli.data.roles import Context
+from fecli.models.fitted import Fitted
 from fecli.models.linear import Gram
 from fecli.models.problem import Problem
-from fecli.models.stored.trees import Fitted, LinearModel
+from fecli.models.stored.linear import LinearModel
 from fecli.models.threads import map_fits, suppress_warnings
 from fecli.options import option
 from fecli.progress import track

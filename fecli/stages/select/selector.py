@@ -55,6 +55,7 @@ def best_first(values: Mapping[str, Iterable[float]]) -> list[str]:
 
 
 class Selector(ColumnMethod, frozen=True):
+    stage = "select"
     kinds = FEATURES
     weighs_rows: ClassVar[bool] = False
 
@@ -129,8 +130,7 @@ class Supervised(Selector, frozen=True):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         target = self.target(context)
-        if target.name in columns:
-            raise UsageError(f"--columns: {quote(target.name)} is the target. Name features only.")
+        context.refuse_target("--columns", columns, ". Name features only.")
         low, high = bounds(labels := target.values(batch))
         if not low < high:
             raise DataError(

@@ -7,7 +7,7 @@ import numpy as np
 from fecli.data.batch import Batch
 from fecli.data.change import Change
 from fecli.data.roles import Context
-from fecli.models.learners import Learner, check_params
+from fecli.models.learners.trees import RandomForest
 from fecli.models.problem import Problem
 from fecli.models.threads import suppress_warnings
 from fecli.stages.select.association import standardized
@@ -37,7 +37,7 @@ class TreeImportance(Sampled, frozen=True, tag="tree"):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_params("forest", self.param)
+        RandomForest.check(self.param)
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         random = context.random("select", "tree")
@@ -49,7 +49,7 @@ class TreeImportance(Sampled, frozen=True, tag="tree"):
         copies = list(map(batch.name_set().claim, columns))
         shuffled = [batch.values(name)[random.permutation(len(batch))] for name in columns]
         batch = batch.patch(Change(added=dict(zip(copies, shuffled, strict=True))))
-        learner, findings = Learner.of("forest", context, _FOREST | self.param), {}
+        learner, findings = RandomForest.of(context, _FOREST | self.param), {}
         if len(batch) > _ROWS_PER_TREE and not learner.params.keys() & {"max_samples", "bootstrap"}:
             learner = replace(learner, params={**learner.params, "max_samples": _ROWS_PER_TREE})
             findings = {"rows_per_tree": _ROWS_PER_TREE}

@@ -10,13 +10,12 @@ from fecli.data.batch import Batch
 from fecli.data.roles import Context
 from fecli.errors import DataError
 from fecli.metrics.scoring import Metric, Predictions, find_metric
-from fecli.models import learners
-from fecli.models.threads import map_fits
-from fecli.models.validation import Validation
+from fecli.models.learners import LEARNERS, SupervisedName
+from fecli.models.learners.base import Learner
 from fecli.options import option
-from fecli.progress import track
 from fecli.sampling.folds import inner_folds
 from fecli.stages.select.sampled import Sampled
+from fecli.stages.select.validation import Validation
 
 Subset = frozenset[str]
 Params = Annotated[
@@ -32,7 +31,7 @@ class CrossValidated(Sampled, frozen=True):
     folds: Annotated[int, option("The number of folds.", ge=2)] = 5
 
     def validation(
-        self, batch: Batch, columns: list[str], context: Context, learner: learners.Learner
+        self, batch: Batch, columns: list[str], context: Context, learner: Learner
     ) -> Validation:
         if not (folds := inner_folds(batch, context, self.folds, "select")):
             raise DataError(
@@ -43,7 +42,7 @@ class CrossValidated(Sampled, frozen=True):
 
 
 class Wrapper(CrossValidated, frozen=True):
-    model: Annotated[learners.Supervised, option("The model that judges the features.")] = "ridge"
+    model: Annotated[SupervisedName, option("The model that judges the features.")] = "ridge"
     param: Params = {}
     metric: Annotated[
         str | None,
@@ -52,10 +51,10 @@ class Wrapper(CrossValidated, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        learners.check_params(self.model, self.param)
+        LEARNERS[self.model].check(self.param)
 
-    def learner(self, context: Context) -> learners.Learner:
-        return learners.Learner.of(self.model, context, self.param)
+    def learner(self, context: Context) -> Learner:
+        return LEARNERS[self.model].of(context, self.param)
 
     def measure(self, context: Context) -> Metric[Predictions]:
         target = self.target(context)
@@ -142,6 +141,5 @@ class Judge:
 
     def _by_fold(self, subsets: list[Subset]) -> Floats:
         if new := [subset for subset in dict.fromkeys(subsets) if subset not in self._losses]:
-            found = map_fits(lambda subset: self.validation.losses(subset, self.metric), new)
-            self._losses |= zip(new, track(found, "Scoring subsets", len(new)), strict=True)
+            self._losses |= zip(new, self.validation.losses(new, self.metric), strict=True)
         return np.array([self._losses[subset] for subset in subsets])

@@ -19,6 +19,8 @@ _KNOTS = 2000
 
 
 class Transform(ColumnMethod, frozen=True):
+    stage = "transform"
+
     def shape(self, column: Distribution, batch: Batch, name: str) -> ColumnFit[Shape]:
         raise NotImplementedError
 

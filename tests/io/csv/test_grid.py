@@ -27,7 +27,7 @@ def test_spans_match_the_joined_cells(data, width, end):
     assert [grid[str(at)].to_pylist() for at in range(width)] == [
         [cell or None for cell in column] for column in zip(*table, strict=True)
     ]
-    rows = sorted(data.draw(st.lists(st.integers(0, len(table) - 1), min_size=1)))
+    rows = sorted(data.draw(st.sets(st.integers(0, len(table) - 1), min_size=1)))
     first = data.draw(st.integers(0, width - 1))
     wanted, edits = [list(table[row]) for row in rows], []
     for at in range(first, width):
@@ -53,7 +53,10 @@ def test_fences_fit_the_longest_row(length, end):
     grid = Grid(text, ",", {"a": 0, "b": 1}, Separators.find(text, ",", 2, len(cells)))
     assert grid["a"].to_pylist() == cells
     assert grid["b"].null_count == len(cells)
-    assert grid.slots(["a", "b"], 4).lengths.tolist() == [list(map(len, cells)), [0] * len(cells)]
+    assert grid.cell_spans(["a", "b"], 4).lengths.tolist() == [
+        list(map(len, cells)),
+        [0] * len(cells),
+    ]
 
 
 def test_a_file_is_read_as_it_was_found(write, monkeypatch):

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fecli.data import arrow
-from fecli.io.chunk import Chunk
-from fecli.io.infer.decimals import CellSpans, Decimals, padded
+from fecli.io.chunk import CellSpans, Chunk, padded
+from fecli.io.infer.decimals import Decimals
 from fecli.io.infer.missing_values import Markers
 from fecli.io.infer.numbers import parse_columns, parse_numbers
 

@@ -10,7 +10,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
-from fecli.models.validation import Validation
+from fecli.stages.select.validation import Validation
 
 RIDGE = make_pipeline(StandardScaler(), Ridge())
 RMSE = "neg_root_mean_squared_error"
@@ -86,9 +86,9 @@ def test_lvw_takes_fewer_features_for_the_same_error(select):
 def test_no_subset_is_scored_twice(select, tangled, method, monkeypatch):
     scored, losses = [], Validation.losses
 
-    def spy(self, subset, metric):
-        scored.append(subset)
-        return losses(self, subset, metric)
+    def spy(self, subsets, metric):
+        scored.extend(subsets)
+        return losses(self, subsets, metric)
 
     monkeypatch.setattr(Validation, "losses", spy)
     result = select(f"-m {method} {BY_GROUP}", tangled[2])

@@ -7,17 +7,17 @@ from typing import IO, Any, Protocol
 import numpy as np
 
 from fecli.data.batch import Batch
-from fecli.data.read_options import WriteOptions
 from fecli.errors import DataError, readable
 from fecli.io.atomic import naming
 from fecli.io.chunk import Chunk
 from fecli.io.csv.writer import CsvOutput
+from fecli.io.write.options import WriteOptions
 
-Encoded = tuple[list[str], int, Any]  # the names, the number of rows, and the rows for `Output`
+Encoded = tuple[list[str], int, Any]  # the names, the number of rows, and the rows for `FileFormat`
 Cell = str | float | None
 
 
-class Output(Protocol):
+class FileFormat(Protocol):
     def encode(self, batch: Batch, chunk: Chunk) -> Any: ...
     def encode_cells(self, columns: Sequence[Sequence[Cell]]) -> Any: ...
     def start(self, names: list[str]) -> None: ...
@@ -32,17 +32,14 @@ def rows_within(batch: Batch, chunk: Chunk) -> Batch:
         start, stop = np.clip(bounds - first - batch.rows.start, 0, len(batch)).tolist()
     else:
         start, stop = np.searchsorted(batch.rows, bounds - first).tolist()
-    part = batch.take(slice(start, stop))
-    if batch.source.holds_values:
-        return part
-    return Batch(batch.source.within(chunk), part.row_ids - chunk.start, part.columns)
+    return batch.take(slice(start, stop))
 
 
 class TableWriter:
     """`encode` may run on any thread; `write` takes its results in order; `close` must follow."""
 
     def __init__(self, file: IO[bytes], path: str, options: WriteOptions) -> None:
-        self._output: Output
+        self._output: FileFormat
         if Path(path).suffix.lower() == ".parquet":
             from fecli.io.write.parquet import ParquetOutput
 

@@ -10,11 +10,11 @@ from sklearn.preprocessing import StandardScaler
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
 from fecli.metrics.scoring import find_metric
-from fecli.models.learners import Learner
+from fecli.models.learners import LEARNERS
 from fecli.models.problem import Problem
-from fecli.models.validation import Validation
 from fecli.options import Setting
 from fecli.sampling.folds import inner_folds
+from fecli.stages.select.validation import Validation
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(rng.normal(size=(150, 3)) * [1, 10, 100], columns=list("abc"))
@@ -42,21 +42,21 @@ def opened(write, target):
 def test_subsets_score_as_in_scikit_learn(write, model, target, metric, oracle):
     data = opened(write, target)
     folds = inner_folds(data.batch, data.context, 3)
-    learner = Learner.of(model, data.context)
+    learner = LEARNERS[model].of(data.context)
     validation = Validation(data.batch, FEATURES, data.context, folds, learner)
     pairs = [(fold.train, fold.test) for fold in folds]
     for subset in (["a"], ["b", "c"]):
         pipeline = make_pipeline(StandardScaler(), oracle)
         theirs = cross_val_score(pipeline, TABLE[subset], TABLE[target], cv=pairs, scoring=metric)
-        ours = validation.losses(subset, find_metric(metric, data.context.target))
+        [ours] = validation.losses([subset], find_metric(metric, data.context.target))
         np.testing.assert_allclose(-ours, theirs)
-    assert (-validation.losses([], find_metric(metric, data.context.target)) < 0.4).all()
+    assert (-validation.losses([[]], find_metric(metric, data.context.target)) < 0.4).all()
 
 
 @pytest.mark.parametrize("model", ["ridge", "logistic", "lda", "forest", "knn", "naive-bayes"])
 def test_importances_rank_the_users_columns(write, model):
     data = opened(write, "grade")
-    problem = Problem(data.batch, FEATURES, data.context, Learner.of(model, data.context))
+    problem = Problem(data.batch, FEATURES, data.context, LEARNERS[model].of(data.context))
     found = problem.importances_of(problem.fit())
     assert min(found["a"], found["town"]) > found["c"]
     assert problem.importances_of(problem.fit(["b", "town"]))["a"] == 0

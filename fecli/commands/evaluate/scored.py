@@ -11,17 +11,18 @@ from fecli.pipeline.report import Json
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Scored:
     data: Input
     assessments: list[Assessment]
     body: Json
     warnings: list[str]
 
 
-def deliver(evaluate: Callable[[Request], Evaluation], request: Request) -> Outcome:
+def deliver(evaluate: Callable[[Request], Scored], request: Request) -> Outcome:
     with Outputs(request) as outputs:
         found = evaluate(request)
         rows = [row for assessment in found.assessments for row in assessment.rows()]
         outputs.list_result(Listing(COLUMNS, rows))
-        body = {"input": found.data.describe()} | found.body
-        return outputs.finish(body, found.data.warnings() + found.warnings)
+        report = found.data.report().warn(found.warnings)
+        report.results = found.body
+        return outputs.finish(report)

@@ -1,5 +1,7 @@
 """A fitted model as plain values, which a recipe can hold."""
 
+from typing import TypeAlias
+
 import msgspec
 import numpy as np
 
@@ -7,13 +9,17 @@ from fecli.arrays import Floats
 from fecli.data.batch import Batch
 from fecli.data.change import Change, Values
 from fecli.data.levels import MISSING, Levels
+from fecli.metrics.predictions import ModelOutput
 from fecli.models.design import Design
-from fecli.models.stored.trees import Forest, StoredLinear
+from fecli.models.stored.linear import StoredLinear
+from fecli.models.stored.trees import Forest
+
+StoredModel: TypeAlias = StoredLinear | Forest
 
 
 class Predictor(msgspec.Struct, frozen=True):
     design: Design
-    fitted: StoredLinear | Forest
+    fitted: StoredModel
     classes: list[str]  # none for amounts
 
     def reads(self) -> list[str]:
@@ -33,3 +39,9 @@ def prediction_columns(batch: Batch, outputs: Floats, classes: list[str]) -> Cha
     columns |= {f"score_{name}": outputs[:, index] for index, name in enumerate(classes)}
     names = batch.name_set()
     return Change(added={names.claim(name): values for name, values in columns.items()})
+
+
+def model_output(outputs: Floats, classes: int) -> ModelOutput:
+    if classes:
+        return ModelOutput(outputs.argmax(axis=1), outputs)
+    return ModelOutput(outputs[:, 0])

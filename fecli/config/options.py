@@ -1,0 +1,98 @@
+"""The options that stand at the top of a pipeline file, which commands also take as flags."""
+
+from typing import Annotated
+
+from fecli.data.read_options import ReadOptions
+from fecli.data.roles import RoleOptions
+from fecli.io.write.options import WriteOptions
+from fecli.options import Options, option
+
+Required = Annotated[
+    list[str],
+    option("A check, such as 'rows>=1000', that stops the output.", metavar="EXPR", split=False),
+]
+
+Warned = Annotated[list[str], option("A check that only warns.", metavar="EXPR", split=False)]
+
+
+class ConfigOption(Options, frozen=True):
+    """Configuration"""
+
+    config: Annotated[
+        str | None, option("YAML with options as keys, or a pipeline. Flags win.", metavar="FILE")
+    ] = None
+
+
+class InputOption(Options, frozen=True):
+    input: Annotated[list[str], option("The input files.", split=False, path=True)] = []
+
+
+class SampleOption(Options, frozen=True):
+    """Learning"""
+
+    fit_sample: Annotated[
+        int | None,
+        option("Learn from a seeded sample of this many rows, and still write them all.", ge=1),
+    ] = None
+
+
+class OutputOptions(Options, frozen=True):
+    """Output"""
+
+    output: Annotated[
+        str | None,
+        option(
+            "The CSV; standard output by default. .tsv, .gz, .zst and .parquet go by extension.",
+            short="-o",
+            metavar="FILE",
+            path=True,
+        ),
+    ] = None
+    report: Annotated[
+        str | None,
+        option("The JSON report; x.report.json beside -o x.csv.", metavar="FILE", path=True),
+    ] = None
+    no_report: Annotated[bool, option("Write no report.")] = False
+    require: Required = []
+    warn: Warned = []
+
+
+class SaveOption(Options, frozen=True):
+    """Output"""
+
+    save: Annotated[
+        str | None, option("The recipe: all that was learned.", metavar="FILE", path=True)
+    ] = None
+
+
+class IntoOption(Options, frozen=True):
+    """Output"""
+
+    into: Annotated[str | None, option("A folder for the outputs.", metavar="DIR", path=True)] = (
+        None
+    )
+
+
+class DaskOptions(Options, frozen=True):
+    """Cluster"""
+
+    scheduler: Annotated[
+        str | None,
+        option("A Dask scheduler to spread the work over; local starts one.", metavar="ADDRESS"),
+    ] = None
+
+
+# What a pipeline file shares with every command that it configures.
+SHARED = (InputOption, RoleOptions, ReadOptions, WriteOptions)
+
+
+PIPELINE_OPTIONS = (
+    RoleOptions,
+    SampleOption,
+    OutputOptions,
+    IntoOption,
+    SaveOption,
+    WriteOptions,
+    ReadOptions,
+    DaskOptions,
+)

@@ -1,0 +1,29 @@
+"""Learners that grow decision trees."""
+
+from fecli.models.learners.base import Learner
+from fecli.models.learners.estimators import ForestEstimator, TreeEstimator
+
+
+class SingleTree(Learner):
+    name = "tree"
+    classifiers = ("tree.DecisionTreeClassifier",)
+    regressors = ("tree.DecisionTreeRegressor",)
+    adapter = TreeEstimator
+    needs_scale = False
+    is_storable = is_quick = True
+
+
+class RandomForest(Learner):
+    name = "forest"
+    classifiers = ("ensemble.RandomForestClassifier",)
+    regressors = ("ensemble.RandomForestRegressor",)
+    adapter = ForestEstimator
+    needs_scale = False
+    is_storable = True
+
+
+class Boosting(Learner):
+    name = "boosting"
+    classifiers = ("ensemble.HistGradientBoostingClassifier", "ensemble.GradientBoostingClassifier")
+    regressors = ("ensemble.HistGradientBoostingRegressor", "ensemble.GradientBoostingRegressor")
+    needs_scale = False
