@@ -13,11 +13,7 @@ import pandas as pd
 from fecli.apply.chain import RecipeChain, ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.config.document import Document
-from fecli.data.batch import Batch, interleave
-from fecli.data.change import Change
-from fecli.data.names import NameSet
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import Context, RoleOptions
+from fecli.data import Batch, Change, Context, NameSet, ReadOptions, RoleOptions, interleave
 from fecli.drift.monitor import describe_drift
 from fecli.errors import DataError, FecliError, UsageError
 from fecli.io import frames

@@ -55,20 +55,6 @@ def _blas(with_scipy: bool) -> Any:
 single_blas = _SingleBlas()
 
 
-def single_openmp(work: Callable[..., R]) -> Callable[..., R]:
-    """The work, without the threads that OpenMP would add in the libraries loaded so far.
-
-    They would fight the pool's, and add up in any order, so that last digits would vary.
-    """
-    openmp = ThreadpoolController().select(user_api="openmp")
-
-    def confined(*arguments: Any) -> R:
-        with openmp.limit(limits=1):  # it holds for the calling thread only
-            return work(*arguments)
-
-    return confined
-
-
 def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on the pool, and never far ahead of its consumer."""
     if threading.current_thread().name.startswith(_NAME):

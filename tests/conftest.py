@@ -15,6 +15,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from fecli.cli import run
+from fecli.data import Context, ReadOptions, RoleOptions
+from fecli.io.frames import Frame
 
 ROOT = Path(__file__).parent.parent
 
@@ -116,3 +118,14 @@ def data():
     if not (folder := os.environ.get("FECLI_TEST_DATA")):
         pytest.skip("FECLI_TEST_DATA is not set")
     return (ROOT / folder).resolve()
+
+
+@pytest.fixture
+def rows_of():
+    """A DataFrame as the batch and the context that the inner layers take."""
+
+    def open_frame(frame, **roles):
+        batch = Frame(pd.DataFrame(frame)).batch(ReadOptions(), {}, {})
+        return batch, Context.settle(batch, RoleOptions(**roles))
+
+    return open_frame

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from fecli.data.batch import Batch
-from fecli.data.names import NameSet
+from fecli.data import Batch, NameSet
 
 
 class Alignment:

@@ -9,9 +9,7 @@ import numpy as np
 from fecli.apply.alignment import Alignment
 from fecli.apply.inverse import Inverse
 from fecli.apply.read_settings import Rereading
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.schema import ColumnFormat
+from fecli.data import Batch, Change, ColumnFormat
 from fecli.drift.monitor import Drift
 from fecli.drift.reference import Reference
 from fecli.errors import DataError, UsageError, listing

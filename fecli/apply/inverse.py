@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fecli.apply.alignment import Alignment
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.names import NameSet
+from fecli.data import Batch, Change, NameSet, Values
 from fecli.errors import DataError, UsageError, quote
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay

@@ -8,13 +8,8 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from fecli.data import arrow
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, Levels
-from fecli.data.names import NameSet
+from fecli.data import MISSING, Batch, Change, Levels, NameSet, ReadOptions, Schema, Values, arrow
 from fecli.data.number_text import format_numbers
-from fecli.data.read_options import ReadOptions
 from fecli.io.infer.missing_values import UserMarkers, markers_by_column
 from fecli.pipeline.recipe import Recipe
 

@@ -6,8 +6,7 @@ from fecli.commands.common.command import Command, Listing, Outcome, Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Outputs
 from fecli.config.options import ConfigOption, OutputOptions
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import RoleOptions
+from fecli.data import ReadOptions, RoleOptions
 from fecli.io.write.options import WriteOptions
 from fecli.options import Options, column_list
 from fecli.pipeline.report import Report

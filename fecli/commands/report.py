@@ -12,7 +12,7 @@ from fecli.commands.common.checks import Check
 from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.outputs import CHECK_FAILED
 from fecli.config.options import ConfigOption, Required, Warned
-from fecli.data.names import NameSet
+from fecli.data import NameSet
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.io.atomic import AtomicFiles, is_stream
 from fecli.options import Options, column_list, option

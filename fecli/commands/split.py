@@ -11,11 +11,7 @@ from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
 from fecli.config.options import ConfigOption, IntoOption, OutputOptions
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, Levels
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import RoleOptions
+from fecli.data import MISSING, Batch, Change, Levels, ReadOptions, RoleOptions, Values
 from fecli.io.write.options import WriteOptions
 from fecli.sampling import METHODS, build_splitter
 from fecli.sampling.description import describe_split

@@ -6,8 +6,7 @@ from fecli.commands.common.fitting import fit_streamed
 from fecli.commands.common.inputs import Input, columns_used
 from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.config.options import ConfigOption, OutputOptions, SampleOption, SaveOption
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import RoleOptions
+from fecli.data import ReadOptions, RoleOptions
 from fecli.io.write.options import WriteOptions
 
 GROUPS = (

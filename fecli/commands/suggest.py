@@ -10,8 +10,7 @@ from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Outputs
 from fecli.commands.profile import report_profile
 from fecli.config.options import ConfigOption, OutputOptions
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import RoleOptions
+from fecli.data import ReadOptions, RoleOptions
 from fecli.errors import DataError
 from fecli.io.atomic import is_stream
 from fecli.options import Options, Setting, fields, option

@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import RoleOptions
+from fecli.data import ReadOptions, RoleOptions
 from fecli.io.write.options import WriteOptions
 from fecli.options import Options, option
 

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
+from fecli.data import Batch, Levels
 from fecli.drift.reference import FEW_LEVELS, Reference
 from fecli.io.infer.categories import warn_of_twins
 

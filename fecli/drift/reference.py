@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
+from fecli.data import Batch
 from fecli.numerics.counts import frequency_edges
 from fecli.numerics.moments import bounds, present, sorted_present
 from fecli.parallel import map_columns

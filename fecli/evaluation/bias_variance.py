@@ -8,8 +8,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.evaluation.candidate import Candidate
 from fecli.models.cross_validation import Executor, cross_validate
 from fecli.sampling.shuffled import Bootstrap

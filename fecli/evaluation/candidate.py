@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
+from fecli.data import Batch
 from fecli.evaluation.model import FittedModel, Prepared
 from fecli.evaluation.scoring import Scores, score
 from fecli.metrics.predictions import MetricOptions

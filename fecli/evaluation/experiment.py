@@ -9,9 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.data.target import Target
+from fecli.data import Batch, Context, Target
 from fecli.errors import DataError, UsageError, quote
 from fecli.evaluation.bias_variance import bias_variance
 from fecli.evaluation.candidate import Candidate, Result

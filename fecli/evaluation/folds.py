@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import distinct_codes
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, distinct_codes
 from fecli.evaluation.candidate import Candidate, Result
 from fecli.evaluation.scoring import catalogue_of, predictions_of
 from fecli.evaluation.summary import (

@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError
 from fecli.evaluation.candidate import Candidate, Result
 from fecli.evaluation.search import error_name, errors

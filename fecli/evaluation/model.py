@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.data.selectors import choose_columns
+from fecli.data import Batch, Context, choose_columns
 from fecli.errors import DataError, UsageError, quote
 from fecli.metrics.rows import usable_rows
 from fecli.models.learners.base import Learner

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fecli.data.roles import Context
+from fecli.data import Context
 from fecli.errors import UsageError, quote
 from fecli.models.learners import LEARNERS, ModelName
 from fecli.models.learners.base import Learner

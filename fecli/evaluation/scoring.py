@@ -6,9 +6,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Levels
 from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.summary import Catalogue, Metrics

@@ -9,11 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
+from fecli.data import ColumnFormat, Kind, Levels, NameSet, ReadOptions
 from fecli.data.date_text import iso_seconds
-from fecli.data.levels import Levels
-from fecli.data.names import NameSet
-from fecli.data.read_options import ReadOptions
-from fecli.data.schema import ColumnFormat, Kind
 from fecli.errors import listing
 from fecli.io.chunk import Chunk, Text
 from fecli.io.infer.categories import Pieces, encode_words, na_columns, read_levels, warn_of_twins

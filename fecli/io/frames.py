@@ -10,13 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from fecli.arrays import Floats, Mask
-from fecli.data import arrow
+from fecli.data import Batch, Column, ColumnFormat, Levels, ReadOptions, arrow
 from fecli.data.arrow import Texts
-from fecli.data.batch import Batch, Column
-from fecli.data.levels import Levels
 from fecli.data.number_text import format_numbers
-from fecli.data.read_options import ReadOptions
-from fecli.data.schema import ColumnFormat
 from fecli.errors import DataError, listing
 from fecli.io.chunk import Chunk
 from fecli.io.columns import ColumnReader

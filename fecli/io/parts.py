@@ -7,8 +7,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from fecli.data import arrow
-from fecli.data.read_options import ReadOptions
+from fecli.data import ReadOptions, Schema, arrow
 from fecli.io.chunk import Chunk, RawCells
 from fecli.io.csv.file import CsvFile
 from fecli.io.infer.decimal_marks import MarkSurvey

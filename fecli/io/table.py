@@ -9,9 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from fecli.arrays import Ints
-from fecli.data import arrow
-from fecli.data.names import NameSet
-from fecli.data.read_options import ReadOptions
+from fecli.data import NameSet, ReadOptions, Schema, arrow
 from fecli.errors import DataError, UsageError, listing, readable
 from fecli.io.chunk import Chunk
 from fecli.io.columns import formats_from_flags

@@ -6,7 +6,7 @@ from typing import IO, Any, Protocol
 
 import numpy as np
 
-from fecli.data.batch import Batch
+from fecli.data import Batch
 from fecli.errors import DataError, readable
 from fecli.io.atomic import naming
 from fecli.io.chunk import Chunk

@@ -9,10 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
-from fecli.data.target import Target
+from fecli.data import Batch, Context, Levels, Target
 from fecli.metrics.confusion import Confusion
 from fecli.metrics.roc import Ranking
 from fecli.options import Options, option

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data.target import Target
+from fecli.data import Target
 from fecli.errors import UsageError, quote, suggestion
 from fecli.metrics import classification, figures, ranking, regression
 from fecli.metrics.assessment import Assessment, within_range

@@ -6,8 +6,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import Vocabulary
+from fecli.data import Batch, Vocabulary
 from fecli.models.fitted import Fitted
 from fecli.models.packed import Packed
 from fecli.numerics.moments import mean_and_std, quantiles

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.models.linear import BLOCK_CELLS, NEVER, Linear
+from fecli.models.linear import NEVER, Linear
 from fecli.models.packed import Matrix, Packed
-from fecli.parallel import single_blas
 
 _WIDEST_PRECONDITIONED = 600  # past this width inverting the Hessian costs more than it saves
-_LBFGS = {"maxiter": 1000, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
 
 _Solve = Callable[[Floats], Floats]
 
@@ -22,12 +20,8 @@ def fit_logistic(
     classes: int,
     weights: Floats | None = None,
     c: float = 1.0,
-    exact: bool = True,
 ) -> Linear:
-    """Minimises c * log loss + |coefficients|² / 2. It has an output for each of the classes.
-
-    Unless `exact`, it takes scikit-learn's steps and stops where they do, short of the optimum.
-    """
+    """Minimises c * log loss + |coefficients|² / 2. It has an output for each of the classes."""
     x, weights = Packed.of(x), np.ones(len(codes)) if weights is None else weights
     present = np.flatnonzero(np.bincount(codes, weights, classes))
     solution = np.zeros((classes, x.width + 1))
@@ -37,7 +31,7 @@ def fit_logistic(
         # Of two classes, the first keeps a margin of zero.
         free = present[1:] if len(present) == 2 else present
         loss = _LogLoss(x, codes == free[:, None], weights * c)
-        solution[free] = loss.minimize() if exact else loss.descend()
+        solution[free] = loss.minimize()
     return Linear(solution[:, :-1].T, solution[:, -1])
 
 
@@ -48,29 +42,6 @@ class _LogLoss:
     x: Packed
     truth: Mask
     weights: Floats
-
-    def descend(self) -> Floats:
-        """L-BFGS with scikit-learn's settings, or the optimum if that does not converge."""
-        from scipy.optimize import minimize
-
-        shape, total = (len(self.truth), self.x.width + 1), self.weights.sum()
-        size = max(BLOCK_CELLS // (len(self.truth) + self.x.numbers.shape[1]), 1024)
-        spans = [slice(at, at + size) for at in range(0, len(self.x), size)]
-        blocks = [_LogLoss(self.x.rows(s), self.truth[:, s], self.weights[s]) for s in spans]
-
-        def objective(flat: Floats) -> tuple[float, Floats]:
-            solution = flat.reshape(shape)
-            loss, gradient = _penalty(solution), _slopes(solution)
-            for block in blocks:
-                own, chances = block._measure(block._forward(solution))
-                loss, gradient = loss + own, gradient + block._backward(chances - block.truth)
-            return loss / total, gradient.ravel() / total
-
-        start = np.zeros(shape).ravel()
-        with single_blas:  # NumPy's threads and SciPy's would fight at every step
-            found = minimize(objective, start, method="L-BFGS-B", jac=True, options=_LBFGS)
-        is_flat = np.abs(found.jac).max() <= _LBFGS["gtol"]
-        return np.reshape(found.x, shape) if is_flat else self.minimize()
 
     def minimize(self) -> Floats:
         """Damped Newton's method, each step by conjugate gradients."""

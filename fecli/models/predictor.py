@@ -6,9 +6,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, Levels
+from fecli.data import MISSING, Batch, Change, Levels, Values
 from fecli.metrics.predictions import ModelOutput
 from fecli.models.design import Design
 from fecli.models.stored.linear import StoredLinear

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError, quote
 from fecli.models.design import Design
 from fecli.models.fitted import Fitted

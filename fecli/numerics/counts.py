@@ -1,7 +1,5 @@
 """Bins, tables of counts, and what such tables tell."""
 
-import math
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -91,47 +89,3 @@ def chi_square(table: Ints) -> tuple[float, int]:
     expected = np.outer(table.sum(axis=1) / table.sum(), table.sum(axis=0))
     statistic = (np.square(table - expected) / expected).sum()
     return float(statistic), (table.shape[0] - 1) * (table.shape[1] - 1)
-
-
-def chi_square_log_tail(statistic: float, freedom: int) -> float:
-    """The natural logarithm of the p-value, which is exact far past where that underflows."""
-    if statistic <= 0 or freedom <= 0:
-        return 0.0
-    a, x = freedom / 2, statistic / 2
-    log_front = a * math.log(x) - x - math.lgamma(a)
-    if x < a + 1:
-        return math.log1p(-math.exp(log_front) * _gamma_series(a, x))
-    return log_front + math.log(_gamma_fraction(a, x))
-
-
-def chi_square_critical(alpha: float, freedom: int) -> float:
-    """The statistic whose p-value is `alpha`, by bisection."""
-    low, high = 0.0, 2.0 * freedom - 4 * math.log(alpha)  # past Laurent and Massart's bound
-    while low < (middle := (low + high) / 2) < high:
-        is_short = chi_square_log_tail(middle, freedom) > math.log(alpha)
-        low, high = (middle, high) if is_short else (low, middle)
-    return high
-
-
-def _gamma_series(a: float, x: float) -> float:
-    """The lower incomplete gamma function over x^a e^-x."""
-    term = total = 1 / a
-    while term > total * 1e-17:
-        a += 1
-        term *= x / a
-        total += term
-    return total
-
-
-def _gamma_fraction(a: float, x: float) -> float:
-    """The upper incomplete gamma function over x^a e^-x: a continued fraction, by Lentz's rule."""
-    base = x + 1 - a
-    above, below, value = math.inf, 1 / base, 1 / base
-    for step in count(1):
-        numerator = step * (a - step)
-        base += 2
-        above, below = base + numerator / above, 1 / (base + numerator * below)
-        value *= above * below
-        if abs(above * below - 1) < 1e-15:
-            break
-    return value

@@ -12,7 +12,7 @@ from fecli.numerics.neighbors_tree import KdTree
 from fecli.parallel import ordered_map
 from fecli.progress import track
 
-_FEWEST_FOR_TREE = 4000  # fewer points are scanned in the time that it takes to set up trees
+_FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to import SciPy
 
 
 class Neighbors:
@@ -90,7 +90,7 @@ class Neighbors:
 
         It is -1 if no tree pays at all.
         """
-        fewest = _FEWEST_FOR_TREE * (1 if self._power == 2 else 2)  # the others import SciPy
+        fewest = _FEWEST_FOR_TREE
         if self._power in (1, 2):
             # These are scanned in single precision. To beat that, each column doubles the need.
             fewest = max(fewest, 100 << self._points.shape[1])

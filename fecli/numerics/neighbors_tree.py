@@ -5,7 +5,6 @@ import numpy as np
 from fecli.arrays import Floats, Ints, Mask
 from fecli.numerics.counts import bin_codes, frequency_edges
 from fecli.numerics.spans import stable_order
-from fecli.parallel import single_openmp
 
 _MOST_UNSORTED = 50_000
 
@@ -13,17 +12,10 @@ _MOST_UNSORTED = 50_000
 class KdTree:
     def __init__(self, points: Floats, columns: Mask, power: float) -> None:
         """The points have only those of the queries' columns that `columns` marks."""
-        self._columns = columns
-        if power == 2:
-            # It knows no other distance, but is quicker than SciPy's and takes no time to import.
-            from pykdtree.kdtree import KDTree
+        from scipy.spatial import KDTree
 
-            self._search = single_openmp(KDTree(points).query)
-        else:
-            from scipy.spatial import KDTree as AnyPower
-
-            tree = AnyPower(points, 24, compact_nodes=False, balanced_tree=False)
-            self._search = lambda queries, k: tree.query(queries, k, p=power)
+        self._columns, self._power = columns, power
+        self._tree = KDTree(points, 24, compact_nodes=False, balanced_tree=False)
 
     def blocks(self, queries: Floats, askers: Ints, k: int) -> list[Ints]:
         """Those of the queries to ask together."""
@@ -33,7 +25,7 @@ class KdTree:
         return np.array_split(askers, len(askers) // 4096 + 1)
 
     def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
-        distances, rows = self._search(queries[:, self._columns], k)
+        distances, rows = self._tree.query(queries[:, self._columns], k, p=self._power)
         return distances.reshape(-1, k), rows.reshape(-1, k).astype(np.intp)
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError, placed
 from fecli.pipeline.fitted import FittedPipeline, FittedStep
 from fecli.stages.method import Fit, Method, Nothing

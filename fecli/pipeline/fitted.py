@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.drift.reference import learn_references
 from fecli.models.predictor import Predictor
 from fecli.pipeline.recipe import Recipe, Step, columns_read

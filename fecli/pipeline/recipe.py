@@ -13,9 +13,7 @@ import msgspec
 import numpy as np
 
 from fecli import stages
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import Context
-from fecli.data.schema import ColumnFormat
+from fecli.data import ColumnFormat, Context, ReadOptions
 from fecli.drift.reference import Reference
 from fecli.errors import DataError, FecliError, quote
 from fecli.models.predictor import Predictor

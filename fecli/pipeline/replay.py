@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch, Column
-from fecli.data.change import Change
+from fecli.data import Batch, Change, Column
 from fecli.pipeline.recipe import Recipe, Step
 from fecli.pipeline.tally import Tally
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change
+from fecli.data import Batch, Change
 from fecli.stages.method import Learned
 
 

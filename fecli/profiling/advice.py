@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from fecli.data.batch import Batch
-from fecli.data.dates import Clock
-from fecli.data.roles import Context
-from fecli.data.selectors import FEATURES, choose_columns
+from fecli.data import Batch, Clock, Context, choose_columns
+from fecli.data.selectors import FEATURES
 from fecli.errors import DataError, quote
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
+from fecli.data import Batch, Kind, Levels
 from fecli.data.number_text import number_names
-from fecli.data.schema import Kind
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import Shape, shape_of, sorted_present, sorted_quantiles
 from fecli.profiling.sentinels import find_sentinels

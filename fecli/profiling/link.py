@@ -3,9 +3,7 @@
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.target import Target
+from fecli.data import Batch, Levels, Target
 from fecli.numerics.counts import bin_codes, contingency, frequency_edges
 
 _BINS = 32

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.data.target import Target
+from fecli.data import Batch, Context, Target
 from fecli.errors import UsageError
 from fecli.parallel import map_columns
 from fecli.profiling import findings

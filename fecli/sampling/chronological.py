@@ -7,8 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError, UsageError
 from fecli.numerics.moments import sorted_present
 from fecli.options import option

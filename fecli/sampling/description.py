@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Target
 from fecli.data.selectors import is_identifier
-from fecli.data.target import Target
 from fecli.numerics.moments import mean_and_std, present
 from fecli.sampling.duplicates import find_duplicates
 from fecli.sampling.splitter import Division, Fold, Splitter

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
+from fecli.data import Batch, Levels
 from fecli.numerics.copies import Copies
 
 

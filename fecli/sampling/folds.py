@@ -1,7 +1,6 @@
 """Folds for a method that cross-validates while it learns."""
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.sampling.chronological import Chronology
 from fecli.sampling.shuffled import cut
 from fecli.sampling.splitter import Fold

@@ -6,8 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.numerics.copies import scramble
 from fecli.options import option

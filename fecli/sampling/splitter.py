@@ -6,9 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import MISSING, Levels
-from fecli.data.roles import Context
+from fecli.data import MISSING, Batch, Context, Levels
 from fecli.errors import DataError, UsageError
 from fecli.options import Choice, flag, option
 

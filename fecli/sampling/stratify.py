@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.numerics.moments import sorted_present, sorted_quantiles
 
 _MOST_QUANTILES = 10

@@ -6,8 +6,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change
+from fecli.data import Batch, Change
 from fecli.errors import quote
 from fecli.parallel import map_columns
 from fecli.stages.method import Fit, Learned, Output

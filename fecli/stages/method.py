@@ -6,11 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import msgspec
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.roles import Context
-from fecli.data.schema import Kind
-from fecli.data.selectors import NUMBERS, Selection, choose_columns
+from fecli.data import Batch, Change, Context, Kind, Selection, choose_columns
+from fecli.data.selectors import NUMBERS
 from fecli.options import Choice, column_list
 
 Columns = Annotated[

@@ -29,7 +29,7 @@ ON_FLOWS = [
     [
         ("--help", HEAVY | {"numpy", "pyarrow", "msgspec"}),
         ("evaluate scored.csv -t label --score p", HEAVY),
-        ("evaluate flows.csv -t attack --model logistic", HEAVY - {"scipy"}),
+        ("evaluate flows.csv -t attack --model logistic", HEAVY),
         ("reduce clusters.csv --save recipe.json", HEAVY),
         *((f"{command} flows.csv -t attack -o out.csv", HEAVY) for command in ON_FLOWS),
     ],

@@ -6,6 +6,7 @@ import json
 import random
 import shlex
 import warnings
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ import yaml
 
 import fecli as api
 from fecli import stages
+from fecli.commands.common.command import Request
+from fecli.commands.common.inputs import Input
 from fecli.data.read_options import ReadOptions
 from fecli.data.roles import RoleOptions
 from fecli.io import streams
@@ -22,11 +25,21 @@ from fecli.io.csv import file as csv_file
 from fecli.options import fields, flag
 from fecli.pipeline.recipe import Recipe, learned_types
 from fecli.stages.impute.random import Draws
+from fecli.stages.outliers.rows import RowMethod
+from fecli.stages.select.selector import Supervised
 
 METHODS = [method for stage in stages.STAGES for method in stages.family(stage).methods]
 SHARED_KEYS = {"-t": "target"} | {flag(key): key for key in fields(RoleOptions, ReadOptions)}
 GAPS = ["", "NA", "N/A", "?"]
 FRAGILE = ["9007199254740993", "", "007", "2.50", "1e3", "NA", 'a "b", c', " x ", "line\nbreak"]
+
+# The methods that have nothing to learn from such rows. All others must give a result.
+MAY_REFUSE = {
+    "constant": ["reduce *"],
+    "empty": ["reduce pca"],
+    "three rows": ["outliers regression", "outliers dbscan", "select rfe"],
+    "one row": [m.title() for m in METHODS if issubclass(m, RowMethod | Supervised)] + ["reduce *"],
+}
 
 
 class Example:
@@ -172,15 +185,30 @@ def test_no_replayed_feature_depends_on_the_target(fecli, example):
         assert cells == features.cells
 
 
-def test_degenerate_input_gives_a_result_or_a_clean_error(fecli, example):
+def test_declared_outputs_are_those_written(fecli, example):
+    learned, [step] = learn(fecli, example), Recipe.load("recipe.json").steps
+    assert step.added == json.loads(Path("report.json").read_bytes())["steps"][0]["added"]
+    batch = Input.open(Request("apply", [example.file], {})).batch
+    assert step.rewritten == list(learned.apply(batch).rewritten)
+    for output in learned.writes().values():
+        assert set(output.sources) <= set(learned.reads())
+
+
+@pytest.mark.parametrize("case", ["constant", "empty", "one row", "three rows"])
+def test_degenerate_input_gives_a_result_unless_it_is_listed(fecli, example, case):
     first = dict(zip(example.names, example.rows[0], strict=True))
-    constant = example.with_cells(lambda name, _: first[name])
-    empty = example.with_cells(lambda name, cell: cell if name == example.names[0] else "")
-    for rows in (constant, empty, example.rows[:1], example.rows[:3]):
-        result = fecli([*example.command, "--save", "recipe.json"], example.table(rows), None)
-        assert_result_or_clean_error(result)
-        if result.code == 0:
-            assert_result_or_clean_error(replay(fecli, example.table(example.rows[:60]), None))
+    rows = {
+        "constant": example.with_cells(lambda name, _: first[name]),
+        "empty": example.with_cells(lambda name, cell: cell if name == example.names[0] else ""),
+        "one row": example.rows[:1],
+        "three rows": example.rows[:3],
+    }[case]
+    result = fecli([*example.command, "--save", "recipe.json"], example.table(rows), None)
+    assert_result_or_clean_error(result)
+    if result.code:
+        assert any(fnmatch(example.method.title(), each) for each in MAY_REFUSE[case]), result.err
+    else:
+        assert_result_or_clean_error(replay(fecli, example.table(example.rows[:60]), None))
 
 
 def test_unseen_input_gives_a_result(fecli, example):

@@ -38,7 +38,7 @@ def table(target="flag"):
 @pytest.mark.parametrize(
     ("flags", "target", "oracle"),
     [
-        ("logistic", "flag", scaled(LogisticRegression())),
+        ("logistic", "flag", scaled(LogisticRegression(solver="newton-cg", tol=1e-10))),
         ("logistic --param C=0.1", "grade", scaled(LogisticRegression(C=0.1))),
         (
             "logistic --param class_weight=balanced",

@@ -52,15 +52,3 @@ def test_chi_square_matches_scipy():
     table = np.array([[12, 5, 9], [3, 14, 8]])
     wanted = stats.chi2_contingency(table, correction=False)
     assert counts.chi_square(np.pad(table, 1)) == pytest.approx((wanted.statistic, wanted.dof))
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 7, 100, 20_000])
-def test_chi_square_tail_and_critical_value_match_scipy(freedom):
-    for alpha in (0.999, 0.5, 0.05, 1e-200):
-        statistic = stats.chi2.isf(alpha, freedom)
-        assert counts.chi_square_log_tail(statistic, freedom) == pytest.approx(np.log(alpha))
-        assert counts.chi_square_critical(alpha, freedom) == pytest.approx(statistic)
-
-
-def test_chi_square_tail_does_not_underflow():
-    assert counts.chi_square_log_tail(1e6, 2) == pytest.approx(-5e5)

@@ -10,7 +10,7 @@ from fecli.commands.common.checks import CHECK_KEYS
 from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.outputs import Outputs
 from fecli.config.options import ConfigOption, DaskOptions, IntoOption, OutputOptions
-from fecli.data.read_options import ReadOptions
+from fecli.data import ReadOptions
 from fecli.errors import UsageError
 from fecli.io.write.options import WriteOptions
 from fecli.options import Options, option

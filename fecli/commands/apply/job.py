@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from fecli.apply.chain import RecipeChain, ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.commands.common.outputs import write_parts
-from fecli.data.batch import Batch
-from fecli.data.read_options import ReadOptions
+from fecli.data import Batch, ReadOptions, Schema
 from fecli.drift.monitor import Comparison, describe_drift
 from fecli.errors import DataError, EncodingError
 from fecli.io.chunk import Chunk, Text

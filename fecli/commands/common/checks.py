@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import Any
 
-from fecli.data.names import NameSet
+from fecli.data import NameSet
 from fecli.drift.monitor import FIGURES as WORST_IS_LARGEST
 from fecli.errors import UsageError, quote, suggestion
 from fecli.options import keyword

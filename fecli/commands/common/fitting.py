@@ -7,7 +7,7 @@ import numpy as np
 
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Finish
-from fecli.data.batch import Batch, interleave
+from fecli.data import Batch, interleave
 from fecli.errors import UsageError
 from fecli.io.chunk import Chunk
 from fecli.pipeline.fit import Training, fit_pipeline

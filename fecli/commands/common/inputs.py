@@ -6,10 +6,7 @@ from dataclasses import dataclass
 
 from fecli.commands.common.command import Request
 from fecli.config.options import SampleOption
-from fecli.data.batch import Batch
-from fecli.data.names import NameSet
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import Context, RoleOptions
+from fecli.data import Batch, Context, NameSet, ReadOptions, RoleOptions
 from fecli.errors import DataError, UsageError
 from fecli.io.columns import ColumnReader, ReadPlan, formats_from_flags
 from fecli.io.table import Table

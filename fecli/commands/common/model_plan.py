@@ -10,8 +10,7 @@ from fecli.commands.common.command import Request
 from fecli.commands.common.dask import portable, task_map
 from fecli.commands.common.inputs import Input
 from fecli.config.options import DaskOptions
-from fecli.data.batch import Batch
-from fecli.data.roles import Context, RoleOptions
+from fecli.data import Batch, Context, RoleOptions
 from fecli.errors import UsageError
 from fecli.evaluation.experiment import Evaluation, Experiment
 from fecli.evaluation.options import ModelOptions

@@ -7,7 +7,7 @@ from typing import IO
 from fecli.commands.common.checks import Check
 from fecli.commands.common.command import Listing, Outcome, Request
 from fecli.config.options import IntoOption, OutputOptions, SaveOption
-from fecli.data.batch import Batch
+from fecli.data import Batch
 from fecli.errors import UsageError
 from fecli.io.atomic import AtomicFiles, is_stream
 from fecli.io.chunk import Chunk

@@ -11,8 +11,7 @@ from fecli.commands.evaluate.model import evaluate_model
 from fecli.commands.evaluate.predictions import PredictionOptions, evaluate_predictions
 from fecli.commands.evaluate.scored import deliver
 from fecli.config.options import ConfigOption, OutputOptions, SaveOption
-from fecli.data.read_options import ReadOptions
-from fecli.data.roles import RoleOptions
+from fecli.data import ReadOptions, RoleOptions
 from fecli.errors import UsageError
 from fecli.io.write.options import WriteOptions
 from fecli.metrics.scoring import MetricOptions

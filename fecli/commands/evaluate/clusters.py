@@ -10,11 +10,9 @@ from fecli.arrays import Floats
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.evaluate.scored import Scored
-from fecli.data.batch import Batch
-from fecli.data.levels import MISSING, Levels
+from fecli.data import MISSING, Batch, Context, Levels, choose_columns
 from fecli.data.number_text import number_name
-from fecli.data.roles import Context
-from fecli.data.selectors import NUMBERS, choose_columns
+from fecli.data.selectors import NUMBERS
 from fecli.errors import DataError, UsageError
 from fecli.metrics.clustering import Clustering, assess_clusters, known_classes
 from fecli.metrics.comparison import describe_models

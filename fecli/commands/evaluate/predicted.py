@@ -7,11 +7,7 @@ from itertools import zip_longest
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.names import NameSet
-from fecli.data.roles import Context
-from fecli.data.target import Target
+from fecli.data import Batch, Context, Levels, NameSet, Target
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.metrics.scoring import ModelOutput
 

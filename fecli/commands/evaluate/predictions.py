@@ -8,7 +8,7 @@ from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.evaluate.predicted import PredictedColumns
 from fecli.commands.evaluate.scored import Scored
-from fecli.data.roles import RoleOptions
+from fecli.data import RoleOptions
 from fecli.errors import UsageError
 from fecli.metrics.comparison import describe_models
 from fecli.metrics.rows import need_usable_rows

@@ -11,8 +11,7 @@ from fecli.commands.common.model_plan import ModelPlan, unsaved
 from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
 from fecli.commands.run.plan import RunPlan
-from fecli.data.batch import Batch, interleave
-from fecli.data.change import Change
+from fecli.data import Batch, Change, interleave
 from fecli.evaluation.scoring import cluster_figures, held_out
 from fecli.io.writer import TableWriter
 from fecli.models.predictor import Predictor

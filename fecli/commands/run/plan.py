@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fecli.commands.common.checks import CHECK_KEYS
 from fecli.commands.common.command import Request
 from fecli.commands.common.model_plan import MODEL_OPTIONS, ModelPlan
-from fecli.data.roles import RoleOptions
+from fecli.data import RoleOptions
 from fecli.errors import UsageError
 from fecli.metrics.scoring import MetricOptions
 from fecli.options import Setting, Settings, fields

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fecli.data import arrow
-from fecli.data.read_options import ReadOptions
+from fecli.data import ReadOptions, arrow
 from fecli.errors import DataError, quote
 from fecli.io.csv.blocks import Block
 from fecli.io.csv.grid import Grid, Separators

@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from fecli.data import arrow
+from fecli.data import ReadOptions, Schema, arrow
 from fecli.data.arrow import Texts
-from fecli.data.read_options import ReadOptions
 from fecli.io.chunk import Chunk
 from fecli.io.csv.bad_lines import LineFilter
 from fecli.io.csv.blocks import (

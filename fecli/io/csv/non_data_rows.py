@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import dropwhile, takewhile
 
-from fecli.data.read_options import ReadOptions
+from fecli.data import ReadOptions
 from fecli.io.csv.records import Record, is_number, number_columns
 from fecli.io.infer.missing_values import gap_texts
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from fecli.data.names import NameSet, refuse_width, tidy_names
-from fecli.data.read_options import ReadOptions
+from fecli.data import NameSet, ReadOptions, Schema
+from fecli.data.names import refuse_width, tidy_names
 from fecli.errors import DataError, quote
 from fecli.io.csv.blocks import open_quote
 from fecli.io.csv.non_data_rows import (

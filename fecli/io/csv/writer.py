@@ -11,10 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fecli.arrays import Ints
-from fecli.data import arrow
+from fecli.data import Batch, Column, Levels, arrow
 from fecli.data.arrow import Texts
-from fecli.data.batch import Batch, Column
-from fecli.data.levels import Levels
 from fecli.data.number_text import format_rows
 from fecli.io.chunk import Chunk
 from fecli.io.csv.grid import Grid

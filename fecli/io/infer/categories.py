@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fecli.data import arrow
-from fecli.data.levels import MISSING, Levels
+from fecli.data import MISSING, Levels, arrow
 from fecli.errors import listing, quote
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import MOST_CODES, Markers

@@ -10,10 +10,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fecli.arrays import Mask
-from fecli.data import arrow
+from fecli.data import ColumnFormat, ReadOptions, arrow
 from fecli.data.arrow import Texts
-from fecli.data.read_options import ReadOptions
-from fecli.data.schema import ColumnFormat
 from fecli.errors import listing
 from fecli.io.chunk import UNSETTLED, Chunk, RawCells
 from fecli.io.infer.numbers import NEARLY_ALL, SPACES, number_pattern, parse_numbers

@@ -8,10 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fecli.arrays import Mask
-from fecli.data import arrow
+from fecli.data import NameSet, ReadOptions, arrow
 from fecli.data.arrow import Texts
-from fecli.data.names import NameSet
-from fecli.data.read_options import ReadOptions
 from fecli.io.infer.numbers import parse_numbers
 
 _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data import Kind
 from fecli.data.arrow import Texts
-from fecli.data.schema import Kind
 from fecli.io.chunk import Chunk
 from fecli.io.infer.numbers import NEARLY_ALL, Parsed
 

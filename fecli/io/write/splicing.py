@@ -6,11 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from fecli.arrays import Ints
-from fecli.data import arrow
+from fecli.data import Batch, Column, Levels, Values, arrow
 from fecli.data.arrow import Texts
-from fecli.data.batch import Batch, Column
-from fecli.data.change import Values
-from fecli.data.levels import Levels
 from fecli.data.number_text import format_numbers
 from fecli.io.chunk import Chunk
 

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Levels
 from fecli.metrics.assessment import Assessment, within_range
 from fecli.metrics.clustering import agreement, geometry
 from fecli.metrics.clustering.agreement import Overlap

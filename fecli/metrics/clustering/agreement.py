@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.levels import distinct_codes
+from fecli.data import distinct_codes
 from fecli.metrics.metric import SIGNED_UNIT, Metric, ratio
 
 

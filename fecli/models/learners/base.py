@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.roles import Context
+from fecli.data import Context
 from fecli.data.target import Task
 from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.models.fitted import Fitted

@@ -28,7 +28,7 @@ class Logistic(Learner):
 
     def solve(self, x: Packed, y: Floats, weights: Floats | None) -> LinearModel:
         codes, c = y.astype(np.intp), self.params.get("C", 1.0)
-        return LinearModel(fit_logistic(x, codes, self.classes, weights, c, exact=False), True)
+        return LinearModel(fit_logistic(x, codes, self.classes, weights, c), True)
 
 
 class Ridge(Learner):

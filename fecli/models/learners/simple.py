@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 from fecli.arrays import Floats
-from fecli.data.roles import Context
+from fecli.data import Context
 from fecli.models.fitted import Fitted
 from fecli.models.learners.base import Learner
 from fecli.models.packed import Packed

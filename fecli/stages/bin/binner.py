@@ -8,11 +8,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import Levels
+from fecli.data import Batch, Change, Context, Levels, Values
 from fecli.data.number_text import number_names
-from fecli.data.roles import Context
 from fecli.numerics import counts
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each

@@ -7,11 +7,10 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import quote
-from fecli.numerics.counts import chi_square_critical
 from fecli.numerics.moments import bounds
+from fecli.numerics.tails import chi_square_critical
 from fecli.options import option
 from fecli.stages.bin.binner import EXACT, Binner, Cuts
 from fecli.stages.bin.greedy import chimerge_cuts, mdlp_cuts

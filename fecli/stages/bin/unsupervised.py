@@ -8,9 +8,8 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
+from fecli.data import Batch, Context
 from fecli.data.number_text import number_name
-from fecli.data.roles import Context
 from fecli.errors import UsageError
 from fecli.numerics.counts import frequency_edges
 from fecli.numerics.distribution import Distribution

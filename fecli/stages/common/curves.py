@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Change
+from fecli.data import Batch, Change
 from fecli.data.number_text import number_name
 from fecli.errors import DataError
 from fecli.options import option

@@ -2,7 +2,7 @@
 
 import re
 
-from fecli.data.batch import Batch
+from fecli.data import Batch
 
 _DAYS = [
     r"\d{4}([-/.])\d\d?\1\d\d?",

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 
-from fecli.data.batch import Batch
+from fecli.data import Batch
 from fecli.errors import DataError
 from fecli.numerics.moments import bounds
 

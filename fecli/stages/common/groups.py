@@ -1,63 +1,93 @@
-"""The median, mean or mode of a column in each group of rows. NaN for a group with no value."""
+"""Statistics of a column in each group of rows. Missing values are left out."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
-from fecli.data.levels import Levels, distinct_codes
+from fecli.arrays import Floats, Ints, Mask
+from fecli.data import distinct_codes
 from fecli.numerics.distribution import run_starts
 from fecli.numerics.spans import stable_order
+
+ADDITIVE = ("count", "sum", "distinct")
 
 
 @dataclass(frozen=True)
 class Groups:
-    """The rows are put in order once, for all columns."""
+    """The rows are put in order once, for all columns. A group with no value has NaN, or 0."""
 
     rows: Ints  # those that have a group, by group
-    starts: Ints
+    starts: Ints  # of the groups that have rows
     sizes: Ints
+    has_rows: Mask  # for all the groups
 
     @classmethod
-    def of(cls, levels: Levels) -> "Groups":
-        sizes = levels.counts
-        rows = stable_order(levels.codes + 1)[len(levels) - sizes.sum() :]
-        return cls(rows, np.cumsum(sizes) - sizes, sizes)
+    def of(cls, codes: Ints, groups: int) -> "Groups":
+        """A row with a negative code is in no group."""
+        sizes = np.bincount(codes + 1, minlength=groups + 1)[1:]
+        rows, filled = stable_order(codes + 1)[len(codes) - sizes.sum() :], sizes[sizes > 0]
+        return cls(rows, np.cumsum(filled) - filled, filled, sizes > 0)
 
-    def medians(self, column: Floats) -> Floats:
-        values, starts, sizes = column.take(self.rows), self.starts, self.sizes
-        # Many short sorts in place are several times quicker than one by two keys. Gaps go last.
+    def statistic(self, name: str, column: Floats) -> Floats:
+        """One of the methods below, for each group."""
+        figures = np.full(len(self.has_rows), 0.0 if name in ADDITIVE else np.nan)
+        with np.errstate(all="ignore"):
+            figures[self.has_rows] = getattr(self, f"_{name}")(column.take(self.rows))
+        return figures
+
+    def _count(self, values: Floats) -> Ints:
+        return np.add.reduceat(~np.isnan(values), self.starts, dtype=np.intp)
+
+    def _sum(self, values: Floats) -> Floats:
+        return np.add.reduceat(np.where(np.isnan(values), 0, values), self.starts)
+
+    def _min(self, values: Floats) -> Floats:
+        return np.fmin.reduceat(values, self.starts)
+
+    def _max(self, values: Floats) -> Floats:
+        return np.fmax.reduceat(values, self.starts)
+
+    def _mean(self, values: Floats) -> Floats:
+        # Offsets from a member keep the mean of a constant group exact. Units that are powers of
+        # two cost no digit, and keep the sums from overflowing.
+        _, exponents = np.frexp(self._max(np.abs(values)))
+        values = np.ldexp(values, -exponents.repeat(self.sizes))
+        members = self._max(values)
+        offsets = np.fmin(values - members.repeat(self.sizes), 0)  # a missing value adds nothing
+        sums = np.add.reduceat(offsets, self.starts)
+        means: Floats = np.ldexp(members + sums / self._count(values), exponents)
+        return means
+
+    def _std(self, values: Floats) -> Floats:
+        squares = self._sum(np.square(values - self._mean(values).repeat(self.sizes)))
+        counts = self._count(values)
+        return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+
+    def _median(self, values: Floats) -> Floats:
+        starts, sizes = self.starts, self.sizes
+        # Many short sorts in place are several times quicker than one by two keys. NaN goes last.
         for start, size in zip(starts[sizes > 1].tolist(), sizes[sizes > 1].tolist(), strict=True):
             values[start : start + size].sort()
-        counts = self._counts(values)
+        counts = self._count(values).clip(1)
         below, above = values[starts + (counts - 1) // 2], values[starts + counts // 2]
         medians: Floats = below / 2 + above / 2
         return medians
 
-    def means(self, column: Floats) -> Floats:
-        values = column.take(self.rows)
-        # Offsets from a member keep the mean of a constant group exact. Units that are powers of
-        # two cost no digit, and keep the sums from overflowing.
-        _, exponents = np.frexp(np.fmax.reduceat(np.abs(values), self.starts))
-        values = np.ldexp(values, -exponents.repeat(self.sizes), out=values)
-        members = np.fmax.reduceat(values, self.starts)
-        offsets = np.fmin(values - members.repeat(self.sizes), 0)  # a gap adds nothing
-        sums = np.add.reduceat(offsets, self.starts)
-        means: Floats = np.ldexp(members + sums / self._counts(values), exponents)
-        return means
+    def _distinct(self, values: Floats) -> Ints:
+        return np.bincount(self._tabulate(values)[0], minlength=len(self.sizes))
 
-    def modes(self, column: Floats) -> Floats:
+    def _mode(self, values: Floats) -> Floats:
         """Of several, the smallest."""
-        distinct, codes = distinct_codes(column.take(self.rows))
+        owners, distinct, counts = self._tabulate(values)
+        best = np.lexsort((-counts, owners))[run_starts(owners)]
+        modes = np.full(len(self.sizes), np.nan)
+        modes[owners[best]] = distinct[best]
+        return modes
+
+    def _tabulate(self, values: Floats) -> tuple[Ints, Floats, Ints]:
+        """The pairs of a group and a value that occur, and how often."""
+        distinct, codes = distinct_codes(values)
         owners = np.arange(len(self.sizes)).repeat(self.sizes)
         pairs, counts = np.unique((owners * len(distinct) + codes)[codes >= 0], return_counts=True)
         owners, codes = np.divmod(pairs, max(len(distinct), 1))
-        best = np.lexsort((-counts, owners))[run_starts(owners)]
-        modes = np.full(len(self.sizes), np.nan)
-        modes[owners[best]] = distinct[codes[best]]
-        return modes
-
-    def _counts(self, values: Floats) -> Ints:
-        """The values in each group, or 1 in a group with none, which then stands for its gap."""
-        counts: Ints = np.add.reduceat(~np.isnan(values), self.starts, dtype=np.intp).clip(1)
-        return counts
+        return owners, distinct[codes], counts

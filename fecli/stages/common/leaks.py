@@ -9,9 +9,7 @@ from itertools import compress
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.target import Target
+from fecli.data import Batch, Levels, Target
 from fecli.errors import quote
 from fecli.numerics.copies import Copies
 from fecli.parallel import map_columns

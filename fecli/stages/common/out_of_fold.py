@@ -7,9 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.data.target import Target, Task
+from fecli.data import Batch, Context, Target
+from fecli.data.target import Task
 from fecli.errors import DataError, quote
 from fecli.sampling.folds import Fold, inner_folds
 from fecli.stages.method import Method

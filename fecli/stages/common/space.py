@@ -7,8 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Change
+from fecli.data import Batch, Change
 from fecli.errors import DataError
 from fecli.models.design import Design
 from fecli.models.packed import Packed

@@ -1,6 +1,6 @@
 """Tells a user who gave --weight that a method does not use it."""
 
-from fecli.data.roles import Context
+from fecli.data import Context
 from fecli.errors import quote
 from fecli.stages.method import Method
 

@@ -8,12 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.dates import NUMBER, Clock
-from fecli.data.levels import distinct_codes
-from fecli.data.roles import Context
-from fecli.data.selectors import FEATURES, TEXT, Selection
+from fecli.data import Batch, Change, Clock, Context, Selection, Values, distinct_codes
+from fecli.data.dates import NUMBER
+from fecli.data.selectors import FEATURES, TEXT
 from fecli.errors import DataError
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise, Rule

@@ -8,11 +8,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.levels import MISSING, Levels
-from fecli.data.names import NameSet
-from fecli.data.roles import Context
+from fecli.data import MISSING, Batch, Change, Context, Levels, NameSet
 from fecli.errors import DataError, UsageError, quote
 from fecli.options import option
 from fecli.stages.derive.operations import FormulaError, Operation, Value

@@ -7,15 +7,12 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.levels import MISSING, UNSEEN, Vocabulary, distinct_codes
-from fecli.data.roles import Context
+from fecli.data import MISSING, UNSEEN, Batch, Change, Context, Vocabulary
 from fecli.errors import UsageError
-from fecli.numerics.distribution import run_starts
-from fecli.numerics.moments import without_infinities
+from fecli.numerics.moments import mean_and_std, present, without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
+from fecli.stages.common.groups import ADDITIVE, Groups
 from fecli.stages.common.out_of_fold import OutOfFold
 from fecli.stages.derive.summaries import (
     USUAL_STATS,
@@ -26,51 +23,6 @@ from fecli.stages.derive.summaries import (
     groups_of,
 )
 from fecli.stages.method import Fit, Learned, Output
-
-
-class _Grouped:
-    """The statistics of values by group. Each has a last entry for unseen groups."""
-
-    def __init__(self, values: Floats, codes: Ints, groups: int) -> None:
-        if not (known := ~np.isnan(values) & (codes >= 0)).all():
-            values, codes = values[known], codes[known]
-        self.values, self.codes, self.size = values, codes.astype(np.intp), groups + 1
-        self.count = np.bincount(self.codes, minlength=self.size)
-        self.sum = np.bincount(self.codes, values, self.size)
-
-    def table(self, stats: list[Stat]) -> Floats:
-        with np.errstate(all="ignore"):
-            return without_infinities(np.array([getattr(self, stat) for stat in stats], np.float64))
-
-    @property
-    def mean(self) -> Floats:
-        return np.append(self.sum[:-1] / self.count[:-1], self.sum.sum() / self.count.sum())
-
-    @property
-    def std(self) -> Floats:
-        deviations = self.mean.take(self.codes)
-        deviations -= self.values
-        squares = np.bincount(self.codes, np.square(deviations, out=deviations), self.size)
-        return np.sqrt(squares / np.where(self.count > 1, self.count - 1, np.nan))
-
-    @property
-    def min(self) -> Floats:
-        return self._extreme(np.minimum, np.inf)
-
-    @property
-    def max(self) -> Floats:
-        return self._extreme(np.maximum, -np.inf)
-
-    @property
-    def distinct(self) -> Ints:
-        levels, codes = distinct_codes(self.values)
-        pairs = np.sort(self.codes * len(levels) + codes)
-        return np.bincount(pairs[run_starts(pairs)] // max(len(levels), 1), minlength=self.size)
-
-    def _extreme(self, pick: np.ufunc, start: float) -> Floats:
-        extremes = np.full(self.size, start)
-        pick.at(extremes, self.codes, self.values)
-        return extremes
 
 
 class GroupTable(Learned, frozen=True, tag="group-table"):
@@ -123,9 +75,14 @@ class Group(Summarizer, frozen=True, tag="group"):
         outputs = {entry: claim(entry.stem + by_suffix(keys)) for entry in plan}
         stats = {name: [e.stat for e in run] for name, run in groupby(plan, lambda e: e.column)}
 
-        def learn(name: str | None, rows: Ints | slice = slice(None)) -> Floats:
-            values = amounts_of(batch, name, context.target)[rows]
-            return _Grouped(values, groups.codes[rows], len(groups.names)).table(stats[name])
+        everywhere = Groups.of(groups.codes, len(groups.names))
+
+        def learn(name: str | None, rows: Ints | None = None) -> Floats:
+            values = amounts_of(batch, name, context.target)
+            if rows is None:
+                return _table(everywhere, values, stats[name])
+            some = Groups.of(groups.codes[rows], len(groups.names))
+            return _table(some, values[rows], stats[name])
 
         table = np.concatenate(map_columns(learn, stats, len(batch)))
         learned = GroupTable(keys, Vocabulary(groups.names), list(outputs.values()), table)
@@ -137,6 +94,17 @@ class Group(Summarizer, frozen=True, tag="group"):
             fit.change = learned.apply(batch)
             fit.change.added.update(zip(names, figures, strict=True))
         return fit
+
+
+def _table(groups: Groups, values: Floats, stats: list[Stat]) -> Floats:
+    """The last entry is for unseen groups, which have no rows but the overall mean."""
+    table = np.array([np.append(groups.statistic(stat, values), np.nan) for stat in stats])
+    for line, stat in zip(table, stats, strict=True):
+        if stat in ADDITIVE:
+            line[-1] = 0
+        elif stat == "mean" and len(known := present(values.take(groups.rows))):
+            line[-1] = mean_and_std(known)[0]
+    return without_infinities(table)
 
 
 def _filled(table: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.levels import MISSING, Levels, Vocabulary
+from fecli.data import MISSING, Levels, Vocabulary
 from fecli.numerics.moments import without_infinities
 
 Value = Floats | Levels

@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.dates import Clock
-from fecli.data.levels import MISSING, Levels
+from fecli.data import MISSING, Batch, Clock, Levels, Values
 from fecli.numerics.distribution import run_starts
 from fecli.numerics.spans import Spans, stable_order
 from fecli.stages.derive.summaries import groups_of

@@ -7,11 +7,8 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
-from fecli.data.selectors import FEATURES, NUMBERS, Selection, choose_columns
-from fecli.data.target import Target
+from fecli.data import Batch, Context, Levels, Selection, Target, choose_columns
+from fecli.data.selectors import FEATURES, NUMBERS
 from fecli.errors import DataError, quote
 from fecli.options import column_list
 from fecli.stages.method import Columns, Method

@@ -7,9 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.roles import Context
+from fecli.data import Batch, Change, Context, Values
 from fecli.data.selectors import TEXT
 from fecli.numerics.distribution import run_starts
 from fecli.options import option

@@ -6,12 +6,8 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.dates import NUMBER, Clock
-from fecli.data.levels import distinct_codes
-from fecli.data.roles import Context
-from fecli.data.target import Target
+from fecli.data import Batch, Change, Clock, Context, Target, Values, distinct_codes
+from fecli.data.dates import NUMBER
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import bounds, without_infinities
 from fecli.options import option

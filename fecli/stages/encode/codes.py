@@ -7,11 +7,8 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, Levels, Vocabulary
+from fecli.data import MISSING, Batch, Change, Context, Levels, Values, Vocabulary
 from fecli.data.number_text import number_name
-from fecli.data.roles import Context
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each

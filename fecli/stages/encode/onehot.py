@@ -9,10 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.levels import MISSING
-from fecli.data.roles import Context
+from fecli.data import MISSING, Batch, Change, Context
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
 from fecli.stages.encode.pooling import Encoder, MaxLevels, PoolingEncoder, Slots, in_place_of

@@ -7,10 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, UNSEEN, Levels, Vocabulary
-from fecli.data.names import NameSet
+from fecli.data import MISSING, UNSEEN, Batch, Change, Levels, NameSet, Values, Vocabulary
 from fecli.data.selectors import FEATURES, TEXT
 from fecli.errors import DataError, quote
 from fecli.options import option

@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.data.target import Target
+from fecli.data import Batch, Context, Target
 from fecli.numerics.counts import class_codes, contingency, information_value, weight_of_evidence
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, fit_each

@@ -3,9 +3,7 @@
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Values
 from fecli.models.design import TextInput
 from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic

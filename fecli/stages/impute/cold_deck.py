@@ -5,12 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.levels import Levels, Vocabulary
-from fecli.data.names import NameSet
-from fecli.data.roles import Context
-from fecli.data.schema import ColumnFormat
+from fecli.data import Batch, ColumnFormat, Context, Levels, NameSet, Values, Vocabulary
 from fecli.data.selectors import ANY
 from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.io.columns import ColumnReader

@@ -8,9 +8,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.levels import Vocabulary
+from fecli.data import Batch, Values, Vocabulary
 from fecli.numerics.moments import mean_and_std, present
 from fecli.numerics.neighbors import Neighbors
 from fecli.stages.common.space import Space, complete_if_enough

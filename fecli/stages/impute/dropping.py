@@ -5,10 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.roles import Context
-from fecli.data.selectors import ANY, FEATURES, choose_columns
+from fecli.data import Batch, Change, Context, choose_columns
+from fecli.data.selectors import ANY, FEATURES
 from fecli.errors import DataError, listing
 from fecli.models.design import Design
 from fecli.models.logistic import fit_logistic

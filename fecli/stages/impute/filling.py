@@ -8,11 +8,8 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
-from fecli.data.selectors import FEATURES, choose_columns
+from fecli.data import Batch, Change, Context, Levels, Values, choose_columns
+from fecli.data.selectors import FEATURES
 from fecli.errors import listing, quote
 from fecli.options import column_list, option
 from fecli.stages.common.extremes import refuse_extremes

@@ -3,9 +3,7 @@
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Values
 from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
 from fecli.stages.common.space import Space
 from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills

@@ -4,9 +4,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Values
 from fecli.numerics.copies import scramble
 from fecli.numerics.moments import bounds, mean_and_std
 from fecli.stages.impute.filling import Filling, Imputer, with_fills

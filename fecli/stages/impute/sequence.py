@@ -5,11 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.dates import Clock
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
+from fecli.data import Batch, Clock, Context, Levels, Values
 from fecli.numerics.runs import Flanks, Timeline
 from fecli.options import option
 from fecli.parallel import map_columns

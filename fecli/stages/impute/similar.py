@@ -1,7 +1,6 @@
 """The methods that fill from similar rows of the same table."""
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.stages.common.space import NeighborCount, Standardize
 from fecli.stages.impute.donors import Donors

@@ -1,17 +1,14 @@
 """One fill for each column, or for each group of its rows."""
 
 import math
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.levels import Levels, Vocabulary, distinct_codes
+from fecli.data import Batch, Context, Levels, Values, Vocabulary, distinct_codes
 from fecli.data.number_text import number_name
-from fecli.data.roles import Context
 from fecli.data.selectors import ANY
 from fecli.errors import DataError, listing, quote
 from fecli.numerics.distribution import Distribution
@@ -67,7 +64,9 @@ def mode_fill(text: Levels, groups: Groups | None = None) -> Fill:
     overall = text.names[text.counts.argmax()]
     if groups is None:
         return Fill(overall)
-    used, modes = distinct_codes(groups.modes(np.where(text.missing, np.nan, text.codes)))
+    used, modes = distinct_codes(
+        groups.statistic("mode", np.where(text.missing, np.nan, text.codes))
+    )
     levels = [text.names[int(code)] for code in used]
     return Fill(overall, np.where(modes < 0, np.nan, modes), levels)
 
@@ -75,18 +74,17 @@ def mode_fill(text: Levels, groups: Groups | None = None) -> Fill:
 class Typical(Imputer, frozen=True):
     """Fills with a statistic of the column. That of text is the mode."""
 
+    statistic: ClassVar[str]
+
     by: By = []
 
     def overall(self, values: Floats) -> float:
         raise NotImplementedError
 
-    def per_group(self, values: Floats, groups: Groups) -> Floats:
-        raise NotImplementedError
-
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         by = helper_columns(batch, context, self.by, "--by") if self.by else []
         levels = batch.groups(by, gaps_are_levels=False) if by else None
-        groups = None if levels is None else Groups.of(levels)
+        groups = None if levels is None else Groups.of(levels.codes, len(levels.names))
         found = map_columns(lambda name: self.fit_column(batch, name, groups), columns, len(batch))
         fills = dict(zip(columns, found, strict=True))
         return Fit(
@@ -99,8 +97,9 @@ class Typical(Imputer, frozen=True):
         if batch.kind(name) == "text":
             return mode_fill(batch.levels(name), groups)
         values = batch.numbers(name)
-        overall = self.overall(values)
-        return Fill(overall) if groups is None else Fill(overall, self.per_group(values, groups))
+        if groups is None:
+            return Fill(self.overall(values))
+        return Fill(self.overall(values), groups.statistic(self.statistic, values))
 
 
 class Median(Typical, frozen=True, tag="median"):
@@ -110,12 +109,10 @@ class Median(Typical, frozen=True, tag="median"):
     """
 
     example = "houses.csv -t price --by town"
+    statistic = "median"
 
     def overall(self, values: Floats) -> float:
         return float(quantiles(values, [0.5])[0])
-
-    def per_group(self, values: Floats, groups: Groups) -> Floats:
-        return groups.medians(values)
 
 
 class Auto(Median, frozen=True, tag="auto"):
@@ -140,26 +137,22 @@ class Mean(Typical, frozen=True, tag="mean"):
 
     term = "均值填补"
     example = "houses.csv -t price --indicator"
+    statistic = "mean"
 
     def overall(self, values: Floats) -> float:
         return mean_and_std(values)[0]
-
-    def per_group(self, values: Floats, groups: Groups) -> Floats:
-        return groups.means(values)
 
 
 class Mode(Typical, frozen=True, tag="mode"):
     """The most frequent value; of several, the smallest. With --by, that of the row's group."""
 
     term = "众数填补"
+    statistic = "mode"
     example = "houses.csv -t price"
 
     def overall(self, values: Floats) -> float:
         distribution = Distribution.of(values)
         return float(distribution.values[distribution.counts.argmax()])
-
-    def per_group(self, values: Floats, groups: Groups) -> Floats:
-        return groups.modes(values)
 
 
 class Constant(Imputer, frozen=True, kw_only=True, tag="constant"):

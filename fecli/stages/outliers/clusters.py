@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.roles import Context
+from fecli.data import Context
 from fecli.models.threads import map_fits
 from fecli.numerics.copies import Copies
 from fecli.numerics.em import RIDGE, Normal

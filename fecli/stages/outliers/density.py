@@ -6,8 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError, UsageError
 from fecli.numerics.copies import Copies
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power

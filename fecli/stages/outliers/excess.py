@@ -3,8 +3,7 @@
 import numpy as np
 
 from fecli.arrays import Mask
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import listing
 
 

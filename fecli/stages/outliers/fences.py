@@ -7,10 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.dates import Clock
-from fecli.data.roles import Context
+from fecli.data import Batch, Change, Clock, Context
 from fecli.numerics.moments import mean_and_std, quantiles, sorted_present, sorted_quantiles
 from fecli.numerics.runs import Timeline
 from fecli.options import option

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.roles import Context
+from fecli.data import Context
 from fecli.models.stored.trees import DecisionTree, to_single
 from fecli.numerics.moments import quantiles
 from fecli.options import option

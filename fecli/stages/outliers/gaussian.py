@@ -5,9 +5,9 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.roles import Context
-from fecli.numerics.counts import chi_square_critical
+from fecli.data import Context
 from fecli.numerics.em import Normal, fit_normal
+from fecli.numerics.tails import chi_square_critical
 from fecli.options import option
 from fecli.stages.common.space import Space, sample_rows
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.roles import Context
+from fecli.data import Context
 from fecli.numerics.moments import quantiles
 from fecli.stages.common.space import Space, complete_if_enough, sample_rows
 from fecli.stages.outliers.rows import Detection, RowMethod

@@ -6,9 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.data.selectors import NUMBERS, choose_columns
+from fecli.data import Batch, Context, choose_columns
+from fecli.data.selectors import NUMBERS
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.products import steady_product
 from fecli.options import option

@@ -10,10 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, Levels
-from fecli.data.roles import Context
+from fecli.data import MISSING, Batch, Change, Context, Levels, Values
 from fecli.data.selectors import FEATURES
 from fecli.errors import DataError, UsageError
 from fecli.numerics.moments import present, quantiles

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.parallel import ordered_map
 from fecli.stages.reduce.projection import Projection
 

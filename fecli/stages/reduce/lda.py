@@ -5,8 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError
 from fecli.options import option
 from fecli.stages.common.unweighted import weight_warnings

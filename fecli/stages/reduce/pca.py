@@ -5,8 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError, UsageError
 from fecli.numerics.dominant_variance import dominant_variance
 from fecli.options import option

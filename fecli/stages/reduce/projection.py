@@ -6,9 +6,7 @@ from typing import Self
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.names import NameSet
+from fecli.data import Batch, Change, NameSet
 from fecli.errors import DataError
 from fecli.numerics.products import steady_product
 from fecli.stages.method import Learned, Output

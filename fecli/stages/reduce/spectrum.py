@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
+from fecli.data import Batch
 from fecli.errors import DataError, listing
 from fecli.numerics.moments import mean_and_std
 from fecli.parallel import map_columns

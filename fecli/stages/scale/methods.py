@@ -7,8 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import UsageError, quote
 from fecli.numerics.moments import bounds, mean_and_std, quantiles
 from fecli.options import column_list, option

@@ -8,10 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.levels import Levels, distinct_codes
-from fecli.data.target import Target
+from fecli.data import Batch, Levels, Target, Values, distinct_codes
 from fecli.numerics.counts import class_codes
 from fecli.numerics.moments import BLOCK, bounds, mean_and_std, unit_of
 from fecli.numerics.tails import f_tail

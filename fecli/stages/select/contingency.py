@@ -6,12 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data.batch import Batch
-from fecli.data.change import Values
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Levels, Values
 from fecli.numerics import counts
 from fecli.numerics.moments import sorted_present
+from fecli.numerics.tails import chi_square_log_tail
 from fecli.options import option
 from fecli.stages.select.information import freedom, mutual_information, net_information
 from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervised
@@ -84,7 +82,7 @@ class Chi2(TableFilter, frozen=True, tag="chi2"):
 
     def merit(self, table: Ints) -> Merit:
         statistic, dof = counts.chi_square(table[:-1])
-        log_p = counts.chi_square_log_tail(statistic, dof)
+        log_p = chi_square_log_tail(statistic, dof)
         findings = {"p_value": math.exp(log_p), "log_p_value": log_p, "dof": dof}
         return Merit(statistic, log_p <= math.log(self.alpha or ALPHA), (-log_p,), findings)
 

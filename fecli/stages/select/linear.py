@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.options import option
 from fecli.stages.select.association import associate, target_column
 from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervised

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
-from fecli.data.selectors import Selection, reserved
+from fecli.data import Batch, Context, Selection
+from fecli.data.selectors import reserved
 from fecli.errors import UsageError, quote
 from fecli.options import column_list
 from fecli.stages.method import Fit, Method

@@ -7,9 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data.batch import Batch
-from fecli.data.levels import Levels
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Levels
 from fecli.numerics.moments import mean_and_std
 from fecli.options import option
 from fecli.parallel import map_columns

@@ -8,8 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.numerics.moments import mean_and_std
 from fecli.numerics.neighbors import Neighbors

@@ -1,7 +1,6 @@
 """What every selection learns: which columns go."""
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change
+from fecli.data import Batch, Change
 from fecli.errors import DataError
 from fecli.stages.method import Learned
 

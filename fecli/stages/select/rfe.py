@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.models.fitted import Fitted
 from fecli.models.linear import Gram
 from fecli.models.problem import Problem

@@ -8,10 +8,8 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context, Target
 from fecli.data.selectors import FEATURES
-from fecli.data.target import Target
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import bounds
 from fecli.options import option

@@ -8,9 +8,7 @@ from typing import Annotated
 
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.roles import Context
+from fecli.data import Batch, Change, Context
 from fecli.errors import UsageError
 from fecli.options import option
 from fecli.stages.select.selector import Merit, Ranking

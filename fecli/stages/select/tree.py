@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.change import Change
-from fecli.data.roles import Context
+from fecli.data import Batch, Change, Context
 from fecli.models.learners.trees import RandomForest
 from fecli.models.problem import Problem
 from fecli.models.threads import suppress_warnings

@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.metrics.scoring import Metric, Predictions
 from fecli.models.cross_validation import FoldRows, Shared, cross_validate
 from fecli.models.fitted import Fitted

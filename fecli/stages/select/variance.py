@@ -2,8 +2,7 @@
 
 import sys
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.numerics.moments import mean_and_std
 from fecli.stages.select.selector import Merit, Ranking, Selector
 

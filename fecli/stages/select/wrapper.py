@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.errors import DataError
 from fecli.metrics.scoring import Metric, Predictions, find_metric
 from fecli.models.learners import LEARNERS, SupervisedName

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from fecli.data.batch import Batch
-from fecli.data.roles import Context
+from fecli.data import Batch, Context
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import shape_of
 from fecli.options import option

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
-from fecli.data.batch import Batch
+from fecli.data import Batch
 from fecli.numerics.distribution import Distribution
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit

@@ -86,7 +86,7 @@ def test_metrics_are_those_of_scikit_learn_on_the_written_parts(fecli, samples, 
     fecli("run p.yaml --into out")
     train, test = pd.read_csv("out/train.csv"), pd.read_csv("out/test.csv")
     features = report()["model"]["features"]
-    oracle = LogisticRegression().fit(train[features], train.attack)
+    oracle = LogisticRegression(solver="newton-cg", tol=1e-10).fit(train[features], train.attack)
     auc = roc_auc_score(test.attack, oracle.decision_function(test[features]))
     assert report()["metrics"]["auc"] == pytest.approx(auc)
     coefficients = list(report()["model"]["coefficients"].values())

@@ -28,8 +28,8 @@ def scaled(estimator):
 @pytest.mark.parametrize(
     ("flags", "target", "oracle"),
     [
-        ("logistic", "flag", scaled(LogisticRegression())),
-        ("logistic", "grade", scaled(LogisticRegression())),
+        ("logistic", "flag", scaled(LogisticRegression(solver="newton-cg", tol=1e-10))),
+        ("logistic", "grade", scaled(LogisticRegression(solver="newton-cg", tol=1e-10))),
         ("logistic --param tol=0.01", "flag", scaled(LogisticRegression(tol=0.01))),
         ("logistic --param tol=0.01", "grade", scaled(LogisticRegression(tol=0.01))),
         ("ridge", "amount", scaled(Ridge())),
