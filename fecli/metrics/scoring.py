@@ -20,19 +20,6 @@ from fecli.metrics.metric import Metric, measure_all
 from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions, traits_of
 from fecli.options import flag, keyword
 
-__all__ = [
-    "METRICS",
-    "Assessment",
-    "Metric",
-    "MetricOptions",
-    "ModelOutput",
-    "Predictions",
-    "assess",
-    "check_options",
-    "describe_target",
-    "find_metric",
-    "measure",
-]
 
 METRICS = {
     metric.name: metric
