@@ -11,8 +11,9 @@ from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.summary import Catalogue, Metrics
 from fecli.metrics import clustering, scoring
+from fecli.metrics.assessment import Assessment
+from fecli.metrics.predictions import MetricOptions, Predictions
 from fecli.metrics.rows import usable_rows
-from fecli.metrics.scoring import Assessment, MetricOptions, Predictions
 from fecli.models.learners.base import Learner
 from fecli.models.learners.simple import Baseline
 from fecli.models.predictor import model_output

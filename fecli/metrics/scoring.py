@@ -20,7 +20,6 @@ from fecli.metrics.metric import Metric, measure_all
 from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions, traits_of
 from fecli.options import flag, keyword
 
-
 METRICS = {
     metric.name: metric
     for metric in (*classification.METRICS, *ranking.METRICS, *regression.METRICS)

@@ -20,7 +20,7 @@ from fecli.models.predictor import Predictor
 from fecli.stages.method import Learned, Output
 from fecli.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Step(msgspec.Struct, frozen=True):

@@ -10,7 +10,7 @@ import orjson
 
 from fecli.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 MOST_ITEMS = 500
 
 Json = dict[str, Any]

@@ -96,7 +96,7 @@ def test_rare_classes_are_pooled_without_losing_a_row():
     [
         (lambda text: text[:200], "cut off"),
         (lambda text: "[1, 2]", "not a report"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade fecli"),
+        (lambda text: text.replace('"format": 2', '"format": 99'), "Upgrade fecli"),
         (lambda text: json.dumps(json.loads(text) | {"columns": {"a": 1}}), "damaged"),
         (lambda text: '{"format": 1, "checksum": "0"}', "a recipe"),
     ],

@@ -1,13 +1,14 @@
 """Stores what today's fecli writes, so that test_formats.py holds later releases to it.
 
-    python tests/formats/make.py
+    python tests/formats/make.py [NAME]...
 
-Run it after adding a method. It adds the cases that are absent, and never rewrites one.
+Run it after adding a method. It adds the named cases, or all, and never rewrites one.
 """
 
 import gzip
 import json
 import shlex
+import sys
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -93,6 +94,7 @@ if __name__ == "__main__":
     STORE.mkdir(exist_ok=True)
     with TemporaryDirectory() as scratch, chdir(scratch):
         for name, case in cases():
-            if not (path := STORE / f"{name}.json.gz").exists():
+            path = STORE / f"{name}.json.gz"
+            if name in (sys.argv[1:] or [name]) and not path.exists():
                 path.write_bytes(gzip.compress(json.dumps(case).encode(), mtime=0))
                 print(path.name)

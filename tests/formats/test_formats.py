@@ -10,7 +10,6 @@ import pytest
 
 from fecli import stages
 from fecli.charts import figures
-from fecli.pipeline.recipe import FORMAT
 
 STORE = Path(__file__).parent
 CASES = {
@@ -23,7 +22,7 @@ CASES = {
 
 def test_every_method_has_a_stored_recipe():
     methods = [method for stage in stages.STAGES for method in stages.family(stage).methods]
-    absent = {f"{FORMAT}/{method.stage}-{method.tag()}" for method in methods} - set(CASES)
+    absent = {f"{method.stage}-{method.tag()}" for method in methods} - {n[2:] for n in CASES}
     assert not absent, "Run python tests/formats/make.py"
 
 

@@ -12,14 +12,8 @@ from sklearn import metrics as sk
 from fecli.data.target import Target
 from fecli.errors import UsageError
 from fecli.metrics.comparison import describe_models
-from fecli.metrics.scoring import (
-    MetricOptions,
-    ModelOutput,
-    Predictions,
-    assess,
-    find_metric,
-    measure,
-)
+from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions
+from fecli.metrics.scoring import assess, find_metric, measure
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

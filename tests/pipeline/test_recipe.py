@@ -33,7 +33,7 @@ def edited(**keys):
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: text.replace('"ddof": 1', '"ddof": 0'), "edited"),
         (edited(steps=None), "edited"),
-        (edited(format=2), "Upgrade fecli"),
+        (edited(format=99), "Upgrade fecli"),
     ],
 )
 def test_a_bad_recipe_gets_one_clear_line(fecli, write, text, damage, wanted):

@@ -14,7 +14,7 @@ from fecli.config.options import ConfigOption, OutputOptions, SaveOption
 from fecli.data import ReadOptions, RoleOptions
 from fecli.errors import UsageError
 from fecli.io.write.options import WriteOptions
-from fecli.metrics.scoring import MetricOptions
+from fecli.metrics.predictions import MetricOptions
 from fecli.numerics.distance import Distance
 from fecli.options import fields, flag
 from fecli.sampling import RESAMPLING

@@ -9,7 +9,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.data import Batch, Context, Levels, NameSet, Target
 from fecli.errors import DataError, UsageError, listing, quote
-from fecli.metrics.scoring import ModelOutput
+from fecli.metrics.predictions import ModelOutput
 
 
 @dataclass

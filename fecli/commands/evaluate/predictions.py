@@ -11,15 +11,9 @@ from fecli.commands.evaluate.scored import Scored
 from fecli.data import RoleOptions
 from fecli.errors import UsageError
 from fecli.metrics.comparison import describe_models
+from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions
 from fecli.metrics.rows import need_usable_rows
-from fecli.metrics.scoring import (
-    MetricOptions,
-    ModelOutput,
-    Predictions,
-    assess,
-    check_options,
-    describe_target,
-)
+from fecli.metrics.scoring import assess, check_options, describe_target
 from fecli.options import Options, column_list, option
 
 

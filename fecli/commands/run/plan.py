@@ -7,7 +7,7 @@ from fecli.commands.common.command import Request
 from fecli.commands.common.model_plan import MODEL_OPTIONS, ModelPlan
 from fecli.data import RoleOptions
 from fecli.errors import UsageError
-from fecli.metrics.scoring import MetricOptions
+from fecli.metrics.predictions import MetricOptions
 from fecli.options import Setting, Settings, fields
 from fecli.sampling import METHODS, RESAMPLING, build_splitter
 from fecli.sampling.splitter import Splitter

@@ -8,7 +8,8 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import Batch, Context
-from fecli.metrics.scoring import Metric, Predictions
+from fecli.metrics.metric import Metric
+from fecli.metrics.predictions import Predictions
 from fecli.models.cross_validation import FoldRows, Shared, cross_validate
 from fecli.models.fitted import Fitted
 from fecli.models.learners.base import Learner

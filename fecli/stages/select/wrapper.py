@@ -8,7 +8,9 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.data import Batch, Context
 from fecli.errors import DataError
-from fecli.metrics.scoring import Metric, Predictions, find_metric
+from fecli.metrics.metric import Metric
+from fecli.metrics.predictions import Predictions
+from fecli.metrics.scoring import find_metric
 from fecli.models.learners import LEARNERS, SupervisedName
 from fecli.models.learners.base import Learner
 from fecli.options import option
