@@ -29,7 +29,7 @@ class Groups:
         return cls(rows, np.cumsum(filled) - filled, filled, sizes > 0)
 
     def statistic(self, name: str, column: Floats) -> Floats:
-        """One of the methods below, for each group."""
+        """A statistic by the name of its method below, such as `mean`, for each group."""
         figures = np.full(len(self.has_rows), 0.0 if name in ADDITIVE else np.nan)
         with np.errstate(all="ignore"):
             figures[self.has_rows] = getattr(self, f"_{name}")(column.take(self.rows))
