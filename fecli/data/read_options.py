@@ -15,6 +15,10 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
         str | None,
         option("The separator, such as ; or tab. Worked out by default.", metavar="CHAR"),
     ] = None
+    quote: Annotated[
+        Literal["double", "none"] | None,
+        option("Whether double quotes enclose cells, or are text like any other."),
+    ] = None
     decimal: Annotated[
         Literal[".", ","] | None, option("The decimal mark. Worked out per column by default.")
     ] = None

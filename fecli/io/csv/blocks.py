@@ -52,14 +52,14 @@ def count_lines(data: bytes | bytearray) -> int:
 def row_too_long(name: str, line: int) -> DataError:
     return DataError(
         f"{name} line {line}: the row is over the limit of 16 MB. "
-        "Look for a quote that never closes."
+        "Look for a quote that never closes, or add --quote none."
     )
 
 
 def open_quote(name: str, line: int) -> DataError:
     return DataError(
         f"{name} line {line}: a quote opens and never closes. "
-        "The file may be cut off; close the quote or remove it."
+        "The file may be cut off. If its quotes are plain text, add --quote none."
     )
 
 

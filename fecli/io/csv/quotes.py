@@ -14,6 +14,7 @@ _QUOTED = r'"(?:[^"]++|"")*+"'
 class Dialect:
     sep: str
     spaced: bool = False  # a space follows each separator
+    quoted: bool = True  # if not, a quote is text like any other
 
 
 def whole_rows(data: bytes | bytearray, dialect: Dialect) -> tuple[int, bool]:
@@ -21,6 +22,8 @@ def whole_rows(data: bytes | bytearray, dialect: Dialect) -> tuple[int, bool]:
     end = _after_last_line_end(data, len(data))
     if data.find(b'"', 0, end) < 0:
         return end, True
+    if not dialect.quoted:
+        return end, False
     codes = np.frombuffer(data, np.uint8, end)
     quotes = np.flatnonzero(codes == ord('"'))
     borders = byte_set(b'"\r\n' + dialect.sep.encode())
@@ -39,6 +42,8 @@ def whole_rows(data: bytes | bytearray, dialect: Dialect) -> tuple[int, bool]:
 
 def make_strict(data: bytes | bytearray, dialect: Dialect) -> bytes:
     """The same cells on the same lines, as any CSV parser reads them: `"Big" Joe` is quoted."""
+    if not dialect.quoted:
+        return _enclose_quotes(data, dialect)
     starts, quoted, loose = _patterns(dialect)
 
     def mend(found: re.Match[bytes]) -> bytes:
@@ -51,6 +56,17 @@ def make_strict(data: bytes | bytearray, dialect: Dialect) -> bytes:
     if not dialect.spaced:
         return mended
     return re.sub(f"({starts}{_QUOTED})|({re.escape(dialect.sep)}) ".encode(), rb"\1\2", mended)
+
+
+def _enclose_quotes(data: bytes | bytearray, dialect: Dialect) -> bytes:
+    sep = dialect.sep.encode()
+    data = data.replace(sep + b" ", sep) if dialect.spaced else data
+    codes = np.frombuffer(data, np.uint8)
+    borders = np.r_[-1, np.flatnonzero(byte_set(b"\r\n" + sep).take(codes)), len(data)]
+    quotes = np.flatnonzero(codes == ord('"'))
+    cells = np.unique(np.searchsorted(borders, quotes))
+    places = np.concatenate([quotes, borders[cells - 1] + 1, borders[cells]])
+    return np.insert(codes, places, ord('"')).tobytes()
 
 
 def _patterns(dialect: Dialect) -> tuple[str, str, str]:

@@ -74,16 +74,20 @@ def _find_table(
     lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head)
     text = _from_line(lines, skip)
     sep = options.sep or (declared and declared[1]) or _find_separator(text, options, other_sep)
-    if not (rows := _sample(text, Dialect(sep, spaced=True))):
+    if not (rows := _sample(text, _dialect(sep, options))):
         raise DataError(f"{name} is empty. It needs a header and at least one row.")
     refuse_width(usual_width(rows), name)
     titles = 0 if options.skip_rows is not None else count_titles(rows, options)
     start = rows[titles].first_line
     text = _from_line(lines, start)
-    dialect = Dialect(sep, _is_spaced(text, sep))
+    dialect = _dialect(sep, options, _is_spaced(text, sep))
     if options.expects_header and not whole_rows(text.lstrip("\n").encode() + b"\n", dialect)[0]:
         raise open_quote(name, start + 1)
     return dialect, start if titles else skip, _sample(text, dialect)
+
+
+def _dialect(sep: str, options: ReadOptions, spaced: bool = True) -> Dialect:
+    return Dialect(sep, spaced, quoted=options.quote != "none")
 
 
 def _from_line(lines: list[str], start: int) -> str:
@@ -128,7 +132,7 @@ def _sample(text: str, dialect: Dialect) -> list[Record]:
 
 def _find_separator(text: str, options: ReadOptions, other: str) -> str:
     present = [sep for sep in other + _SEPARATORS if sep in text]
-    samples = {sep: _sample(text, Dialect(sep, spaced=True)) for sep in present}
+    samples = {sep: _sample(text, _dialect(sep, options)) for sep in present}
     fitting = [sep for sep, rows in samples.items() if rows and _is_table(rows)]
     best = max(fitting, key=lambda sep: _merit(samples[sep]), default=",")
     if _is_one_number_column(text, options):
