@@ -55,6 +55,16 @@ def _blas(with_scipy: bool) -> Any:
 single_blas = _SingleBlas()
 
 
+def _start_afresh() -> None:
+    """A forked child has none of its parent's threads, and would wait for them for ever."""
+    global _pool
+    _pool = ThreadPoolExecutor(THREADS, thread_name_prefix=_NAME)
+    vars(single_blas).update(vars(_SingleBlas()))
+
+
+os.register_at_fork(after_in_child=_start_afresh)
+
+
 def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on the pool, and never far ahead of its consumer."""
     if threading.current_thread().name.startswith(_NAME):

@@ -1,6 +1,8 @@
 """The `fecli` command."""
 
+import atexit
 import gc
+import logging
 import os
 import signal
 import sys
@@ -17,6 +19,8 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _terminate)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, _terminate)
     _fill_closed_streams()
     # Imports make many objects and no garbage.
     gc.set_threshold(200_000)
@@ -26,7 +30,10 @@ def main() -> NoReturn:
     if not sys.warnoptions:
         # A library's plans are for fecli's developers, and would have cron send mail every night.
         warnings.simplefilter("ignore", FutureWarning)
+    # Without a HOME to write to, matplotlib makes a temporary one, says so, and clears it at exit.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     code = run(sys.argv[1:])
+    atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
@@ -59,5 +66,5 @@ def _tune_allocators() -> None:
             mallopt(_M_ARENA_MAX, 1)  # an arena for each thread takes 64 MB
 
 
-def _terminate(*_: object) -> NoReturn:
-    raise Terminated
+def _terminate(number: int, _: object) -> NoReturn:
+    raise Terminated(number)

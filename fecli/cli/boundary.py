@@ -13,7 +13,7 @@ _COMPLETE = "_FECLI_COMPLETE"
 
 
 class Terminated(BaseException):
-    """SIGTERM, raised like Ctrl-C so that temporary files are cleared on the way out."""
+    """SIGTERM or SIGHUP, raised like Ctrl-C so that temporary files are cleared on the way out."""
 
 
 def run(arguments: list[str]) -> int:
@@ -38,8 +38,8 @@ def run(arguments: list[str]) -> int:
         return 130
     except BrokenPipeError:
         return 141
-    except Terminated:
-        return 143
+    except Terminated as ended:
+        return 128 + int(ended.args[0])
     except MemoryError:
         return _fail("out of memory. Name fewer columns with -c, or add --fit-sample N.", 1)
     except OSError as error:

@@ -111,7 +111,9 @@ def entries(node: yaml.Node, path: Path | None, as_key: Callable[[str], str] = k
         if key in found:
             raise UsageError(f"{at_line(path, line)}the key {quote(key)} repeats. Keep one.")
         if key == "<<":
-            merged |= entries(value, path, as_key)
+            # Of a list of mappings, the earlier ones win.
+            for each in reversed(value.value) if isinstance(value, yaml.SequenceNode) else [value]:
+                merged |= entries(each, path, as_key)
         else:
             found[key] = (value, line)
     return merged | found

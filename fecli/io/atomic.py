@@ -1,27 +1,46 @@
 """Files appear whole or not at all: each is written beside its destination, then renamed."""
 
 import errno
+import fcntl
 import io
 import os
+import re
 import shutil
 import signal
 import stat
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from fecli.errors import DataError, UsageError
+from fecli.io.spool import Spool
+
+_MOST_LINKS = 40
+_TURN_SECONDS = 5
 
 
 def is_stream(path: str) -> bool:
     """Whether the path is standard output, a device or a FIFO, which cannot be replaced."""
     target = Path(path)
     special = target.exists() and not (target.is_file() or target.is_dir())
-    return path == "-" or special or path.startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
+    return path == "-" or special or _descriptor(path) is not None
+
+
+def _descriptor(path: str) -> int | None:
+    """The open file that the path leads to, as /dev/stdout leads to 1."""
+    link = Path(path)
+    for _ in range(_MOST_LINKS):
+        link = Path(os.path.realpath(link.parent), link.name)
+        if match := re.fullmatch(rf"/(?:dev|proc/{os.getpid()})/fd/(\d{{1,9}})", str(link)):
+            return int(match[1])
+        if not link.is_symlink():
+            break
+        link = link.parent / link.readlink()
+    return None
 
 
 @dataclass
@@ -55,6 +74,11 @@ class AtomicFiles:
         for draft in self._drafts.values():
             discard(draft.file)
 
+    @property
+    def paths(self) -> list[str]:
+        """Those that are open and not yet published."""
+        return [draft.path for draft in self._drafts.values()]
+
     def folder(self, path: str) -> Path:
         """Make a folder. It is removed again if nothing is published in it."""
         folder = Path(path)
@@ -74,7 +98,7 @@ class AtomicFiles:
                 with _uninterrupted():
                     self._drafts[key] = _draft_beside(path, Path(key))
             elif self._hold_streams:
-                self._drafts[key] = _Draft(path, tempfile.TemporaryFile(), is_held=True)  # noqa: SIM115
+                self._drafts[key] = _Draft(path, cast(IO[bytes], Spool()), is_held=True)
             else:
                 self._drafts[key] = _Draft(path, _open_stream(path))
         return self._drafts[key].file
@@ -89,7 +113,8 @@ class AtomicFiles:
                     shutil.copyfileobj(draft.file, stream := _open_stream(draft.path))
                     _close(stream)
                 _close(draft.file)
-        with _uninterrupted():
+        folders = {draft.temporary.parent for draft in drafts.values() if draft.temporary}
+        with _in_turn(folders), _uninterrupted():
             for key, draft in reversed(drafts.items()):
                 if draft.temporary:
                     with naming(draft.path):
@@ -110,6 +135,8 @@ def _draft_beside(path: str, destination: Path) -> _Draft:
 
 
 def _open_stream(path: str) -> IO[bytes]:
+    if (descriptor := _descriptor(path)) is not None:
+        return os.fdopen(os.dup(descriptor), "wb")  # opened anew, a log behind >> would be erased
     if path != "-":
         return Path(path).open("wb")
     if sys.stdout is None:
@@ -148,12 +175,34 @@ def naming(path: str) -> Iterator[None]:
 
 
 @contextmanager
+def _in_turn(folders: Iterable[Path]) -> Iterator[None]:
+    """Runs that write to one folder publish one after the other, so their files never mix."""
+    # Renaming takes moments. A longer lock is another program's, such as `flock DIR fecli`.
+    deadline = time.monotonic() + _TURN_SECONDS
+    with ExitStack() as locks:
+        for folder in sorted(folders):
+            with suppress(OSError):  # some file systems have no locks
+                locks.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                while not _lock(descriptor) and time.monotonic() < deadline:
+                    time.sleep(0.005)
+        yield
+
+
+def _lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C and SIGTERM until the block has ended."""
+    """Put off Ctrl-C, SIGTERM and SIGHUP until the block has ended."""
     caught: list[int] = []
     previous = {}
     with suppress(ValueError):  # only the main thread gets signals
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             previous[number] = signal.signal(number, lambda got, _: caught.append(got))
     try:
         yield

@@ -1,10 +1,10 @@
 """A declared option, which gives a setting its type and checks it."""
 
 import operator
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -86,7 +86,8 @@ class Field:
         if self.path and not value:
             raise ValueError("the path is empty. Name one, or leave the option out.")
         if self.path and setting.file and value != "-":
-            return str(setting.file.parent / Path(value).expanduser())
+            # As in a shell, ~name stays as it is if there is no such user.
+            return str(setting.file.parent / os.path.expanduser(value))  # noqa: PTH111
         if isinstance(value, str) and not self.path:
             value = readable(value)
         typed = read_word(value, forms) if isinstance(value, str) else value

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import orjson
 
+from fecli.errors import readable
 from fecli.version import __version__
 
 FORMAT = 2
@@ -51,6 +52,8 @@ _WHOLE = ("columns", "skipped", "drift")
 
 def _trim(value: Any) -> Any:
     """Cut each long list or mapping; `KEY_total` beside it then tells how long it was."""
+    if isinstance(value, str):
+        return readable(value)  # a file's name need not be UTF-8
     if isinstance(value, np.ndarray):
         value = value[:MOST_ITEMS].tolist()
     if isinstance(value, list | tuple):
