@@ -27,6 +27,20 @@ def ranks_alike(ours, report, theirs, least=0.8):
     return ours.outlier_score.corr(theirs.outlier_score, method="spearman") > least
 
 
+def flags_as_few(ours, report, theirs):
+    return abs(ours.outlier.mean() - theirs.outlier.mean()) < 0.01
+
+
+@case("outliers -t target", floor=10, agree=flags_as_few)
+def outliers_auto(frame):
+    x = frame.filter(regex="^[xn]")
+    median = x.median()
+    below, above = median - x.quantile(0.09), x.quantile(0.91) - median
+    down, up = (below / above).clip(lower=1), (above / below).clip(lower=1)
+    odd = (x < median - below * (1 + down + down**2)) | (x > median + above * (1 + up + up**2))
+    return frame.assign(outlier=odd.any(axis=1).astype(int))
+
+
 @case("outliers -m iqr --action clip -t target", floor=10)
 def outliers_iqr(frame):
     x = frame.filter(regex="^[xn]")

@@ -8,10 +8,12 @@ from fecli.stages.outliers.fences import Iqr, Mad, Quantile, Sigma
 from fecli.stages.outliers.forest import RandomCuts
 from fecli.stages.outliers.gaussian import Gaussian
 from fecli.stages.outliers.regression import Regression
+from fecli.stages.outliers.skew import Auto
 
 METHODS = Family[Method](
     "outliers",
     (
+        Auto,
         Iqr,
         Sigma,
         Mad,

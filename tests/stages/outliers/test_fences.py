@@ -44,20 +44,20 @@ def test_fences_match_their_definitions(fecli, method):
     ],
 )
 def test_an_action_touches_only_the_outlier(fecli, action, cells):
-    result = fecli(f"outliers -c x --action {action}", TABLE)
+    result = fecli(f"outliers -m iqr -c x --action {action}", TABLE)
     assert result.rows[0] == ["x", "t"]
     assert result.cells["x"] == ["1.0", "2", "3.00", *cells, "", "4", "5"]
 
 
 def test_neighbors_at_the_ends_in_runs_and_with_no_good_value(fecli):
-    fecli("outliers -c x --action neighbors --save r.json", TABLE)
+    fecli("outliers -m iqr -c x --action neighbors --save r.json", TABLE)
     replayed = fecli("apply --recipe r.json", "x\n50\n2\n60\n70\n6\n-80\n")
     assert replayed.cells["x"] == ["2", "2", "4", "4", "6", "6"]
     assert fecli("apply --recipe r.json", "x\n50\n").cells["x"] == ["8.5"]
 
 
 def test_a_value_on_the_fence_is_inside(fecli):
-    fecli("outliers -c x --save r.json", TABLE)
+    fecli("outliers -m iqr -c x --save r.json", TABLE)
     assert fecli("apply --recipe r.json", "x\n8.5\n8.6\n-1.5\n").cells["outlier"] == ["0", "1", "0"]
 
 
