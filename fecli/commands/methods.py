@@ -51,7 +51,7 @@ def schema_json() -> bytes:
 
 def _row(family: Family[Any], method: type[Choice]) -> list[str]:
     is_default = family.has_default and method is family.methods[0]
-    flags = " ".join(flag(key) for key in fields(method) if key != "columns")
+    flags = " ".join(flag(key) for key in fields(method) if key not in ("columns", "weighted"))
     return [family.name, method.tag(), "yes" * is_default, method.term, method.summary(), flags]
 
 

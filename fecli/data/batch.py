@@ -37,6 +37,9 @@ class Batch:
     # The source's name for each column that has another.
     renamed: Mapping[str, str] = field(default_factory=dict)
     gathered: Mapping[str, Values] = field(default_factory=dict)  # see `gather`
+    # The columns that a step wrote as something else than features, each with its role.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    weights: Floats | None = None  # see `weighed`
 
     @classmethod
     def of(cls, source: Source, names: Sequence[str], used: Iterable[str] = ()) -> "Batch":
@@ -104,6 +107,14 @@ class Batch:
             lambda each: self._own_rows(self.source.values(each)), origins, len(self)
         )
         return replace(self, gathered=dict(zip(origins, picked, strict=True)))
+
+    def weighed(self, weights: Floats | None) -> "Batch":
+        """The batch for learning, in which each row stands for that many copies, all over 0."""
+        return replace(self, weights=None if weights is None else _as_copies(weights))
+
+    def with_roles(self, roles: Mapping[str, str]) -> "Batch":
+        merged = {**self.roles, **roles}
+        return replace(self, roles={n: role for n, role in merged.items() if role != "feature"})
 
     def _own_rows(self, whole: V) -> V:
         rows = self.rows
@@ -177,7 +188,8 @@ class Batch:
             for name, column in self.columns.items()
         }
         taken = self.rows[rows] if isinstance(rows, slice) else _as_array(self.rows)[rows]
-        return Batch(self.source, taken, columns, self.renamed)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, rows=taken, columns=columns, gathered={}, weights=weights)
 
     def rename(self, names: Mapping[str, str]) -> "Batch":
         columns = {names.get(name, name): each for name, each in self.columns.items()}
@@ -203,7 +215,7 @@ class Batch:
 
     def with_columns(self, columns: Mapping[str, Column]) -> "Batch":
         """The same rows with these columns alone."""
-        return Batch(self.source, self.rows, columns, self.renamed)
+        return replace(self, columns=columns, gathered={})
 
     def _edit(self, name: str, new: Values) -> Column:
         column = self.columns[name]
@@ -221,6 +233,15 @@ class Batch:
     def _origins(self, names: Iterable[str]) -> list[str]:
         columns = (self.columns[name] for name in names)
         return [column.origin for column in columns if column.origin and column.values is None]
+
+
+def _as_copies(weights: Floats) -> Floats:
+    """Weights that average under 1, as shares do, are scaled up to average 1.
+
+    So there are never fewer copies than rows, and a sample's n - 1 keeps its meaning.
+    """
+    mean = float(weights.mean()) if len(weights) else 1.0
+    return weights / mean if 0 < mean < 1 else weights
 
 
 class _Untouched(dict[str, Column]):

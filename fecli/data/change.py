@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Mask
+from fecli.arrays import Ints, Mask
 from fecli.data.levels import Levels
 
 # Floats with NaN for gaps, or text. Flags and codes without gaps may be booleans or integers,
@@ -50,6 +51,36 @@ class Change:
                 merged.drop = change.drop if merged.drop is None else merged.drop | change.drop
         return merged
 
+    def overlaid(self, rows: Ints, part: "Change") -> "Change":
+        """This change, but at those positions another, which has a row for each of them."""
+
+        def overlay(whole: dict[str, Values], some: dict[str, Values]) -> dict[str, Values]:
+            return whole | {n: _put(whole[n], rows, some[n]) for n in whole if n in some}
+
+        drop = self.drop
+        if drop is not None and part.drop is not None:
+            drop = drop.copy()
+            drop[rows] = part.drop
+        return replace(
+            self,
+            edited=overlay(self.edited, part.edited),
+            rewritten=overlay(self.rewritten, part.rewritten),
+            made_from={n: overlay(m, part.made_from.get(n, {})) for n, m in self.made_from.items()},
+            added=overlay(self.added, part.added),
+            drop=drop,
+            totals=part.totals,
+        )
+
     @property
     def new_names(self) -> list[str]:
         return [name for made in self.made_from.values() for name in made] + list(self.added)
+
+
+def _put(whole: Values, rows: Ints, part: Values) -> Values:
+    if isinstance(whole, Levels):
+        assert isinstance(part, Levels)
+        return whole.put(rows, part.codes, part.names)
+    assert not isinstance(part, Levels)
+    merged = whole.astype(np.result_type(whole, part))
+    merged[rows] = part
+    return merged

@@ -7,7 +7,7 @@ from itertools import chain, compress, count, repeat
 import msgspec
 import numpy as np
 
-from fecli.arrays import Floats, Ints, Mask
+from fecli.arrays import Counts, Floats, Ints, Mask
 from fecli.data.number_text import number_names
 
 MISSING = -1
@@ -62,6 +62,12 @@ class Levels:
             from_gaps = np.add(self.codes, 1, dtype=np.intp)
             self._counts = np.bincount(from_gaps, minlength=len(self.names) + 1)[1:]
         return self._counts
+
+    def weighed(self, weights: Floats | None) -> Counts:
+        """The `counts`, if each row stands for that many."""
+        if weights is None:
+            return self.counts
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), weights, len(self.names) + 1)[1:]
 
     def codes_among(self, names: list[str]) -> Ints | None:
         """Each row's position in `names`, if that takes no looking up."""

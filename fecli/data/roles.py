@@ -27,6 +27,9 @@ class RoleOptions(Options, frozen=True):
     positive: Annotated[list[str], option("The labels of the positive class.")] = []
     negative: Annotated[list[str], option("The labels of the negative class.")] = []
     exclude: Annotated[list[str], column_list("Columns that are neither changed nor used.")] = []
+    feature: Annotated[
+        list[str], column_list("Columns that are features, though named like fecli's own.")
+    ] = []
     group: Annotated[
         str | None, option("Rows of one group stay together in every split.", metavar="NAME")
     ] = None
@@ -50,6 +53,7 @@ class Context(msgspec.Struct, frozen=True, omit_defaults=True):
     time: Clock | None = None
     weight: str | None = None
     seed: int = 0
+    feature: list[str] = []
 
     @classmethod
     def settle(cls, batch: Batch, roles: RoleOptions) -> "Context":
@@ -67,6 +71,7 @@ class Context(msgspec.Struct, frozen=True, omit_defaults=True):
             time=Clock.find(batch, time) if time else None,
             weight=None if roles.weight is None else names.find(roles.weight, "--weight"),
             seed=roles.seed,
+            feature=list(names.expand(roles.feature, "--feature", batch.of_kind)),
         )
 
     def roles(self) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.data.batch import Batch
+from fecli.data.bookkeeping import bookkeeping, refuse_unsettled_weights
 from fecli.data.levels import Levels
 from fecli.data.roles import Context
 from fecli.data.schema import Kind
@@ -17,7 +18,7 @@ TEXT: frozenset[Kind] = frozenset({"text"})
 FEATURES = NUMBERS | TEXT
 ANY: frozenset[Kind] = FEATURES | {"empty"}
 
-_BOOKKEEPING = re.compile(r"(split|fold|sample_weight|outlier|outlier_score)(_\d+)?")
+_SPLIT = re.compile(r"split(_\d+)?")
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+)|.*[a-z\d](Id|ID)", re.DOTALL
 )
@@ -33,7 +34,9 @@ class Selection:
 
 def reserved(batch: Batch, context: Context) -> dict[str, str]:
     """The columns that have a role or are fecli's own bookkeeping, each with the reason."""
-    own = dict.fromkeys(filter(_BOOKKEEPING.fullmatch, batch.names), "bookkeeping")
+    own = dict.fromkeys(
+        [*filter(_SPLIT.fullmatch, batch.names), *bookkeeping(batch, context)], "bookkeeping"
+    )
     return own | {name: role for name, role in context.roles().items() if name in batch}
 
 
@@ -75,6 +78,7 @@ def choose_columns(
         batch.load(usable)  # in one pass; a lone column may never be needed as levels
     skipped |= {n: "identifier" for n in usable if not asked.get(n) and is_identifier(batch, n)}
     columns = [name for name in candidates if name not in skipped]
+    refuse_unsettled_weights(batch, context, columns, [n for n in asked if asked[n]])
     return Selection(columns, {n: skipped[n] for n in candidates if n in skipped}, warnings)
 
 

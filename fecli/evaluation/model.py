@@ -7,13 +7,15 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import Batch, Context, choose_columns
+from fecli.data.bookkeeping import refuse_unsettled_weights
+from fecli.data.weights import weight_columns
 from fecli.errors import DataError, UsageError, quote
 from fecli.metrics.rows import usable_rows
 from fecli.models.learners.base import Learner
 from fecli.models.learners.estimators import Estimator
 from fecli.models.packed import Packed
 from fecli.models.predictor import Predictor
-from fecli.models.problem import Problem, weight_columns
+from fecli.models.problem import Problem
 from fecli.models.stored.linear import LinearModel
 from fecli.pipeline.fit import Training
 from fecli.pipeline.recipe import Step, columns_written
@@ -33,6 +35,7 @@ class Prepared:
             n for n, output in columns_written(pipeline.saved).items() if output.is_scaled
         }
         self.features = choose_columns(self.rows, context, patterns)
+        refuse_unsettled_weights(self.rows, context, self.rows.names, self.features.columns)
         why = ", and cannot be a feature. Leave it out."
         context.refuse_target("--columns", self.features.columns, why)
         if context.target is not None and context.target.task == "regression":

@@ -123,11 +123,13 @@ class Design(msgspec.Struct, frozen=True):
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:
     if batch.kind(name) == "text":
         levels = batch.levels(name)
-        commonest = np.sort(np.argsort(-levels.counts, kind="stable")[:MOST_LEVELS])
+        commonest = np.sort(np.argsort(-levels.weighed(batch.weights), kind="stable")[:MOST_LEVELS])
         return TextInput(name, Vocabulary([levels.names[index] for index in commonest]))
     values = batch.numbers(name)
     if (gaps := np.isnan(values)).all():
         return NumberInput(name, 0.0, 0.0, 1.0, has_gaps=True)
-    fill = float(quantiles(values, [0.5])[0])
-    mean, std = mean_and_std(np.where(gaps, fill, values), ddof=0) if standardize else (0.0, 1.0)
+    fill = float(quantiles(values, [0.5], batch.weights)[0])
+    mean, std = 0.0, 1.0
+    if standardize:
+        mean, std = mean_and_std(np.where(gaps, fill, values), 0, batch.weights)
     return NumberInput(name, fill, mean, std or 1.0, bool(gaps.any()))

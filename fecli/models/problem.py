@@ -1,6 +1,5 @@
 """Training rows as a matrix, on which a learner is fitted with all their columns or some."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context
+from fecli.data.weights import row_weights
 from fecli.errors import DataError, quote
 from fecli.models.design import Design
 from fecli.models.fitted import Fitted
@@ -17,22 +17,6 @@ from fecli.models.packed import Matrix, Packed
 from fecli.models.stored.linear import LinearModel
 
 _LARGEST_AMOUNT = 1e150
-_MADE_WEIGHT = re.compile(r"sample_weight(_\d+)?")
-
-
-def weight_columns(batch: Batch, context: Context) -> list[str]:
-    """The column of --weight, and any that `impute reweight` made."""
-    made = [name for name in batch.names if _MADE_WEIGHT.fullmatch(name)]
-    usable = [name for name in made if name not in context.roles()]
-    return [*filter(None, [context.weight]), *usable]
-
-
-def row_weights(batch: Batch, context: Context) -> Floats | None:
-    weights = None
-    for name in weight_columns(batch, context):
-        factor = Context(weight=name).weights(batch)
-        weights = factor if weights is None or factor is None else weights * factor
-    return weights
 
 
 class Problem:
@@ -47,12 +31,12 @@ class Problem:
         scaled: Collection[str] = (),
     ) -> None:
         self.learner = learner
-        design = Design.fit(batch, columns, scaled=scaled)
-        self.design = design if learner.needs_scale else design.for_trees()
         self.weights = row_weights(batch, context)
         self.total_weight = len(batch) if self.weights is None else float(self.weights.sum())
         if not self.total_weight:
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
+        design = Design.fit(batch.weighed(self.weights), columns, scaled=scaled)
+        self.design = design if learner.needs_scale else design.for_trees()
         self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
         if context.target and (largest := np.abs(self.y).max()) > _LARGEST_AMOUNT:
             raise DataError(

@@ -5,22 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Ints
-from fecli.numerics.moments import BLOCK, at_ranks, sorted_present
+from fecli.arrays import Counts, Floats, Ints
+from fecli.numerics.moments import BLOCK, at_ranks, count_rows, sorted_with_weights
 
 _FEW_EDGES = 100  # up to here, comparing with every edge beats a binary search
 
 
-def frequency_edges(values: Floats, bins: int) -> Floats:
+def frequency_edges(values: Floats, bins: int, weights: Floats | None = None) -> Floats:
     """The inner cuts of at most `bins` left-closed bins of equal counts, none of them empty."""
-    return sorted_frequency_edges(sorted_present(values), bins)
+    ordered, weights = sorted_with_weights(values, weights)
+    return sorted_frequency_edges(ordered, bins, weights)
 
 
-def sorted_frequency_edges(ordered: Floats, bins: int) -> Floats:
+def sorted_frequency_edges(ordered: Floats, bins: int, weights: Floats | None = None) -> Floats:
     if not len(ordered) or ordered[0] == ordered[-1]:
         return np.empty(0)
-    bins = min(bins, len(ordered))
-    edges = at_ranks(ordered, np.arange(1, bins) * (len(ordered) - 1), parts=bins)
+    rows = count_rows(ordered, weights)
+    bins = min(bins, max(int(rows), len(ordered)))
+    edges = at_ranks(ordered, np.arange(1, bins) * max(rows - 1, 0), bins, weights)
     edges[edges == ordered[0]] = ordered[ordered.searchsorted(ordered[0], "right")]
     return edges[np.unique(ordered.searchsorted(edges), return_index=True)[1]]
 
@@ -44,19 +46,22 @@ def class_codes(labels: Floats) -> Ints:
     return codes
 
 
-def contingency(codes: Ints, size: int, classes: Ints, class_count: int) -> Ints:
+def contingency(
+    codes: Ints, size: int, classes: Ints, class_count: int, weights: Floats | None = None
+) -> Counts:
     """Counts by code (rows) and class (columns).
 
     One more row comes last, for the code -1, a gap. Rows of the class -1 are left out.
     """
     width = class_count + 1
-    table = np.zeros((size + 1) * width, np.int64)
+    table = np.zeros((size + 1) * width, np.int64 if weights is None else np.float64)
     step = max(BLOCK, len(table))
     for at in range(0, len(codes), step):
         cells = np.multiply(codes[at : at + step], width, dtype=np.intp)
         cells += classes[at : at + step]
         cells += width + 1
-        table += np.bincount(cells, minlength=len(table))
+        own = None if weights is None else weights[at : at + step]
+        table += np.bincount(cells, own, len(table))
     return np.roll(table.reshape(-1, width)[:, 1:], -1, axis=0)
 
 
@@ -72,16 +77,16 @@ def evidence(counts: NDArray[Any], totals: NDArray[Any]) -> tuple[Floats, Floats
     return weight, (positive - negative) * weight
 
 
-def weight_of_evidence(table: Ints) -> Floats:
+def weight_of_evidence(table: Counts) -> Floats:
     """ln(share of positives / share of negatives) for each row of a two-class table."""
     return evidence(table, table.sum(axis=0))[0]
 
 
-def information_value(table: Ints) -> float:
+def information_value(table: Counts) -> float:
     return float(evidence(table, table.sum(axis=0))[1].sum())
 
 
-def chi_square(table: Ints) -> tuple[float, int]:
+def chi_square(table: Counts) -> tuple[float, int]:
     """Pearson's statistic and its degrees of freedom. Empty rows and columns do not count."""
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if not table.size:

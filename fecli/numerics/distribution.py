@@ -4,22 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
-from fecli.numerics.moments import sorted_present
+from fecli.arrays import Counts, Floats, Ints
+from fecli.numerics.moments import sorted_with_weights
 
 
 @dataclass(frozen=True)
 class Distribution:
     values: Floats  # rising
-    counts: Ints
+    counts: Counts
 
     @classmethod
-    def of(cls, column: Floats) -> "Distribution":
-        return cls.of_sorted(sorted_present(column))
+    def of(cls, column: Floats, weights: Floats | None = None) -> "Distribution":
+        return cls.of_sorted(*sorted_with_weights(column, weights))
 
     @classmethod
-    def of_sorted(cls, ordered: Floats) -> "Distribution":
+    def of_sorted(cls, ordered: Floats, weights: Floats | None = None) -> "Distribution":
         starts = run_starts(ordered)
+        if weights is not None:
+            return cls(ordered[starts], np.add.reduceat(weights, starts))
         return cls(ordered[starts], np.diff(starts, append=len(ordered)))
 
     def __len__(self) -> int:

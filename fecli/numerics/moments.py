@@ -1,13 +1,13 @@
 """Statistics of one column, with its gaps left out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Counts, Floats
 
 BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is ever copied whole
 
@@ -28,12 +28,21 @@ def bounds(values: Floats) -> tuple[float, float]:
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
 
 
-def mean_and_std(values: Floats, ddof: int = 1) -> tuple[float, float]:
+def mean_and_std(
+    values: Floats, ddof: int = 1, weights: Counts | None = None
+) -> tuple[float, float]:
     """Exact for a constant column, and safe from overflow and underflow."""
     low, high = bounds(values)
     if low == high:
         return low, 0.0
     unit = unit_of(low, high)
+    if weights is not None:
+        known = ~np.isnan(values)
+        units, weights = values[known] / unit, weights[known]
+        total = float(weights.sum())
+        mean = float((units * weights).sum()) / total
+        squares = float((np.square(units - mean) * weights).sum())
+        return mean * unit, math.sqrt(squares / max(total - ddof, min(total, 1))) * unit
     sums = [(len(block), float(block.sum())) for block in _blocks(values, unit)]
     count = sum(size for size, _ in sums)
     mean = math.fsum(total for _, total in sums) / count
@@ -50,9 +59,9 @@ class Shape(NamedTuple):
     skew: float = 0.0  # the adjusted form of pandas and SPSS
 
 
-def shape_of(values: Floats, counts: Ints | None = None) -> Shape:
+def shape_of(values: Floats, counts: Counts | None = None) -> Shape:
     """Of values without gaps, each of which may stand for several rows."""
-    rows = len(values) if counts is None else int(counts.sum())
+    rows = len(values) if counts is None else counts.sum().item()
     low, high = bounds(values)
     if low == high:
         return Shape(low)
@@ -72,12 +81,22 @@ def shape_of(values: Floats, counts: Ints | None = None) -> Shape:
     mean = float(moments(0, 1)[0])
     _, second, third = moments(mean, 3).tolist()
     skew = third / second**1.5 * math.sqrt(rows * (rows - 1)) / (rows - 2) if rows > 2 else 0.0
-    return Shape(mean * unit, math.sqrt(second * rows / (rows - 1)) * unit, skew)
+    return Shape(mean * unit, math.sqrt(second * rows / max(rows - 1, min(rows, 1))) * unit, skew)
 
 
-def quantiles(values: Floats, shares: Sequence[float] | Floats) -> Floats:
+def quantiles(
+    values: Floats, shares: Sequence[float] | Floats, weights: Floats | None = None
+) -> Floats:
     """Linearly interpolated. One vectorised sort beats NumPy's selection of several ranks."""
-    return sorted_quantiles(sorted_present(values), shares)
+    ordered, weights = sorted_with_weights(values, weights)
+    return sorted_quantiles(ordered, shares, weights)
+
+
+def sorted_with_weights(values: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
+    if weights is None:
+        return sorted_present(values), None
+    order = values.argsort()[: np.count_nonzero(~np.isnan(values))]
+    return values[order], weights[order]
 
 
 def sorted_present(values: Floats) -> Floats:
@@ -85,19 +104,48 @@ def sorted_present(values: Floats) -> Floats:
     return ordered[: np.searchsorted(ordered, np.nan)]
 
 
-def sorted_quantiles(ordered: Floats, shares: Sequence[float] | Floats) -> Floats:
-    return at_ranks(ordered, np.asarray(shares) * (len(ordered) - 1))
+def sorted_quantiles(
+    ordered: Floats, shares: Sequence[float] | Floats, weights: Counts | None = None
+) -> Floats:
+    last = max(count_rows(ordered, weights) - 1, 0)
+    return at_ranks(ordered, np.asarray(shares) * last, weights=weights)
 
 
-def at_ranks(ordered: Floats, ranks: Floats | Ints, parts: int = 1) -> Floats:
+def count_rows(values: Sized, weights: Counts | None) -> float:
+    return len(values) if weights is None else weights.sum().item()
+
+
+def at_ranks(
+    ordered: Floats, ranks: Counts, parts: int = 1, weights: Counts | None = None
+) -> Floats:
     """The values at these positions, which may lie between two.
 
     Positions that are counted in whole `parts` of a rank lose no digits, however large they are.
     """
     whole, rest = np.divmod(ranks, parts)
+    if weights is not None:
+        return _unit_means(ordered, weights.cumsum(), whole, rest / parts)
     below, above = ordered[whole.astype(int)], ordered[whole.astype(int) + (rest > 0)]
     between: Floats = below + (above / 2 - below / 2) * (rest / parts) * 2
     return between
+
+
+def _unit_means(ordered: Floats, ends: Counts, whole: Counts, rest: Floats) -> Floats:
+    """The mean of the one unit of weight that begins at each rank, `whole + rest`.
+
+    For whole weights that is the interpolation between two copies.
+    """
+    starts, last = whole + rest, len(ordered) - 1
+    first = ends.searchsorted(starts, "right").clip(max=last)
+    final = ends.searchsorted(starts + 1).clip(first, last)
+    below, above = ordered[first], ordered[final]
+    means: Floats = below + (above / 2 - below / 2) * (whole + 1 - ends[first] + rest) * 2
+    for at in np.flatnonzero((final > first + 1) & (above > below) | (starts + 1 > ends[-1])):
+        span = slice(first[at], final[at] + 1)
+        held = np.diff(ends[span].clip(max=starts[at] + 1), prepend=starts[at])
+        mean = ordered[span] @ (held / held.sum()) if held.sum() > 0 else above[at]
+        means[at] = np.clip(mean, below[at], above[at])
+    return means
 
 
 def unit_of(low: float, high: float) -> float:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fecli.data import Batch, Context
 from fecli.errors import DataError, placed
 from fecli.pipeline.fitted import FittedPipeline, FittedStep
+from fecli.pipeline.weighting import fit_weighted
 from fecli.stages.method import Fit, Method, Nothing
 
 
@@ -41,7 +42,8 @@ class Training:
                 rows = step.tally.apply(fit.learned, self.rows, drop_rows=True)
             else:
                 rows = step.tally.patch(self.rows, fit.change, drop_rows=True)
-        return Training(self.pipeline.then(step), rows, self.is_numbered)
+        roles = {name: each.role for name, each in fit.learned.writes().items() if each.is_new}
+        return Training(self.pipeline.then(step), rows.with_roles(roles), self.is_numbered)
 
     def placing(self, method: Method) -> AbstractContextManager[None]:
         """For work on the step that comes next."""
@@ -59,9 +61,9 @@ def _fit_method(method: Method, batch: Batch, context: Context) -> Fit:
         raise DataError(f"{name} has no rows to learn from. Check the input and earlier steps.")
     selection = method.choose(batch, context)
     if selection is None:
-        return method.fit(batch, [], context)
+        return fit_weighted(method, batch, [], context)
     if selection.columns:
-        fit = method.fit(batch.gather(selection.columns), selection.columns, context)
+        fit = fit_weighted(method, batch, selection.columns, context)
     else:
         fit = Fit(Nothing(), warnings=[f"{name} found no column to work on; the report says why."])
     skipped, warnings = selection.skipped | fit.skipped, selection.warnings + fit.warnings

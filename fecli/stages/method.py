@@ -8,13 +8,21 @@ import msgspec
 
 from fecli.data import Batch, Change, Context, Kind, Selection, choose_columns
 from fecli.data.selectors import NUMBERS
-from fecli.options import Choice, column_list
+from fecli.options import Choice, column_list, option
 
 Columns = Annotated[
     list[str], column_list("Names, globs, @number or @text. By default, all that fit.", "-c")
 ]
 
 Role = Literal["feature", "weight", "diagnostic"]
+
+# How a method makes a weight of k act as k copies of the row:
+Weighting = Literal[
+    "native",  # `fit` reads `batch.weights`, and gets no row of weight 0
+    "copies",  # `fit` is given the copies, so the weights must be whole
+    "needless",  # it learns nothing from the rows
+    "impossible",  # a row's result depends on the rows around it
+]
 
 
 class Output(NamedTuple):
@@ -74,13 +82,21 @@ class Fit:
     change: Change | None = None
 
 
-class Method(Choice, frozen=True):
+class Method(Choice, frozen=True, kw_only=True):
     """Options only. What is learned goes into a `Fit`."""
 
     stage: ClassVar[str]
     takes_sample: ClassVar[bool] = True  # False if replay cannot stand in for training
     looks_back: ClassVar[bool] = False  # it makes features of earlier rows
     looks_ahead: ClassVar[bool] = False  # it fills cells from later rows
+    weighting: ClassVar[Weighting] = "copies"
+
+    weighted: Annotated[bool, option("Count a row of --weight k as k rows.")] = True
+
+    def as_dict(self) -> dict[str, Any]:
+        """`weighted` is named only where it was turned off."""
+        options = super().as_dict()
+        return {key: each for key, each in options.items() if (key, each) != ("weighted", True)}
 
     @classmethod
     def title(cls) -> str:

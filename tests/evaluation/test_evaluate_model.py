@@ -217,13 +217,13 @@ def test_a_bootstrap_copy_does_not_leak_into_its_own_mean_code(fecli, write):
     assert report["train_metrics"]["auc"] == pytest.approx(0.5, abs=0.06)
 
 
-@pytest.mark.parametrize("name", ["w --weight w", "sample_weight"])
+@pytest.mark.parametrize("name", ["w --weight w", "sample_weight --weight sample_weight"])
 def test_weights_reach_the_model(fecli, name):
     weights = np.random.default_rng(0).random(160) * 3
     column, _, flags = name.partition(" ")
     rows = table("amount").assign(**{column: weights})
     model = fecli(f"{EVALUATE} --model ridge {flags}", rows).report["model"]
-    oracle = Ridge().fit(StandardScaler().fit_transform(X), AMOUNT, weights)
+    oracle = Ridge().fit(StandardScaler().fit_transform(X, sample_weight=weights), AMOUNT, weights)
     assert list(model["coefficients"].values()) == pytest.approx(oracle.coef_)
 
 

@@ -76,6 +76,7 @@ class Date(ColumnMethod, frozen=True, tag="date"):
     """
 
     stage = "derive"
+    weighting = "needless"
     kinds = TEXT
     named_kinds = FEATURES
     example = "houses.csv -t price -c sold --parts year,month,weekday"

@@ -104,6 +104,7 @@ class Formula(Method, frozen=True, tag="formula"):
     """
 
     stage = "derive"
+    weighting = "needless"
     example = "flows.csv -t attack --set 'rate = bytes_in / (duration + 1)'"
 
     set: Annotated[dict[str, str], option("A column to add.", metavar="NAME=FORMULA", split=False)]

@@ -69,6 +69,7 @@ class Text(ColumnMethod, frozen=True, tag="text"):
     """
 
     stage = "derive"
+    weighting = "needless"
     kinds = TEXT
     example = "houses.csv -t price -c notes"
 

@@ -86,6 +86,7 @@ class Window(Summarizer, frozen=True, tag="window"):
     """
 
     looks_back = True
+    weighting = "impossible"
     example = "flows.csv -t attack --by source --time time --window 60s"
 
     lags: Annotated[list[int], option("Add the value so many rows before.", ge=1)] = []

@@ -67,6 +67,7 @@ def _interpolated(values: Floats, timeline: Timeline, flanks: Flanks) -> Floats:
 
 class SequenceMethod(Imputer, frozen=True):
     interpolates: ClassVar[bool]
+    weighting = "impossible"
 
     by: By = []
     max_gap: Annotated[int | None, option("The most rows in a run that are filled.", ge=1)] = None

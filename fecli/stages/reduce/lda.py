@@ -8,7 +8,6 @@ from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context
 from fecli.errors import DataError
 from fecli.options import option
-from fecli.stages.common.unweighted import weight_warnings
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
 from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
@@ -55,7 +54,7 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
         projection = Projection(columns, outputs, spectrum.center, axes)
         shares = ratios / (ratios.sum() or 1)
         findings = describe(projection, axes, shares, batch, context)
-        return Fit(projection, findings=findings, warnings=weight_warnings(self, context))
+        return Fit(projection, findings=findings)
 
 
 def _class_offsets(batch: Batch, columns: list[str], codes: Ints, spectrum: Spectrum) -> Floats:

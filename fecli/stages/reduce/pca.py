@@ -9,7 +9,6 @@ from fecli.data import Batch, Context
 from fecli.errors import DataError, UsageError
 from fecli.numerics.dominant_variance import dominant_variance
 from fecli.options import option
-from fecli.stages.common.unweighted import weight_warnings
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
 from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
@@ -58,7 +57,7 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
         )
         findings = describe(projection, axes, shares, batch, context)
         swamped = [] if self.standardize else dominant_variance(columns, spectrum.deviations)
-        return Fit(projection, findings=findings, warnings=swamped + weight_warnings(self, context))
+        return Fit(projection, findings=findings, warnings=swamped)
 
     def _count(self, shares: Floats) -> int:
         if self.components < 1:

@@ -12,6 +12,7 @@ from fecli.stages.select.removal import Removal
 
 class ByName(Method, frozen=True):
     stage = "select"
+    weighting = "needless"
 
     columns: Annotated[list[str], column_list("Names, globs, @number or @text.", "-c")]
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from fecli.numerics.moments import bounds
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.common.leaks import leak_warning, leaking
-from fecli.stages.common.unweighted import weight_warnings
 from fecli.stages.method import ColumnMethod, Fit, Nothing
 from fecli.stages.select.removal import Removal
 
@@ -55,7 +54,6 @@ def best_first(values: Mapping[str, Iterable[float]]) -> list[str]:
 class Selector(ColumnMethod, frozen=True):
     stage = "select"
     kinds = FEATURES
-    weighs_rows: ClassVar[bool] = False
 
     top: Annotated[
         int | float | None,
@@ -79,8 +77,6 @@ class Selector(ColumnMethod, frozen=True):
         ranking = self.rank(batch, sorted(columns), context)
         order = ranking.order()
         chosen, warnings = self._cut(order, ranking.merits)
-        if not self.weighs_rows:
-            warnings += weight_warnings(self, context)
         kept, found = set(chosen), {}
         for rank, name in enumerate(order, start=1):
             merit = ranking.merits[name]

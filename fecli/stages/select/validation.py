@@ -8,6 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import Batch, Context
+from fecli.data.weights import row_weights
 from fecli.metrics.metric import Metric
 from fecli.metrics.predictions import Predictions
 from fecli.models.cross_validation import FoldRows, Shared, cross_validate
@@ -15,7 +16,7 @@ from fecli.models.fitted import Fitted
 from fecli.models.learners.base import Learner
 from fecli.models.packed import Packed
 from fecli.models.predictor import model_output
-from fecli.models.problem import Problem, row_weights
+from fecli.models.problem import Problem
 from fecli.sampling.folds import Fold
 
 

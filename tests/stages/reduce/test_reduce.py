@@ -134,10 +134,3 @@ def test_lda_writes_rows_without_a_target_but_does_not_learn_from_them(fecli):
     assert np.isfinite(whole).sum() == len(frame)
     assert np.allclose(whole[:150], fecli("reduce -m lda -t y", table[:150]).numbers("ld1"))
     assert "at most 2" in fecli("reduce -m lda -t y --components 3", table, code=1).err
-
-
-@pytest.mark.parametrize("method", ["pca", "lda"])
-def test_a_weight_that_is_not_used_warns(fecli, method):
-    table = {"a": [1, 2, 4, 7], "b": [3, 1, 6, 2], "w": [1, 2, 3, 4], "y": list("ppqq")}
-    assert "cannot weigh rows" in fecli(f"reduce -m {method} -t y --weight w", table).err
-    assert not fecli(f"reduce -m {method} -t y --exclude w", table).err

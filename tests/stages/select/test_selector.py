@@ -114,9 +114,9 @@ def test_a_column_with_no_value_beside_a_target_is_skipped(select, planted, meth
 
 
 @pytest.mark.parametrize("method", [*SUPERVISED, "variance", "redundant"])
-def test_weights_count_or_else_a_warning_says_so(select, planted, method):
+def test_weights_count(select, planted, method):
     table = planted("amounts", rows=150)[["size", "a", "b", "y"]]
     even = select(f"-m {method} -t y --exclude w", table.assign(w=1))
     uneven = select(f"-m {method} -t y --weight w", table.assign(w=1 + 9 * (table.b > 0)))
-    assert ("cannot weigh rows" in uneven.err) == even.found.score.equals(uneven.found.score)
+    assert not even.found.score.equals(uneven.found.score)
     assert "weigh" not in even.err
