@@ -1,20 +1,22 @@
 """How far new rows have moved from the training rows, column by column."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fecli.arrays import Ints
+from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Levels
 from fecli.drift.reference import FEW_LEVELS, Reference
 from fecli.io.infer.categories import warn_of_twins
 
 FIGURES = ("psi", "missing", "unseen", "out_of_range")
 _UNSEEN = -2  # its place among a column's counts
+_RARE = 3.09  # standard deviations that chance passes once in a thousand times
 
 
 @dataclass(frozen=True)
@@ -23,24 +25,49 @@ class Comparison:
 
     trained: Ints
     found: Ints
+    pools: int  # these two are the reference's
+    unseen_rate: float
 
     def __add__(self, other: "Comparison") -> "Comparison":
-        return Comparison(self.trained, self.found + other.found)
+        return replace(self, found=self.found + other.found)
 
     def describe(self) -> dict[str, float | None]:
-        trained, found = self.trained[:-2], self.found[:-2]  # gaps are a bin as well
-        if not (rows := found.sum()):
+        found = self.found[:-2].astype(np.float64)  # missing values are a bin as well
+        unseen, out_of_range = self.found[-2:].tolist()
+        if not (rows := int(found.sum()) + out_of_range):
             return dict.fromkeys(FIGURES)
-        shares = (self.found[-3:] / rows).tolist()
-        return dict(zip(FIGURES, [stability_index(trained, found), *shares], strict=True))
+        if (novel := unseen - self._usual_unseen(rows)) > 0:
+            found[: self.pools] *= 1 - novel / found[: self.pools].sum()
+        # Values that training gave no reason to expect have a bin of their own.
+        found = np.append(found, max(novel, 0) + out_of_range)
+        psi = stability_index(np.append(self.trained[:-2], 0.0), found)
+        return dict(zip(FIGURES, [psi, *(self.found[-3:] / rows).tolist()], strict=True))
+
+    def _usual_unseen(self, rows: int) -> float:
+        """The most rows with new categories that chance explains. The rate is an estimate too."""
+        rate, trained = self.unseen_rate, int(self.trained[:-2].sum())
+        return rows * rate + _RARE * math.sqrt(rows * rate * (1 - rate) * (1 + 2 * rows / trained))
 
 
-def stability_index(trained: Ints, found: Ints) -> float:
-    """The PSI of two sets of counts, less what sampling alone would give."""
-    used = (trained + found) > 0
-    before, after = ((each[used] + 0.5) / (each[used] + 0.5).sum() for each in (trained, found))
-    chance = (used.sum() - 1) * (1 / trained.sum() + 1 / found.sum())
+def stability_index(trained: Floats, found: Floats) -> float:
+    """The PSI of two sets of counts, less what sampling gives; 0 if that could explain it all."""
+    counts = np.array([trained, found])[:, (trained + found) > 0]
+    if not _differ(counts):
+        return 0.0
+    before, after = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+    chance = (len(before) - 1) * (1 / counts.sum(axis=1)).sum()
     return max(float(np.sum((after - before) * np.log(after / before)) - chance), 0.0)
+
+
+def _differ(counts: Floats) -> bool:
+    """The G-test of a table's two rows, with Wilson and Hilferty's chi-square quantile."""
+    if not (freedom := counts.shape[1] - 1):
+        return False
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    filled = counts > 0
+    statistic = 2 * float(counts[filled] @ np.log(counts[filled] / expected[filled]))
+    variance = 2 / (9 * freedom)
+    return bool(statistic > freedom * (1 - variance + _RARE * math.sqrt(variance)) ** 3)
 
 
 def describe_drift(
@@ -66,7 +93,9 @@ class Drift:
         self._found = np.zeros(sum(sizes), np.int64)
         parts = np.split(self._found, np.cumsum(sizes, dtype=np.intp))
         self.comparisons = {
-            name: Comparison(np.array(reference.counts), found)
+            name: Comparison(
+                np.array(reference.counts), found, reference.pools, reference.unseen_rate
+            )
             for (name, (_, reference)), found in zip(watched.items(), parts, strict=False)
         }
         # Some unseen levels of the columns that have few.

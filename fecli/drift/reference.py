@@ -52,7 +52,8 @@ class NumberBins(msgspec.Struct, frozen=True, dict=True, tag="number"):
         # One vectorised sort is quicker than finding each value's bin. Gaps sort last.
         ordered = np.sort(batch.numbers(name))
         below, up_to_high, *ranks = ordered.searchsorted(self._marks).tolist()
-        filled, known = map(operator.sub, ranks[1:], ranks), ranks[-1]
+        inside = [min(max(rank, below), up_to_high) for rank in ranks]
+        filled, known = map(operator.sub, inside[1:], inside), ranks[-1]
         return [*filled, len(ordered) - known, 0, below + known - up_to_high]
 
 
@@ -63,6 +64,7 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
     common: list[int]  # those with a bin of their own
     pools: int  # the rest share these by hash; sharing by frequency would favour the training rows
     names: list[str]  # the levels themselves if they are few, to tell a slip in spelling
+    singletons: int | None = None  # how many categories have one row; unknown in format 1
 
     @classmethod
     def fit(cls, batch: Batch, name: str) -> "LevelBins":
@@ -71,7 +73,9 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         is_common = counts >= max(counts.sum() / (2 * BINS), _LEAST_ROWS)
         pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * _LEAST_ROWS)
         names = levels.names if len(levels.names) <= FEW_LEVELS else []
-        return cls(np.sort(hashes), hashes[is_common].tolist(), max(int(pools), 1), names)
+        singletons = int(np.count_nonzero(counts == 1))
+        common = hashes[is_common].tolist()
+        return cls(np.sort(hashes), common, max(int(pools), 1), names, singletons)
 
     def count(self, batch: Batch, name: str) -> list[int]:
         levels = batch.levels(name)
@@ -91,10 +95,26 @@ def _hashes(names: Sequence[str]) -> Hashes:
 
 
 class Reference(msgspec.Struct, frozen=True):
-    """A training column. Counts are the rows per bin, then gaps, unseen and out of range."""
+    """A training column. Counts are the rows per bin, then missing, unseen and out of range.
+
+    A row with an unseen category is in a pooled bin too. A number out of range is in no bin.
+    """
 
     bins: NumberBins | LevelBins
     counts: list[int]
+
+    @property
+    def pools(self) -> int:
+        """How many of the first bins hold rare and unseen categories."""
+        return self.bins.pools if isinstance(self.bins, LevelBins) else 0
+
+    @property
+    def unseen_rate(self) -> float:
+        """The share of rows that would have a new category without drift, by Good and Turing."""
+        if not isinstance(bins := self.bins, LevelBins):
+            return 0.0
+        rare = len(bins.seen) - len(bins.common)  # at most these have one row
+        return (rare if bins.singletons is None else bins.singletons) / sum(self.counts[:-2])
 
     @property
     def levels(self) -> list[str]:

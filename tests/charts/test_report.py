@@ -20,7 +20,7 @@ MODEL = "evaluate flows.csv -t attack --exclude time --model tree --folds 3"
 # A command, and for each chart of its report a text that the chart must show.
 SOURCES = {
     "profile flows.csv -t attack": {"missing": "4.58%", "histogram": "packets"},
-    "outliers flows.csv -c duration": {"box": "115"},
+    "outliers -m iqr flows.csv -c duration": {"box": "115"},
     "outliers clusters.csv -m knn": {"histogram": "outlier_score"},
     "bin flows.csv -t attack -m mdlp -c packets": {"bins": "< 10.5"},
     "select flows.csv -t attack": {"importance": "bytes_in"},

@@ -1,7 +1,10 @@
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 
+from fecli.drift.monitor import Comparison
+from fecli.drift.reference import learn_references
 from fecli.io import streams
 from fecli.io.csv import file as csv_file
 
@@ -32,7 +35,7 @@ def test_clean_batches_are_quiet(fecli, trained):
     for seed, rows in enumerate([1, 5, 30, 5000] + [200] * 40, 1):
         found = drift(fecli, draw(seed, rows))
         assert len(found) == 8
-        assert max(each["psi"] for each in found.values()) < (0.25 if rows >= 200 else 1)
+        assert max(each["psi"] for each in found.values()) < 0.25
 
 
 @pytest.mark.parametrize(
@@ -107,3 +110,45 @@ def test_a_number_without_a_code_is_unseen(fecli):
     assert drift(fecli, {"port": [22, 80, 81, 443]})["port"]["unseen"] == 0.25
     fecli("scale --save r.json", {"port": [22, 80, 443] * 10})
     assert drift(fecli, {"port": [22, 80, 81, 443]})["port"]["unseen"] == 0
+
+
+def psi(reference, batch, name):
+    counts = map(np.array, (reference.counts, reference.bins.count(batch, name)))
+    return Comparison(*counts, reference.pools, reference.unseen_rate).describe()["psi"]
+
+
+def as_format_1(reference):
+    """Its counts are the same, but it does not know how many categories had one row."""
+    stored = msgspec.structs.asdict(reference.bins)
+    stored.pop("singletons", None)
+    return msgspec.structs.replace(reference, bins=type(reference.bins)(**stored))
+
+
+@pytest.mark.parametrize("trained", [100, 3000])
+@pytest.mark.parametrize("rows", [20, 50])
+def test_small_clean_batches_rarely_raise_an_alarm_in_any_column(rows_of, trained, rows):
+    pool, _ = rows_of(draw(0, 30_000))
+    alarms = []
+    for start in range(0, 30_000, 6000):
+        references = learn_references(pool.take(slice(start, start + trained)), pool.names)
+        for at in range(start + 3000, start + 6000, 50):
+            batch = pool.take(slice(at, at + rows))
+            alarms.append(max(psi(each, batch, n) for n, each in references.items()) > 0.25)
+    assert np.mean(alarms) <= 0.02
+
+
+@pytest.mark.parametrize("stored", [lambda reference: reference, as_format_1])
+@pytest.mark.parametrize(("trained", "rows"), [(1000, 200), (1000, 1000), (20_000, 500)])
+def test_values_that_training_never_had_are_drift(rows_of, stored, trained, rows):
+    random = np.random.default_rng(0)
+
+    def table(size, prefix):
+        labels = [f"{prefix}{each}" for each in random.integers(500, size=size)]
+        return pd.DataFrame({"x": random.normal(size=size), "c": labels})
+
+    references = learn_references(rows_of(table(trained, "old"))[0], ["x", "c"])
+    clean, changed = table(rows, "old"), table(rows, "new")
+    changed.loc[::10, "x"] = 9999
+    for name, reference in references.items():
+        assert psi(stored(reference), rows_of(clean)[0], name) < 0.1
+        assert psi(stored(reference), rows_of(changed)[0], name) > 0.25

@@ -12,7 +12,14 @@ from fecli.numerics.products import steady_product
 from fecli.parallel import ordered_map
 from fecli.progress import track
 from fecli.stages.common.space import Space
-from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills
+from fecli.stages.impute.filling import (
+    Predicting,
+    PredictingImputer,
+    in_parts,
+    incomplete,
+    training_ranges,
+    with_fills,
+)
 from fecli.stages.method import Fit
 
 _ROUNDS = 10
@@ -22,7 +29,7 @@ _PENALTIES = np.logspace(-7, 1, 33)  # per row, on columns of unit variance
 _LOGISTIC_WORK = 1e7  # rows * columns * classes that one logistic fit may take
 
 
-class Chain(Filling, frozen=True, tag="chain"):
+class Chain(Predicting, frozen=True, tag="chain"):
     """Each model takes the space's whole matrix, with no weight on its own column."""
 
     space: Space
@@ -59,7 +66,7 @@ class Chain(Filling, frozen=True, tag="chain"):
                 rows = np.flatnonzero(gaps[name] & has_several if turn else gaps[name])
                 scaled[rows, at] = _steady_output(self.models[name], x.rows(rows))
         fills = {
-            n: scaled[gaps[n], at] * space.spread[at] + space.center[at]
+            n: self.within_range(n, scaled[gaps[n], at] * space.spread[at] + space.center[at])
             for n, at in numbers.items()
         }
         for name in gaps.keys() - numbers.keys():
@@ -151,6 +158,7 @@ class ModelImputer(PredictingImputer, frozen=True, tag="model"):
     fills settle, for at most 10 rounds. Generalised cross-validation picks each ridge penalty.
     Text is filled last. It predicts, and is predicted, by its 50 commonest levels. A table of over
     8 million cells is learned from a sample, as is a logistic model of many rows and levels.
+    A fill stays within the range of the training rows.
     """
 
     term = "基于模型预测"
@@ -175,4 +183,5 @@ class ModelImputer(PredictingImputer, frozen=True, tag="model"):
         texts = [name for name in columns if name not in numbers]
         fits = ordered_map(lambda name: trainer.logistic(np.flatnonzero(owners == name)), texts)
         models |= zip(texts, track(fits, "Fitting text", len(texts)), strict=True)
-        return Fit(Chain(space, {name: models[name] for name in columns}), findings=findings)
+        models = {name: models[name] for name in columns}
+        return Fit(Chain(space, models, ranges=training_ranges(batch, columns)), findings=findings)

@@ -11,6 +11,7 @@ from fecli.arrays import Floats, Mask
 from fecli.data import Batch, Change, Context, Levels, Values, choose_columns
 from fecli.data.selectors import FEATURES
 from fecli.errors import listing, quote
+from fecli.numerics.moments import bounds
 from fecli.options import column_list, option
 from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.common.space import Space, sample_rows
@@ -48,6 +49,19 @@ class Filling(Learned, frozen=True, kw_only=True):
             if name in self.indicators:
                 change.made_from[name] = {self.indicators[name]: missing}
         return change
+
+
+class Predicting(Filling, frozen=True, kw_only=True):
+    """Its model is linear, and would go on past the values that a column can take."""
+
+    ranges: dict[str, tuple[float, float]] = {}  # in training; format 1 has none
+
+    def within_range(self, name: str, fills: Floats) -> Floats:
+        return fills.clip(*self.ranges[name]) if name in self.ranges else fills
+
+
+def training_ranges(batch: Batch, columns: list[str]) -> dict[str, tuple[float, float]]:
+    return {name: bounds(batch.numbers(name)) for name in columns if batch.kind(name) != "text"}
 
 
 class Imputer(ColumnMethod, frozen=True):

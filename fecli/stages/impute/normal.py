@@ -6,12 +6,19 @@ from fecli.arrays import Floats
 from fecli.data import Batch, Context, Values
 from fecli.numerics.em import MOST_ITERATIONS, RIDGE, Normal, fit_normal
 from fecli.stages.common.space import Space
-from fecli.stages.impute.filling import Filling, PredictingImputer, in_parts, incomplete, with_fills
+from fecli.stages.impute.filling import (
+    Predicting,
+    PredictingImputer,
+    in_parts,
+    incomplete,
+    training_ranges,
+    with_fills,
+)
 from fecli.stages.impute.simple import Fill, mode_fill
 from fecli.stages.method import Fit
 
 
-class ConditionalMeans(Filling, frozen=True, tag="conditional-means"):
+class ConditionalMeans(Predicting, frozen=True, tag="conditional-means"):
     filled: list[str]
     space: Space
     normal: Normal
@@ -33,7 +40,8 @@ class ConditionalMeans(Filling, frozen=True, tag="conditional-means"):
             means = np.vstack([self._complete(part)[:, at] for part in parts])
             means = means * space.spread[at] + space.center[at]
             for name, column in zip(numbers, means.T, strict=True):
-                filled[name] = with_fills(batch, name, column[batch.missing(name)[askers]])
+                fills = self.within_range(name, column[batch.missing(name)[askers]])
+                filled[name] = with_fills(batch, name, fills)
         return filled
 
     def _complete(self, batch: Batch) -> Floats:
@@ -47,7 +55,8 @@ class Em(PredictingImputer, frozen=True, tag="em"):
 
     Text is filled with its mode, and predicts as one-hot columns of its 50 commonest levels, shrunk
     a little. The report has each `mean`, the `covariance` of the `covariance_columns`, `iterations`
-    and `log_likelihood`. A table of over 8 million cells is learned from a sample.
+    and `log_likelihood`. A table of over 8 million cells is learned from a sample. A fill stays
+    within the range of the training rows.
     """
 
     term = "期望最大化"
@@ -78,7 +87,9 @@ class Em(PredictingImputer, frozen=True, tag="em"):
         }
         unused = [at for at, name in enumerate(space.numbers) if name not in predictors]
         return Fit(
-            ConditionalMeans(columns, space, normal, modes, unused),
+            ConditionalMeans(
+                columns, space, normal, modes, unused, ranges=training_ranges(batch, columns)
+            ),
             {name: {"mean": mean} for name, mean in zip(space.numbers, means, strict=True)}
             | {name: {"fill": fill.value} for name, fill in modes.items()},
             findings,

@@ -158,13 +158,14 @@ def test_em_reaches_the_maximum_and_fills_conditional_means(fecli):
         assert likelihood(mean * factor, covariance) < best > likelihood(mean, covariance * factor)
     for row, has, got in zip(rows, ~np.isnan(rows), result.frame.to_numpy(), strict=True):
         pull = np.linalg.solve(covariance[has][:, has], (row - mean)[has])
-        assert got == pytest.approx(mean + covariance[:, has] @ pull, rel=1e-5, abs=1e-4)
+        expected = (mean + covariance[:, has] @ pull).clip(np.nanmin(rows, 0), np.nanmax(rows, 0))
+        assert got == pytest.approx(expected, rel=1e-5, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", ["em", "model"])
 def test_exact_relations_and_constant_columns(fecli, method):
-    table = {"x": range(8), "twice": range(0, 16, 2), "same": 7, "y": [1, 4, 7, 10, 13, 16, 19, ""]}
-    assert fecli(f"impute -m {method}", table).numbers("y")[-1] == pytest.approx(22, abs=1e-4)
+    table = {"x": range(8), "twice": range(0, 16, 2), "same": 7, "y": [1, 4, 7, 10, 13, 16, "", 22]}
+    assert fecli(f"impute -m {method}", table).numbers("y")[-2] == pytest.approx(19, abs=1e-4)
 
 
 def test_model_is_close_to_least_squares(fecli):
@@ -195,3 +196,11 @@ def test_hidden_cells_of_real_data_are_filled_far_better_than_by_the_mean(fecli,
 def test_knn_fills_a_wide_real_table_with_no_complete_row(fecli, data):
     result = fecli(f"impute -m knn {data}/real/ames_train.csv -t SalePrice")
     assert not {"", "NA"} & {cell for row in result.rows for cell in row}
+
+
+@pytest.mark.parametrize("method", ["model", "em"])
+def test_fills_stay_within_the_training_range(fecli, method):
+    table = "x,flag\n1,0\n2,0\n3,0\n4,1\n5,1\n6,1\n12,\n"
+    assert fecli(f"impute -m {method} --save r.json", table).numbers("flag")[-1] == 1
+    replayed = fecli("apply --recipe r.json", "x,flag\n-50,\n,9\n")
+    assert (replayed.numbers("flag")[0], replayed.numbers("x")[1]) == (0, 12)
