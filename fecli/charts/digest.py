@@ -6,6 +6,7 @@ from typing import Any
 from fecli.charts.headline import MAIN_METRICS, step_effect, step_name
 from fecli.charts.scores import pooled, validation
 from fecli.charts.tables import ReportTable, tabulate
+from fecli.metrics.classification import COUNTS
 from fecli.pipeline.report import Json
 
 # These are drawn as charts, or have a table of their own here.
@@ -18,12 +19,14 @@ _SHOWN_OTHERWISE |= {"cross_validation"}
 
 def results(report: Json) -> Iterator[ReportTable]:
     """The tables that answer the question which the command was asked."""
-    if models := report.get("comparison", {}).get("models"):
+    models = validation(report).get("comparison", {}).get("models")
+    if "metrics" in report and ("cross_validation" in report or not models):
+        yield _metrics(report)
+    if models:
         names = next(iter(models.values()))["metrics"]
         rows = [[name, *(each["metrics"].get(name) for each in models.values())] for name in names]
-        yield ReportTable("Models compared", ["metric", *models], rows)
-    elif "metrics" in report:
-        yield _metrics(report)
+        where = " over the folds" if "folds" in validation(report) else ""
+        yield ReportTable(f"Models compared{where}", ["metric", *models], rows)
     if drift := report.get("drift"):
         worst_first = sorted(drift.items(), key=lambda item: -(item[1]["psi"] or 0))
         yield ReportTable.of_mapping("Drift", "column", dict(worst_first))
@@ -83,11 +86,13 @@ def _findings(report: Json) -> list[tuple[str, str]]:
 
 
 def _metrics(report: Json) -> ReportTable:
+    """The baseline is scored on the same rows as the model. A column of other rows says which."""
     folds, is_test = validation(report), "split" in report
+    own_rows = report if is_test else folds
     beside = {
-        "over folds": folds.get("metrics", {}) if is_test else {},
-        "training": folds.get("train_metrics", {}),
-        "baseline": folds.get("baseline_metrics", {}),
+        "baseline": own_rows.get("baseline_metrics", {}),
+        "training rows": _without_counts(own_rows.get("train_metrics", {})),
+        "over folds": _without_counts(folds.get("metrics", {})) if is_test else {},
         "undefined": report.get("undefined", {}),
     }
     records = []
@@ -96,3 +101,8 @@ def _metrics(report: Json) -> ReportTable:
         own = {"metric": name, "test" if is_test else "value": value, "low": low, "high": high}
         records.append(own | {title: each.get(name) for title, each in beside.items()})
     return ReportTable.of_records("Metrics", records)
+
+
+def _without_counts(metrics: Json) -> Json:
+    """Counts of other rows cannot be compared, and folds count a training row several times."""
+    return {name: value for name, value in metrics.items() if name not in COUNTS}

@@ -14,9 +14,9 @@ MAIN_METRICS = (
     *("silhouette", "adjusted_rand", "v_measure", "dunn"),
 )
 _VERDICTS = {
-    "good": "The fit is good: what it gains on training rows holds on held-out rows.",
+    "good": "The fit is good: its gain on the baseline holds on held-out rows.",
     "overfit": "It overfits: much of its gain on training rows is lost on held-out rows.",
-    "underfit": "It underfits: even on training rows it gains little on the baseline.",
+    "underfit": "It underfits: it gains little on the baseline.",
 }
 
 
@@ -51,7 +51,13 @@ def remarks(report: Json) -> list[str]:
     lines = [f"From {paths}: {_shape(report['input'])}."]
     if report.get("positive") is not None:
         lines[0] += f" The positive class is {show(report['positive'])}."
-    verdict = validation(report).get("diagnosis", {}).get("verdict")
+    if "best" in (compared := validation(report).get("comparison", {})):
+        best, models, metric = compared["best"], list(compared["models"]), compared["metric"]
+        lines.append(f"Of {show(models)}, {show(best)} has the best {show(metric)} over the folds.")
+    if sweep := validation(report).get("sweep"):
+        value = f"{show(sweep['parameter'])}={show(sweep['best']) or None}"
+        lines.append(f"The best of the sweep is {value}, by {show(sweep['metric'])}.")
+    verdict = (validation(report) | report).get("diagnosis", {}).get("verdict")
     return lines + ([_VERDICTS[verdict]] if verdict in _VERDICTS else [])
 
 

@@ -84,13 +84,13 @@ def complexity(report: Json) -> Iterator[Panel]:
         points = sweep["points"]
         lines = _error_lines(points, range(len(points)))
         ticks = [point["value"] for point in points]
-        yield Lines(lines, ticks=ticks, x=sweep["parameter"], y=sweep["metric"])
+        yield Lines(lines, ticks=ticks, x=sweep["parameter"], y=sweep.get("error", sweep["metric"]))
 
 
 def learning_curve(report: Json) -> Iterator[Panel]:
     if curve := validation(report).get("learning_curve"):
         lines = _error_lines(curve["points"], [point["rows"] for point in curve["points"]])
-        yield Lines(lines, x="training rows", y=curve["metric"])
+        yield Lines(lines, x="training rows", y=curve.get("error", curve["metric"]))
 
 
 def silhouette(report: Json) -> Iterator[Panel]:

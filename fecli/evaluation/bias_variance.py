@@ -10,6 +10,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context
 from fecli.evaluation.candidate import Candidate
+from fecli.metrics.decision import decide
 from fecli.models.cross_validation import Executor, cross_validate
 from fecli.sampling.shuffled import Bootstrap
 from fecli.sampling.splitter import Fold
@@ -31,7 +32,9 @@ def bias_variance(
     predictors = [candidate.predict for candidate in candidates]
     refits = cross_validate(predictors, rows, context, samples, executor, "Refitting")
     truth = context.need_target("--bias-variance").values(rows)
-    sums = [_Sums(truth, candidate.learner.classes) for candidate in candidates]
+    sums = [
+        _Sums(truth, candidate.learner.classes, candidate.threshold) for candidate in candidates
+    ]
     for sample, refit in zip(samples, refits, strict=True):
         for each, outputs in zip(sums, refit, strict=True):
             each.add(sample.test, outputs)
@@ -57,8 +60,8 @@ def _bootstraps(
 class _Sums:
     """Running sums for each row, so that no refit's predictions are kept."""
 
-    def __init__(self, truth: Floats, classes: int) -> None:
-        self._truth, self._classes = truth, classes
+    def __init__(self, truth: Floats, classes: int, threshold: float | None) -> None:
+        self._truth, self._classes, self._threshold = truth, classes, threshold
         self._counts = np.zeros(len(truth))
         # Votes for each class, or else sums of the errors and of their squares.
         self._sums = np.zeros((len(truth), classes or 2))
@@ -66,7 +69,7 @@ class _Sums:
     def add(self, rows: Ints, outputs: Floats) -> None:
         self._counts[rows] += 1
         if self._classes:
-            self._sums[rows, outputs.argmax(axis=1)] += 1
+            self._sums[rows, decide(outputs, self._threshold)] += 1
         else:
             self._sums[rows] += (outputs - self._truth[rows, None]) ** [1, 2]
 

@@ -7,6 +7,7 @@ from fecli.arrays import Floats
 from fecli.data import Batch
 from fecli.evaluation.model import FittedModel, Prepared
 from fecli.evaluation.scoring import Scores, score
+from fecli.metrics.decision import default_threshold
 from fecli.metrics.predictions import MetricOptions
 from fecli.models.cross_validation import FoldRows
 from fecli.models.learners.base import Learner
@@ -48,6 +49,14 @@ class Candidate:
     columns: Sequence[str] = ()  # the features, as the steps leave them; by default all
     options: MetricOptions = field(default_factory=MetricOptions)
 
+    @property
+    def threshold(self) -> float | None:
+        """Of two classes. It is settled here alone, for the scores and for the recipe."""
+        if self.learner.classes != 2:
+            return None
+        given = self.options.threshold
+        return default_threshold(not self.learner.gives_margins) if given is None else given
+
     def __call__(self, fold: FoldRows, describe: bool = False) -> Result:
         """`describe` asks for a description of the first fold's model."""
         model, test = self._fit(fold)
@@ -64,7 +73,7 @@ class Candidate:
     def fit(self, training: Training) -> FittedModel:
         """The model behind its own steps, which have been fitted."""
         with suppress_warnings():
-            return FittedModel(Prepared(training, self.columns), self.learner)
+            return FittedModel(Prepared(training, self.columns), self.learner, self.threshold)
 
     def _fit(self, fold: FoldRows) -> tuple[FittedModel, Batch]:
         def prepare() -> tuple[Prepared, Batch]:
@@ -73,4 +82,4 @@ class Candidate:
 
         steps = tuple((step.stage, repr(step)) for step in self.steps)
         prepared, test = fold.once((steps, tuple(self.columns)), prepare)
-        return FittedModel(prepared, self.learner), test
+        return FittedModel(prepared, self.learner, self.threshold), test

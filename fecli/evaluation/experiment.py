@@ -3,26 +3,27 @@
 Experiment(ModelOptions(model=["ridge"]), steps).run(rows, context).report
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from fecli.data import Batch, Context, Target
 from fecli.errors import DataError, UsageError, quote
 from fecli.evaluation.bias_variance import bias_variance
-from fecli.evaluation.candidate import Candidate, Result
+from fecli.evaluation.candidate import Candidate
 from fecli.evaluation.folds import FoldResults
 from fecli.evaluation.learning_curve import learning_curve
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.options import ModelOptions
-from fecli.evaluation.search import best_point, describe_sweep, errors
+from fecli.evaluation.search import Criterion, Search
 from fecli.metrics.comparison import describe_models
 from fecli.metrics.predictions import MetricOptions
 from fecli.metrics.rows import need_usable_rows
 from fecli.metrics.scoring import check_options, describe_target
-from fecli.models.cross_validation import Executor, FoldRows, cross_validate, on_threads
+from fecli.models.cross_validation import Executor, cross_validate, on_threads
 from fecli.models.predictor import prediction_columns
 from fecli.options import flag
 from fecli.pipeline.leaks import order_leaks
@@ -35,11 +36,15 @@ from fecli.stages.method import Method
 @dataclass(frozen=True)
 class Evaluation:
     batch: Batch  # all the rows that it was given, of which some may have no target
-    models: list[FoldResults]
-    chosen: Candidate  # the one to keep: the first, at the best value of any sweep
+    models: list[FoldResults]  # each at its best value of any sweep
+    best: FoldResults  # the one of them that the report describes, and that is kept
     task: Json  # the report's `task`, `positive` and the like
     report: Json
     warnings: list[str]
+
+    @property
+    def chosen(self) -> Candidate:
+        return self.best.candidate
 
     def lines(self) -> list[list[str | float | None]]:
         """The CSV: each model's metrics, and then whatever else was asked for."""
@@ -47,7 +52,8 @@ class Evaluation:
         points = [(name, found["bias_variance"])] if "bias_variance" in found else []
         for key, axis in (("sweep", "value"), ("learning_curve", "rows")):
             for point in found[key]["points"] if key in found else []:
-                points.append((f"{name} {found[key].get('parameter', axis)}={point[axis]}", point))
+                model, varied = found[key].get("model", name), found[key].get("parameter", axis)
+                points.append((f"{model} {varied}={point[axis]}", point))
         figures = ("train_error", "test_error", "loss", "bias", "variance")
         return [row for each in self.models for row in each.assessment.rows()] + [
             [label, key, point[key], None, None]
@@ -58,15 +64,17 @@ class Evaluation:
 
     def predictions(self, final: FittedModel | None) -> Batch:
         """All rows, with gaps where no fold held one out. Clusters are those of the final model."""
-        learner, first = self.chosen.learner, self.models[0]
+        learner, best = self.chosen.learner, self.best
         if learner.makes_clusters:
             assert final is not None
             outputs = final.outputs(final.prepared.replay.apply(self.batch))
-            return self.batch.patch(prediction_columns(self.batch, outputs, []))
-        outputs, folds = first.out_of_fold()
+            return self.batch.patch(prediction_columns(self.batch, outputs, [], None))
+        outputs, folds = best.out_of_fold()
         whole = np.full((len(self.batch), outputs.shape[1] + 1), np.nan)
-        whole[np.isin(self.batch.row_ids, first.rows.row_ids)] = np.c_[outputs, folds]
-        change = prediction_columns(self.batch, whole[:, :-1], learner.labels)
+        whole[np.isin(self.batch.row_ids, best.rows.row_ids)] = np.c_[outputs, folds]
+        change = prediction_columns(
+            self.batch, whole[:, :-1], learner.labels, self.chosen.threshold
+        )
         if (np.isnan(folds) == np.isnan(outputs[:, 0])).all():
             change.added[self.batch.name_set().claim("fold")] = whole[:, -1]
         return self.batch.patch(change)
@@ -85,33 +93,48 @@ class Experiment:
             _need_two_classes(rows, context.target)
         division = self.splitter.divide(rows, context)
         folds, is_bootstrap = division.folds, isinstance(self.splitter, Bootstrap)
-        (first, *others), swept = (
-            [Candidate(learner, self.steps, self.asked.columns, self.options) for learner in each]
-            for each in self.asked.learners(context)
-        )
-        calls: list[Callable[[FoldRows], Result]] = [partial(first, describe=True), *others, *swept]
-        results = list(zip(*cross_validate(calls, rows, context, folds, executor), strict=True))
-        models = [
-            FoldResults(candidate, rows, context, folds, own)
-            for candidate, own in zip([first, *others], results, strict=False)
+        learners, asked = self.asked.learners(context), None
+        if self.asked.metric is not None:
+            asked = Criterion.named(self.asked.metric, learners[0][0], context, self.options)
+        candidates = [
+            Candidate(learner, self.steps, self.asked.columns, self.options)
+            for learner in chain(*learners)
         ]
+        calls = [partial(each, describe=True) for each in candidates]
+        results = zip(*cross_validate(calls, rows, context, folds, executor), strict=True)
+        trials = [
+            FoldResults(candidate, rows, context, folds, own)
+            for candidate, own in zip(candidates, results, strict=True)
+        ]
+        search = Search.among(trials, asked)
+        by_model = {n: [t for t in trials if t.name == n] for n in self.asked.model}
+        models = [search.best(own) for own in by_model.values()]
+        best = search.best(models)
+
         report: Json = {"rows": len(rows), "left_out": len(batch) - len(rows)}
         report["resampling"] = {"method": self.splitter.tag(), "options": self.splitter.as_dict()}
-        report |= _compare(models) | models[0].describe(is_bootstrap)
-
-        points = [errors(first.learner, own) for own in results[len(models) :]]
+        report |= _compare(models, best, search) | best.describe(is_bootstrap)
+        swept: list[FoldResults] = []
+        for key, texts in self.asked.sweep.items():
+            swept = by_model[search.best([m for m in models if m.name in self.asked.swept]).name]
+            report["sweep"] = search.describe_sweep(key, texts, swept)
         if self.asked.bias_variance:
-            found = bias_variance([first, *swept], rows, context, folds, executor, is_bootstrap)
-            report["bias_variance"] = found[0]
-            points = [point | terms for point, terms in zip(points, found[1:], strict=True)]
-        if swept:
-            report["sweep"] = describe_sweep(self.asked.sweep, first.learner, points)
+            studied = swept if best in swept else [*swept, best]
+            refitted = [each.candidate for each in studied]
+            found = bias_variance(refitted, rows, context, folds, executor, is_bootstrap)
+            report["bias_variance"] = found[studied.index(best)]
+            for point, terms in zip(
+                report["sweep"]["points"] if swept else [], found, strict=False
+            ):
+                point |= terms
         if self.asked.learning_curve:
-            curve = learning_curve(first, rows, context, folds, executor, results[0])
-            report["learning_curve"] = curve
-        chosen = swept[best_point(points)] if swept else first
+            # The plainest error, unless --metric names another.
+            criterion = asked or Criterion.defaults(best.candidate.learner)[-1]
+            report["learning_curve"] = learning_curve(
+                best.candidate, rows, context, folds, executor, best.results, criterion
+            )
         warnings = division.warnings + order_leaks(self.steps, self.splitter)
-        return Evaluation(batch, models, chosen, task, report, warnings)
+        return Evaluation(batch, models, best, task, report, warnings)
 
     def _describe_task(self, context: Context) -> Json:
         if self.asked.makes_clusters:
@@ -124,12 +147,15 @@ class Experiment:
         return describe_target(target)
 
 
-def _compare(models: Sequence[FoldResults]) -> Json:
+def _compare(models: Sequence[FoldResults], best: FoldResults, search: Search) -> Json:
     # DeLong's test takes each row once, and as scored by one model.
     pooled = [each.pooled for each in models if each.pooled and len(each.folds) == 1]
     described = describe_models([each.assessment for each in models], pooled)
-    del described["model"]
-    return described
+    if "comparison" not in described:
+        return best.assessment.describe()
+    described["comparison"] |= {"metric": search.criteria[0].metric.name, "best": best.name}
+    shared = {key: described[key] for key in ("curves", "comparison") if key in described}
+    return best.assessment.describe() | shared
 
 
 def _need_two_classes(rows: Batch, target: Target) -> None:

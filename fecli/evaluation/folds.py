@@ -24,7 +24,7 @@ from fecli.pipeline.report import Json
 from fecli.sampling.splitter import Fold
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FoldResults:
     candidate: Candidate
     rows: Batch
@@ -32,14 +32,18 @@ class FoldResults:
     folds: Sequence[Fold]
     results: Sequence[Result]
 
+    @property
+    def name(self) -> str:
+        return self.candidate.learner.name
+
     @cached_property
     def pooled(self) -> Predictions | None:
         """The held-out rows of all folds as one, for the confusion matrix and the curves."""
-        if (learner := self.candidate.learner).makes_clusters:
+        if (candidate := self.candidate).learner.makes_clusters:
             return None
         rows = self.rows.take(np.concatenate([fold.test for fold in self.folds]))
         outputs = np.concatenate([result.outputs for result in self.results])
-        return predictions_of(rows, outputs, learner, self.context, self.candidate.options)
+        return predictions_of(rows, outputs, candidate.threshold, self.context, candidate.options)
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -66,7 +70,9 @@ class FoldResults:
         described: Json = {"train_metrics": train, "baseline_metrics": baselines[1]}
         if is_bootstrap:
             described["bootstrap_632"] = estimate_632(train, test, catalogue)
-        described["diagnosis"] = diagnose(train, test, *baselines)
+        described["diagnosis"] = diagnose(
+            train, test, baselines[0], baselines[1], self.candidate.learner.memorizes
+        )
         described["folds"] = [
             {
                 "fold": number,

@@ -10,7 +10,7 @@ from fecli.arrays import Ints
 from fecli.data import Batch, Context
 from fecli.errors import DataError
 from fecli.evaluation.candidate import Candidate, Result
-from fecli.evaluation.search import error_name, errors
+from fecli.evaluation.search import Criterion
 from fecli.models.cross_validation import Executor, FoldRows, cross_validate
 from fecli.pipeline.report import Json
 from fecli.sampling.splitter import Fold
@@ -25,6 +25,7 @@ def learning_curve(
     folds: Sequence[Fold],
     executor: Executor,
     whole: Sequence[Result],
+    criterion: Criterion,
 ) -> Json:
     """`whole` are the results on all of each fold. A share too small in some fold is left out."""
     orders = [fold.train[_stratified_order(rows, context, fold.train)] for fold in folds]
@@ -41,11 +42,11 @@ def learning_curve(
     }
     points = [
         {"share": share, "rows": round(np.mean([math.ceil(share * len(o)) for o in orders]))}
-        | errors(candidate.learner, results)
+        | criterion.errors(results)
         for share, results in (by_share | {1.0: list(whole)}).items()
         if len(results) == len(folds)
     ]
-    return {"metric": error_name(candidate.learner), "points": points}
+    return criterion.describe() | {"points": points}
 
 
 def _attempt(candidate: Candidate, fold: FoldRows) -> Result | None:

@@ -45,8 +45,8 @@ class Prepared:
 class FittedModel:
     """It takes rows that have been through the steps."""
 
-    def __init__(self, prepared: Prepared, learner: Learner) -> None:
-        self.prepared, self.learner = prepared, learner
+    def __init__(self, prepared: Prepared, learner: Learner, threshold: float | None) -> None:
+        self.prepared, self.learner, self.threshold = prepared, learner, threshold
         features = prepared.features.columns
         if not features and learner.needs_features:
             raise DataError(
@@ -77,7 +77,7 @@ class FittedModel:
         """The model for a recipe, if it is of a kind that one can hold."""
         if (stored := self.learner.stored(self.fitted)) is None:
             return None
-        return Predictor(self.problem.design, stored, self.learner.labels)
+        return Predictor(self.problem.design, stored, self.learner.labels, self.threshold)
 
     def describe(self) -> dict[str, Any]:
         """The report's `model`."""

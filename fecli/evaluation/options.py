@@ -14,7 +14,7 @@ class ModelOptions(Options, frozen=True):
 
     model: Annotated[
         list[ModelName],
-        option("A learner to cross-validate. Repeat it to compare.", metavar="NAME"),
+        option("A learner to cross-validate. Repeat it to keep the best.", metavar="NAME"),
     ] = []
     param: Annotated[
         dict[str, str],
@@ -30,6 +30,13 @@ class ModelOptions(Options, frozen=True):
         dict[str, list[str]],
         option("Values to try for a parameter: max_depth=1,2,4,8.", metavar="KEY=LIST"),
     ] = {}
+    metric: Annotated[
+        str | None,
+        option(
+            "Chooses among models and a sweep's values. By default auc, mse or silhouette.",
+            metavar="NAME",
+        ),
+    ] = None
     learning_curve: Annotated[bool, option("Measure error against training size.")] = False
 
     @property
@@ -49,30 +56,35 @@ class ModelOptions(Options, frozen=True):
         for key, values in self.sweep.items():
             if not values:
                 raise UsageError(f"--sweep: {quote(key)} has no values. List some, such as 1,2,4.")
-        for name, params in self._settings():
-            LEARNERS[name].check(params)
+        for name, settings in self._settings().items():
+            for params in settings:
+                LEARNERS[name].check(params)
 
-    def learners(self, context: Context) -> tuple[list[Learner], list[Learner]]:
-        """The models, and the first of them at each value of the sweep."""
-        learners = [LEARNERS[name].of(context, params) for name, params in self._settings()]
-        count = len(set(self.model))
-        return learners[:count], learners[count:]
+    def learners(self, context: Context) -> list[list[Learner]]:
+        """Each model: alone, or at each value of the sweep."""
+        return [
+            [LEARNERS[name].of(context, params) for params in settings]
+            for name, settings in self._settings().items()
+        ]
 
-    def _settings(self) -> list[tuple[str, dict[str, str]]]:
-        params: dict[str, dict[str, str]] = {name: {} for name in self.model}
-        for key, value in self.param.items():
-            # If no model takes it, the first will say why.
-            for name in [n for n in params if _takes(n, key, value)] or self.model[:1]:
-                params[name][key] = value
-        first, swept = self.model[0], []
-        for key, values in self.sweep.items():
-            fixed = {
-                other: each
-                for other, each in params[first].items()
-                if keyword(other) != keyword(key)
-            }
-            swept += [(first, fixed | {key: value}) for value in values]
-        return [*params.items(), *swept]
+    @property
+    def swept(self) -> list[str]:
+        """The models that have the sweep's parameter."""
+        return [name for key, values in self.sweep.items() for name in self._takers(key, values)]
+
+    def _settings(self) -> dict[str, list[dict[str, str]]]:
+        settings: dict[str, list[dict[str, str]]] = {name: [{}] for name in self.model}
+        given = [(key, [value]) for key, value in self.param.items()]
+        for key, values in [*given, *self.sweep.items()]:
+            for name in self._takers(key, values):
+                fixed = {k: v for k, v in settings[name][0].items() if keyword(k) != keyword(key)}
+                settings[name] = [fixed | {key: value} for value in values]
+        return settings
+
+    def _takers(self, key: str, values: list[str]) -> list[str]:
+        """If no model takes it, the first will say why."""
+        names = dict.fromkeys(self.model)
+        return [n for n in names if any(_takes(n, key, each) for each in values)] or self.model[:1]
 
 
 def _takes(name: str, key: str, value: str) -> bool:

@@ -9,9 +9,10 @@ from fecli.arrays import Floats
 from fecli.data import Batch, Context, Levels
 from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel
-from fecli.evaluation.summary import Catalogue, Metrics
+from fecli.evaluation.summary import Catalogue, Metrics, diagnose
 from fecli.metrics import clustering, scoring
 from fecli.metrics.assessment import Assessment
+from fecli.metrics.decision import default_threshold
 from fecli.metrics.predictions import MetricOptions, Predictions
 from fecli.metrics.rows import usable_rows
 from fecli.models.learners.base import Learner
@@ -34,10 +35,12 @@ def catalogue_of(learner: Learner) -> Catalogue:
 
 
 def predictions_of(
-    rows: Batch, outputs: Floats, learner: Learner, context: Context, options: MetricOptions
+    rows: Batch, outputs: Floats, threshold: float | None, context: Context, options: MetricOptions
 ) -> Predictions:
     """Against the target as it was read, whatever the steps did to it."""
-    return Predictions.of(rows.original(), context, model_output(outputs, learner.classes), options)
+    output = model_output(outputs, len(context.need_target("scoring").classes), threshold)
+    options = msgspec.structs.replace(options, threshold=threshold)
+    return Predictions.of(rows.original(), context, output, options)
 
 
 def score(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptions) -> Scores:
@@ -52,8 +55,11 @@ def score(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptio
     truth = context.need_target("scoring").values(model.prepared.rows.original())
     prior = baseline.fit(np.empty((len(truth), 0)), truth, model.problem.weights)
     guesses = prior.outputs(np.empty((len(rows), 0)))
-    metrics, undefined = scoring.measure(predictions_of(rows, outputs, learner, context, options))
-    guessed, _ = scoring.measure(predictions_of(rows, guesses, baseline, context, options))
+    threshold = model.threshold
+    metrics, undefined = scoring.measure(predictions_of(rows, outputs, threshold, context, options))
+    if learner.gives_margins and threshold is not None:
+        threshold = default_threshold(are_probabilities=True)  # the baseline has no margins
+    guessed, _ = scoring.measure(predictions_of(rows, guesses, threshold, context, options))
     return Scores(metrics, undefined, guessed)
 
 
@@ -61,7 +67,7 @@ def assess(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOpti
     """In full, with intervals and figures."""
     context, learner = model.prepared.context, model.learner
     if not learner.makes_clusters:
-        trial = predictions_of(rows, outputs, learner, context, options)
+        trial = predictions_of(rows, outputs, model.threshold, context, options)
         return scoring.assess(trial, learner.name, context.seed, context.groups(rows))
     classes = clustering.known_classes(rows, context)
     points = model.problem.design.matrix(rows)
@@ -73,11 +79,22 @@ def assess(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOpti
     return assessment
 
 
-def held_out(model: FittedModel, test: Batch, valid: Batch | None, options: MetricOptions) -> Json:
-    """The score on rows that have been through the steps, and that nothing learned from."""
-    rows = _scorable(test, model, "test")
+def held_out(
+    model: FittedModel, test: Batch, valid: Batch | None, options: MetricOptions, in_folds: Json
+) -> Json:
+    """The score on rows that have been through the steps, and that nothing learned from.
+
+    `in_folds` is the diagnosis from cross-validation.
+    """
+    rows, train = _scorable(test, model, "test"), model.prepared.rows
+    outputs = model.outputs(rows)
     report: Json = {"rows": len(rows), "left_out": len(test) - len(rows)}
-    report |= assess(model, rows, model.outputs(rows), options).describe()
+    report |= assess(model, rows, outputs, options).describe()
+    seen = score(model, train, model.outputs(train), options)
+    held = score(model, rows, outputs, options)
+    report |= {"train_metrics": seen.metrics, "baseline_metrics": held.baseline}
+    scores = seen.metrics, held.metrics, seen.baseline, held.baseline
+    report["diagnosis"] = diagnose(*scores, model.learner.memorizes, in_folds)
     if valid is not None:
         rows = _scorable(valid, model, "validation")
         report["valid_metrics"] = score(model, rows, model.outputs(rows), options).metrics

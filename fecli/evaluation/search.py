@@ -1,47 +1,124 @@
-"""Picks the best of a parameter's values by their cross-validated error."""
+"""Picks the best of several models, or of a parameter's values, by a cross-validated metric."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
-from fecli.errors import DataError
+from fecli.data import Context
+from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.evaluation.candidate import Result
+from fecli.evaluation.folds import FoldResults
 from fecli.evaluation.scoring import catalogue_of
 from fecli.evaluation.summary import over_folds
+from fecli.metrics.metric import Metric
+from fecli.metrics.predictions import MetricOptions
+from fecli.metrics.scoring import find_metric
 from fecli.models.learners.base import Learner, typed
+from fecli.options import keyword
 from fecli.pipeline.report import Json
 
-
-def error_name(learner: Learner) -> str:
-    """What sweeps and learning curves mean by error."""
-    if learner.makes_clusters:
-        return "1 - silhouette"
-    return "error_rate" if learner.classes else "mse"
+# AUC leads, as it judges margins too, and tells models apart that never call a rare class.
+_FOR_CLASSES = ("auc", "log_loss", "error_rate")
 
 
-def errors(learner: Learner, results: Sequence[Result]) -> dict[str, float | None]:
-    """The means over the folds."""
-    name = error_name(learner).removeprefix("1 - ")
-    found = {}
-    for side in ("train", "test"):
-        folds = [result.scores[side].metrics for result in results]
-        mean = over_folds(folds, catalogue_of(learner))[name]
-        found[f"{side}_error"] = 1 - mean if learner.makes_clusters and mean is not None else mean
-    return found
+@dataclass(frozen=True)
+class Criterion:
+    """A metric as an error, so that less is better."""
+
+    metric: Metric[Any]
+
+    @classmethod
+    def named(cls, name: str, learner: Learner, context: Context, options: MetricOptions) -> Self:
+        if not learner.makes_clusters:
+            return cls(find_metric(name, context.need_target("--metric"), options))
+        ranking = {key: each for key, each in catalogue_of(learner).items() if each.better}
+        if keyword(name) not in ranking:
+            hint = suggestion(name, list(ranking))
+            raise UsageError(f"--metric: {quote(name)} does not rank clusters. {hint}")
+        return cls(ranking[keyword(name)])
+
+    @classmethod
+    def defaults(cls, learner: Learner) -> list[Self]:
+        """Each later one breaks the ties of those before it."""
+        names = _FOR_CLASSES if learner.classes else ["mse"]
+        catalogue = catalogue_of(learner)
+        return [cls(catalogue[n]) for n in (["silhouette"] if learner.makes_clusters else names)]
+
+    def describe(self) -> Json:
+        name = self.metric.name
+        if self.metric.better == "lower":
+            return {"metric": name, "error": name}
+        return {"metric": name, "error": f"{self._best or ''} - {name}".strip()}
+
+    def error(self, results: Sequence[Result], side: str = "test") -> float | None:
+        """Over the folds."""
+        name = self.metric.name
+        folds = [{name: result.scores[side].metrics.get(name)} for result in results]
+        mean = over_folds(folds, {name: self.metric})[name]
+        return mean if mean is None or self.metric.better == "lower" else self._best - mean
+
+    def errors(self, results: Sequence[Result]) -> Json:
+        return {f"{side}_error": self.error(results, side) for side in ("train", "test")}
+
+    @property
+    def _best(self) -> int:
+        return int(self.metric.range[1] == 1)
 
 
-def best_point(points: Sequence[Json]) -> int:
-    if not (known := [at for at, point in enumerate(points) if point["test_error"] is not None]):
-        raise DataError("--sweep: no value has a test error. Try others, or give more rows.")
-    return min(known, key=lambda at: points[at]["test_error"])
+@dataclass(frozen=True)
+class Search:
+    criteria: Sequence[Criterion]  # the first decides, and the others break its ties
+
+    @classmethod
+    def among(cls, trials: Sequence[FoldResults], asked: Criterion | None) -> Self:
+        """By default, the first of the usual metrics that every trial has."""
+        usual = Criterion.defaults(trials[0].candidate.learner)
+        if asked is not None:
+            for trial in trials if len(trials) > 1 else []:
+                _need_error(asked, trial)
+        shared = [c for c in usual if all(c.error(each.results) is not None for each in trials)]
+        return cls([*filter(None, [asked]), *shared] or usual)
+
+    def best(self, trials: Sequence[FoldResults]) -> FoldResults:
+        """Full ties go by name and then by the smaller parameters, so the order never counts."""
+
+        def rank(trial: FoldResults) -> tuple[Any, ...]:
+            errors = [each.error(trial.results) for each in self.criteria]
+            learner = trial.candidate.learner
+            params = [_by_size(value) for _, value in sorted(learner.params.items())]
+            return [math.inf if each is None else each for each in errors], learner.name, params
+
+        return min(trials, key=rank)
+
+    def describe_sweep(self, key: str, texts: Sequence[str], trials: Sequence[FoldResults]) -> Json:
+        criterion = self.criteria[0]
+        points = [
+            {"value": typed(text)} | criterion.errors(trial.results)
+            for text, trial in zip(texts, trials, strict=True)
+        ]
+        best = points[trials.index(self.best(trials))]
+        if best["test_error"] is None:
+            raise DataError("--sweep: no value has a test error. Try others, or give more rows.")
+        return criterion.describe() | {
+            "model": trials[0].candidate.learner.name,
+            "parameter": key,
+            "points": points,
+            "best": best["value"],
+            "best_error": best["test_error"],
+            "optimistic": True,  # it was picked on the rows that measure it
+        }
 
 
-def describe_sweep(sweep: Mapping[str, list[str]], learner: Learner, points: list[Json]) -> Json:
-    [(parameter, texts)] = sweep.items()
-    best = best_point(points)
-    return {
-        "parameter": parameter,
-        "metric": error_name(learner),
-        "points": [{"value": typed(t)} | point for t, point in zip(texts, points, strict=True)],
-        "best": typed(texts[best]),
-        "best_error": points[best]["test_error"],
-        "optimistic": True,  # it was picked on the rows that measure it
-    }
+def _need_error(criterion: Criterion, trial: FoldResults) -> None:
+    if criterion.error(trial.results) is None:
+        name = criterion.metric.name
+        why = trial.results[0].scores["test"].undefined.get(name, "it does not apply")
+        raise DataError(
+            f"--metric: {trial.candidate.learner.name} has no {name} in any fold, as {why}. "
+            "Choose by another metric."
+        )
+
+
+def _by_size(value: Any) -> tuple[float, str]:
+    return (value, "") if isinstance(value, int | float) else (math.inf, repr(value))

@@ -58,19 +58,32 @@ def estimate_632(train: Metrics, test: Metrics, catalogue: Catalogue) -> Metrics
 
 
 def diagnose(
-    train: Metrics, test: Metrics, train_baseline: Metrics, test_baseline: Metrics
+    train: Metrics,
+    test: Metrics,
+    train_baseline: Metrics,
+    test_baseline: Metrics,
+    memorizes: bool = False,
+    in_folds: Mapping[str, Any] = {},
 ) -> dict[str, Any]:
-    """A gain is the share of the way from the baseline to a perfect score."""
+    """A gain is the share of the way from the baseline to a perfect score.
+
+    The training gain of a learner that `memorizes` promises nothing. If it gains on held-out rows,
+    it is held only to what it gained `in_folds`, an earlier diagnosis.
+    """
     for name, perfect in _YARDSTICKS.items():
         values = [each.get(name) for each in (train, test, train_baseline, test_baseline)]
         if len(known := [value for value in values if value is not None]) == len(values):
             seen, held, seen_base, held_base = known
             gain = (seen - seen_base) / (perfect - seen_base) if seen_base != perfect else 0.0
             kept = (held - held_base) / (perfect - held_base) if held_base != perfect else 0.0
-            lost = 1 - kept / gain if gain > 0 else None
-            verdict = "overfit" if lost is not None and lost > MUCH_LOST else "good"
+            promised = gain
+            if memorizes and kept >= LITTLE_GAIN:
+                promised = in_folds["test_gain"] if in_folds.get("metric") == name else kept
+            lost = 1 - kept / promised if promised > 0 else None
+            verdict = "underfit" if min(gain, kept) < LITTLE_GAIN else "good"
+            overfits = gain >= LITTLE_GAIN and lost is not None and lost > MUCH_LOST
             return {
-                "verdict": "underfit" if gain < LITTLE_GAIN else verdict,
+                "verdict": "overfit" if overfits else verdict,
                 "metric": name,
                 "train": seen,
                 "test": held,

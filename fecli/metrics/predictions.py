@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fecli.arrays import Floats, Ints, Mask
 from fecli.data import Batch, Context, Levels, Target
 from fecli.metrics.confusion import Confusion
+from fecli.metrics.decision import decide, default_threshold
 from fecli.metrics.roc import Ranking
 from fecli.options import Options, option
 
@@ -107,13 +108,13 @@ class Predictions:
         is_decided = self.output.values is not None or self.output.scores.ndim == 2
         if is_decided or self.options.threshold is not None:
             return self.options.threshold
-        return 0.5 if self.has_probabilities else 0.0
+        return default_threshold(self.has_probabilities)
 
     @cached_property
     def predicted(self) -> Floats | Ints:
         """Each row's predicted amount or class."""
         if self.threshold is not None:
-            return (self.scores >= self.threshold).view(np.int8)
+            return decide(self.scores, self.threshold)
         if self.output.values is not None:
             return self.output.values
         scores = self.output.scores
@@ -121,7 +122,7 @@ class Predictions:
         # Of two classes a tie is positive, as it is at a threshold.
         if self.target.is_binary:
             return (scores[:, 1] >= scores[:, 0]).view(np.int8)
-        return np.asarray(scores.argmax(axis=1))
+        return decide(scores, None)
 
     @cached_property
     def errors(self) -> Floats:

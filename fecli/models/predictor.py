@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import MISSING, Batch, Change, Levels, Values
+from fecli.metrics.decision import decide
 from fecli.metrics.predictions import ModelOutput
 from fecli.models.design import Design
 from fecli.models.stored.linear import StoredLinear
@@ -18,28 +19,32 @@ StoredModel: TypeAlias = StoredLinear | Forest
 class Predictor(msgspec.Struct, frozen=True):
     design: Design
     fitted: StoredModel
-    classes: list[str]  # none for amounts
+    classes: list[str]  # none for a numeric target
+    threshold: float | None = None  # of two classes; without one, the highest score wins
 
     def reads(self) -> list[str]:
         return self.design.columns
 
     def apply(self, batch: Batch) -> Change:
         """Amounts are in the units that the model was fitted in."""
-        return prediction_columns(batch, self.design.run(self.fitted, batch), self.classes)
+        outputs = self.design.run(self.fitted, batch)
+        return prediction_columns(batch, outputs, self.classes, self.threshold)
 
 
-def prediction_columns(batch: Batch, outputs: Floats, classes: list[str]) -> Change:
+def prediction_columns(
+    batch: Batch, outputs: Floats, classes: list[str], threshold: float | None
+) -> Change:
     """Adds `prediction`, then a score for each class, under names that are free in the batch."""
     columns: dict[str, Values] = {"prediction": outputs[:, 0]}
     if classes:
-        codes = np.where(np.isnan(outputs[:, 0]), MISSING, outputs.argmax(axis=1))
+        codes = np.where(np.isnan(outputs[:, 0]), MISSING, decide(outputs, threshold))
         columns["prediction"] = Levels.of(codes, classes)
     columns |= {f"score_{name}": outputs[:, index] for index, name in enumerate(classes)}
     names = batch.name_set()
     return Change(added={names.claim(name): values for name, values in columns.items()})
 
 
-def model_output(outputs: Floats, classes: int) -> ModelOutput:
+def model_output(outputs: Floats, classes: int, threshold: float | None = None) -> ModelOutput:
     if classes:
-        return ModelOutput(outputs.argmax(axis=1), outputs)
+        return ModelOutput(decide(outputs, threshold), outputs)
     return ModelOutput(outputs[:, 0])

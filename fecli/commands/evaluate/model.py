@@ -18,7 +18,7 @@ def evaluate_model(request: Request) -> Outcome:
         data = Input.open(request)
         found = plan.evaluate(data.batch, data.context)
         results, learner = found.task | found.report, found.chosen.learner
-        described, final, recipe = found.models[0].results[0].description, None, None
+        described, final, recipe = found.best.results[0].description, None, None
         if outputs.wants_recipe or learner.is_quick:
             final = found.chosen.fit(fit_pipeline(methods, data.batch, data.context))
             described = Description.of(final)

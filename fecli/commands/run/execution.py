@@ -24,6 +24,7 @@ from fecli.sampling.splitter import Fold
 
 _NO_PART = ""  # of the rows that a split by time leaves out
 _OF_THE_STEP = ("stage", "method", "options", "added", "removed")  # the same for all parts
+_BESIDE_METRICS = ("train_metrics", "baseline_metrics", "diagnosis")
 
 
 @dataclass
@@ -86,9 +87,11 @@ class Execution:
         model = found.chosen.fit(training)
         self.results |= found.task
         if "test" in parts:
-            self.results |= held_out(model, parts["test"], parts.get("valid"), plan.options)
+            held = parts["test"], parts.get("valid")
+            self.results |= held_out(model, *held, plan.options, found.report["diagnosis"])
         else:
-            self.results |= found.models[0].assessment.describe()
+            self.results |= found.best.assessment.describe()
+            self.results |= {key: found.report[key] for key in _BESIDE_METRICS}
             self.results |= cluster_figures(model, plan.options)
         self.results |= {"model": model.describe(), "cross_validation": found.report}
         self.warnings += found.warnings + model.warnings()

@@ -39,6 +39,7 @@ class Learner:
     needs_scale: ClassVar[bool] = True
     needs_features: ClassVar[bool] = True
     gives_margins: ClassVar[bool] = False  # and not probabilities
+    memorizes: ClassVar[bool] = False  # by design it fits its training rows all but perfectly
     makes_clusters: ClassVar[bool] = False
     is_storable: ClassVar[bool] = False
     is_quick: ClassVar[bool] = False  # so that one more fit, just for the report, is no burden

@@ -18,6 +18,7 @@ class RandomForest(Learner):
     classifiers = ("ensemble.RandomForestClassifier",)
     regressors = ("ensemble.RandomForestRegressor",)
     adapter = ForestEstimator
+    memorizes = True
     needs_scale = False
     is_storable = True
 
@@ -26,4 +27,5 @@ class Boosting(Learner):
     name = "boosting"
     classifiers = ("ensemble.HistGradientBoostingClassifier", "ensemble.GradientBoostingClassifier")
     regressors = ("ensemble.HistGradientBoostingRegressor", "ensemble.GradientBoostingRegressor")
+    memorizes = True
     needs_scale = False
