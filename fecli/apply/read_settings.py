@@ -29,7 +29,8 @@ def inherit(recipes: Sequence[Recipe], given: ReadOptions) -> tuple[ReadOptions,
     formats = {name: each for recipe in recipes[::-1] for name, each in recipe.columns.items()}
     names = partial(_name_columns, recipes[0], given.header)
     header_names = learned.names if learned.header else []
-    return options, Schema(learned.sep, names, markers, formats, header_names)
+    schema = Schema(learned.sep, names, markers, formats, header_names)
+    return options, dataclasses.replace(schema, columns=recipes[0].names, sheet=learned.sheet)
 
 
 def _name_columns(recipe: Recipe, header: bool | None, first_row: list[str]) -> list[str] | None:

@@ -4,7 +4,7 @@
 which would double the time of a small job.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -98,6 +98,21 @@ def blank(array: pa.Array, mask: Mask) -> pa.Array:
     validity, *rest = array.buffers()
     valid = _unpack(validity, array) > mask if array.null_count else ~mask
     return pa.Array.from_buffers(array.type, len(array), [_bits(valid), *rest])
+
+
+def rewrite(
+    array: Texts, mark: str, change: Callable[[list[str]], list[str]], among: Mask | None = None
+) -> Texts:
+    """The array with those texts changed that hold the mark. Each distinct one is changed once."""
+    if not has_any(array, mark):
+        return array
+    marked = to_numpy(pc.match_substring(array, mark), bool, False)
+    if not len(rows := np.flatnonzero(marked if among is None else marked & among)):
+        return array
+    encoded = pick(array, rows).dictionary_encode()
+    picks = np.arange(len(array), dtype=np.int32)
+    picks[rows] = len(array) + to_numpy(encoded.indices, np.int32)
+    return pick(pa.concat_arrays([array, texts(change(encoded.dictionary.to_pylist()))]), picks)
 
 
 def is_blank(array: Texts) -> bool:

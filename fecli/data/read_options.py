@@ -24,6 +24,9 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
     ] = None
     thousands: Annotated[str | None, option("The mark between thousands.", metavar="CHAR")] = None
     encoding: Annotated[str, option("The encoding, such as cp1252.", metavar="NAME")] = "utf-8"
+    sheet: Annotated[
+        str | None, option("The sheet of a workbook, by name or from 1.", metavar="NAME")
+    ] = None
     skip_rows: Annotated[
         int | None, option("Lines above the header. Worked out by default.", ge=0)
     ] = None

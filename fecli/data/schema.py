@@ -28,3 +28,5 @@ class Schema:
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more of --na, by column
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
     header_names: Sequence[str] = ()  # names that replace those in a header of as many cells
+    columns: Sequence[str] = ()  # all of the training file's, which JSON lines may leave out
+    sheet: str | None = None  # the one to take from a workbook that has several

@@ -42,6 +42,25 @@ class RawCells(Mapping[str, Texts]):
         raise NotImplementedError
 
 
+class LazyColumns(Mapping[str, Texts]):
+    """Columns that are made each time they are asked for."""
+
+    def __init__(self, names: Sequence[str], make: Callable[[str], Texts]) -> None:
+        self._names = dict.fromkeys(names)
+        self._make = make
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __getitem__(self, name: str) -> Texts:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._make(name)
+
+
 @dataclass(frozen=True)
 class Chunk:
     cells: Mapping[str, Texts]
@@ -53,6 +72,7 @@ class Chunk:
     unnamed: Sequence[str] = ()  # the columns whose header cell was empty
     marks: Mapping[str, str] = field(default_factory=dict)  # decimal marks that were worked out
     typed: Mapping[str, pa.Array] = field(default_factory=dict)  # Parquet's own values
+    literals: Mapping[str, Texts] = field(default_factory=dict)  # JSON's values, as written
 
     @property
     def expected_rows(self) -> int:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Protocol
 
 import pyarrow as pa
 
-from fecli.data import ReadOptions, Schema, arrow
+from fecli.data import arrow
 from fecli.io.chunk import Chunk, RawCells
-from fecli.io.csv.file import CsvFile
 from fecli.io.infer.decimal_marks import MarkSurvey
 from fecli.io.infer.missing_values import UserMarkers
 from fecli.parallel import ordered_map
@@ -28,14 +26,6 @@ class File(Protocol):
 
     def read_as(self) -> dict[str, Any]: ...
     def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]: ...
-
-
-def open_file(path: str, options: ReadOptions, schema: Schema) -> File:
-    if Path(path).suffix.lower() != ".parquet":
-        return CsvFile(path, options, schema)
-    from fecli.io.parquet import ParquetFile
-
-    return ParquetFile(path)
 
 
 class Part:
@@ -58,7 +48,6 @@ class Part:
         self._held_are_tidy = False
         likely = file.may_have_decimal_commas
         self.marks = survey.of(self._raw, list(spelling), file.name, likely)
-        self.warnings = file.warnings + self.marks.warnings
 
     def chunks(self, names: Sequence[str], last: bool) -> Iterator[Chunk]:
         if self._held is not None and self._held_are_tidy:

@@ -19,14 +19,21 @@ from fecli.errors import DataError, EncodingError
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 READ_BYTES = 3 << 20
+_HEAD_BYTES = 1 << 12
 _SPOOL_IN_MEMORY = 1 << 23
 _OTHER_FORMATS = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an Excel or ZIP file. Save it as CSV, or unzip it",
+    rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel file. Save it as .xlsx or CSV",
     rb"\x1f\x8b|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd|\xfd7zXZ": (
         "compressed. Decompress it, or give a file that ends in .gz, .bz2 or .zst"
     ),
     rb"PAR1\x15": "Parquet. Give a file that ends in .parquet",
 }
+
+
+def format_suffix(path: str) -> str:
+    """The extension, or the one before it if that names a compression."""
+    name = Path(path.lower())
+    return name.with_suffix("").suffix if name.suffix in CODECS else name.suffix
 
 
 def encoding_error(place: str, encoding: str) -> EncodingError:
@@ -67,6 +74,19 @@ class Stream:
         """Whether a second read needs no decompressing or decoding."""
         is_compressed = Path(self.path).suffix.lower() in CODECS
         return self._pipe is not None or not (is_compressed or self._needs_decoding)
+
+    @property
+    def is_pipe(self) -> bool:
+        return self._pipe is not None
+
+    def head(self) -> bytes:
+        """The first bytes, with at least one whole line that is not blank, or else 4 KB."""
+        head = b""
+        for block in self.blocks():
+            head += block[: _HEAD_BYTES - len(head)]
+            if len(head) == _HEAD_BYTES or b"\n" in head.lstrip():
+                break
+        return head
 
     def blocks(self, last: bool = False) -> Iterator[bytes]:
         if self._pipe is None:

@@ -13,9 +13,10 @@ from fecli.data import NameSet, ReadOptions, Schema, arrow
 from fecli.errors import DataError, UsageError, listing, readable
 from fecli.io.chunk import Chunk
 from fecli.io.columns import formats_from_flags
+from fecli.io.formats import open_files
 from fecli.io.infer.decimal_marks import MarkSurvey
 from fecli.io.infer.missing_values import UserMarkers, markers_by_column
-from fecli.io.parts import File, Part, open_file
+from fecli.io.parts import File, Part
 from fecli.io.streams import changed_error
 from fecli.progress import track
 
@@ -39,7 +40,7 @@ class Table:
         # Replay reads the rows once, so there is little to gain by holding them.
         room = HOLD_BYTES if schema is None else HOLD_BYTES // 4
         schema = schema or Schema()
-        files = [open_file(path, options, schema) for path in self.paths]
+        files = open_files(self.paths, options, schema)
         self.name, self.names, self.unnamed = files[0].name, files[0].names, files[0].unnamed
         self.rows: int | None = None  # known after the first pass
         self.expected_rows = 0  # a guess from the first chunk, to size arrays by
@@ -56,7 +57,11 @@ class Table:
             Part(file, self._spelling(file), marked, survey, room and (size or room // len(files)))
             for file, size in zip(files, sizes, strict=True)
         ]
-        self.warnings = [text for part in self._parts for text in part.warnings]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Some are known only after a pass."""
+        return [text for part in self._parts for text in part.file.warnings + part.marks.warnings]
 
     def describe(self) -> dict[str, Any]:
         """The report's `input`. What was left out is counted over all files."""

@@ -36,8 +36,8 @@ def block_bytes(columns: int) -> int:
 
 
 class CsvFile:
-    def __init__(self, path: str, options: ReadOptions, schema: Schema) -> None:
-        self._stream = Stream(path, options.encoding)
+    def __init__(self, stream: Stream, options: ReadOptions, schema: Schema) -> None:
+        self._stream = stream
         self._options = options
         self.name = self._stream.name
         self.size = self._stream.size
