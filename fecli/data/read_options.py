@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec.structs import force_setattr
 
+from fecli.data.zones import find_zone
 from fecli.errors import UsageError, quote
 from fecli.options import Options, column_list, option
 
@@ -37,7 +38,18 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
     text: Annotated[list[str], column_list("Columns to read as text.")] = []
     number: Annotated[list[str], column_list("Columns to read as numbers.")] = []
     date_format: Annotated[
-        str | None, option("How dates are written, such as %d/%m/%Y.", metavar="FORMAT")
+        str | None,
+        option(
+            "How dates are written, such as %d/%m/%Y, unix-ms or spreadsheet.", metavar="FORMAT"
+        ),
+    ] = None
+    timezone: Annotated[
+        str | None,
+        option("The zone of times and of their parts, such as Europe/Paris.", metavar="ZONE"),
+    ] = None
+    year_cutoff: Annotated[
+        int | None,
+        option("The first year that two digits can mean.", metavar="YEAR", ge=1000, le=9000),
     ] = None
     bad_lines: Annotated[
         Literal["error", "skip"], option("What to do with a row of too few or too many cells.")
@@ -58,6 +70,8 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
             raise UsageError(f"--thousands: {quote(mark)} cannot be used. Give one mark, such as .")
         if self.thousands is not None and self.thousands == self.decimal:
             raise UsageError("--decimal and --thousands are the same mark. Give different ones.")
+        if self.timezone is not None:
+            find_zone(self.timezone)
         try:
             " ".encode(self.encoding)
         except (LookupError, ValueError):

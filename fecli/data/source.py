@@ -37,7 +37,7 @@ class Source(Protocol):
         """A number column as levels, which a target is asked for many times."""
 
     def iso_seconds(self, name: str) -> Floats | None:
-        """A column that is all ISO 8601, as seconds. Nearly every stamp would be a level."""
+        """A column that is all ISO 8601, as `Stamps`. Nearly every one would be a category."""
 
     def complaint(self, name: str) -> str | None:
         """The message on the first word in a column that has numbers, or should have."""

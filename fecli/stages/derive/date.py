@@ -9,17 +9,19 @@ from numpy.typing import NDArray
 
 from fecli.arrays import Ints
 from fecli.data import Batch, Change, Clock, Context, Selection, Values, distinct_codes
-from fecli.data.dates import NUMBER
-from fecli.data.selectors import FEATURES, TEXT
-from fecli.errors import DataError
+from fecli.data.date_numbers import NUMBER, UNIX_SECONDS
+from fecli.data.date_text import TIME_OF_DAY
+from fecli.data.dates import not_unix
+from fecli.data.selectors import FEATURES, TEXT, reserved
+from fecli.errors import DataError, quote
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise, Rule
-from fecli.stages.common.date_like import looks_like_dates
+from fecli.stages.common.date_like import looks_like_dates, looks_like_unix_time
 from fecli.stages.method import ColumnMethod, Fit
 
 Part = Literal["year", "quarter", "month", "day", "weekday", "hour", "minute", "weekend"]
 
-_UNIX_SECONDS = 1e8, 1e11  # from 1973 on; numbers outside are likelier 202401, or milliseconds
+_OF_THE_CLOCK = ("hour", "minute")
 
 
 def _count(moments: NDArray[Any], unit: str, since: str | None = None) -> Ints:
@@ -43,6 +45,7 @@ _PARTS: dict[Part, Callable[[NDArray[Any]], NDArray[Any]]] = {
 class Calendar(Rule, frozen=True):
     clock: Clock
     outputs: dict[Part, str]
+    is_local: bool = False  # recipes of format 1 give the parts in UTC
 
     def reads(self, name: str) -> list[str]:
         return self.clock.columns
@@ -51,11 +54,12 @@ class Calendar(Rule, frozen=True):
         return self.outputs.values()
 
     def apply(self, batch: Batch, name: str) -> Change:
-        if self.clock.format == NUMBER:
+        if self.clock.format == NUMBER and not batch.source.options.date_format:
             _require_unix_seconds(batch, name)
         # Calendar arithmetic is slow, so it is done once for each hour or minute that occurs.
         tick = 60 if "minute" in self.outputs else 3600
-        ticks, codes = distinct_codes(np.floor(self.clock.seconds(batch) / tick))
+        seconds = self.clock.readings(batch) if self.is_local else self.clock.seconds(batch)
+        ticks, codes = distinct_codes(np.floor(seconds / tick))
         moments, has_gaps = (ticks * tick).astype("M8[s]"), (codes < 0).any()
         made: dict[str, Values] = {}
         for part, output in self.outputs.items():
@@ -71,8 +75,9 @@ class Calendars(Columnwise[Calendar], frozen=True, tag="calendars"):
 class Date(ColumnMethod, frozen=True, tag="date"):
     """NAME_year, NAME_month and other parts of each date. Monday is weekday 0.
 
-    Without -c it takes the --time column and every column of dates. A time with an offset is
-    converted to UTC. A column of numbers is read as days like 20240131, or Unix seconds.
+    Without -c it takes the --time column and every column of dates. The parts are those of the
+    clock as it is written, or of --timezone; Unix time is otherwise in UTC. A time of day alone
+    gives only the hour and the minute.
     """
 
     stage = "derive"
@@ -92,6 +97,10 @@ class Date(ColumnMethod, frozen=True, tag="date"):
         # Timestamps are often all distinct, which does not make them identifiers here.
         unique = [name for name, reason in chosen.skipped.items() if reason == "identifier"]
         dates = [name for name in chosen.columns + unique if looks_like_dates(batch, name)]
+        roles = reserved(batch, context)
+        dates += [
+            name for name in batch.names if name not in roles and looks_like_unix_time(batch, name)
+        ]
         dates += context.time.columns[:1] if context.time else []
         skipped = dict.fromkeys(chosen.columns, "not dates") | chosen.skipped
         return Selection(
@@ -105,17 +114,24 @@ class Date(ColumnMethod, frozen=True, tag="date"):
         for name in columns:
             time = context.time
             clock = time if time and time.columns[0] == name else Clock.find(batch, [name])
-            outputs = {part: claim(f"{name}_{part}") for part in dict.fromkeys(self.parts)}
-            rules[name] = Calendar(clock, outputs)
+            outputs = {part: claim(f"{name}_{part}") for part in self._parts_of(clock)}
+            rules[name] = Calendar(clock, outputs, is_local=True)
         formats = {name: {"format": rule.clock.format} for name, rule in rules.items()}
         return Fit(Calendars(rules), columns=formats)
+
+    def _parts_of(self, clock: Clock) -> list[Part]:
+        has_day = clock.format != TIME_OF_DAY
+        if parts := [
+            part for part in dict.fromkeys(self.parts) if has_day or part in _OF_THE_CLOCK
+        ]:
+            return parts
+        raise DataError(
+            f"column {quote(clock.columns[0])} holds times with no day. Add hour or minute to "
+            "--parts, or name the dates with -c."
+        )
 
 
 def _require_unix_seconds(batch: Batch, name: str) -> None:
     numbers = batch.numbers(name)
-    if (odd := (numbers < _UNIX_SECONDS[0]) | (numbers > _UNIX_SECONDS[1])).any():
-        row = int(odd.argmax())
-        raise DataError(
-            f"{batch.place(row, name)}: {numbers[row]:.15g} does not look like Unix seconds. "
-            "Give the format with --date-format, such as %Y%m; divide milliseconds by 1000."
-        )
+    if (odd := (numbers < UNIX_SECONDS[0]) | (numbers > UNIX_SECONDS[1])).any():
+        raise not_unix(batch, name, numbers, odd)

@@ -7,9 +7,8 @@ import msgspec
 import numpy as np
 
 from fecli.data import Batch, Change, Clock, Context, Target, Values, distinct_codes
-from fecli.data.dates import NUMBER
-from fecli.errors import DataError, UsageError, quote
-from fecli.numerics.moments import bounds, without_infinities
+from fecli.errors import UsageError, quote
+from fecli.numerics.moments import without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.derive.row_order import RowOrder
@@ -17,8 +16,6 @@ from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of,
 from fecli.stages.method import Fit, Learned, Output
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_SPREADSHEET_DAYS = 32_874, 54_789  # 1990 to 2050
-_MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
 _WINDOW = re.compile(rf"([0-9]{{1,12}})|([0-9]{{1,12}}(?:\.[0-9]+)?)({'|'.join(_SECONDS)})")
 
 
@@ -139,19 +136,6 @@ class Window(Summarizer, frozen=True, tag="window"):
         plan = self.plan(batch, columns, context)
         outputs |= {claim(f"{each.stem}_{self._size()}{suffix}"): each for each in plan}
         history = History(keys, context.time, context.target, rows, seconds, outputs)
-        doubts = _check_unit(batch, context.time) if seconds and context.time else []
-        return Fit(history, warnings=doubts)
-
-
-def _check_unit(batch: Batch, clock: Clock) -> list[str]:
-    """Numbers are taken as seconds. Refuse those that cannot be, and warn of doubtful ones."""
-    if clock.format != NUMBER:
-        return []
-    low, high = bounds(clock.seconds(batch))
-    column = f"column {quote(clock.columns[0])}"
-    remedy = "Make a column of seconds with derive -m formula, and name it with --time."
-    if high > _MOST_SECONDS:
-        raise DataError(f"{column}: {high:.15g} is too large for a time in seconds. {remedy}")
-    if _SPREADSHEET_DAYS[0] <= low <= high <= _SPREADSHEET_DAYS[1]:
-        return [f"{column} is read as seconds, but may be a spreadsheet's days. {remedy}"]
-    return []
+        if seconds and context.time:
+            context.time.require_unit(batch)
+        return Fit(history)

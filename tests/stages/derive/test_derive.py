@@ -57,7 +57,7 @@ def test_date_joins_the_two_time_columns(fecli):
 def test_date_takes_numbers_only_if_they_can_be_unix_seconds(fecli):
     line = "derive -m date -c d --parts year"
     assert fecli(line, {"d": [1700000000]}).cells["d_year"] == ["2023"]
-    assert "--date-format" in fecli(line, {"d": [202401]}, code=1).err
+    assert "--date-format" in fecli(line, {"d": [45383]}, code=1).err
     assert fecli(f"{line} --date-format %Y%m", {"d": [202401]}).cells["d_year"] == ["2024"]
 
 
@@ -182,8 +182,8 @@ def test_a_window_of_time_doubts_numbers_that_are_not_seconds(fecli):
     line = "derive -m window --time t --window 60s"
     seconds = fecli(line, {"t": [1_700_000_000, 1_700_000_030]})
     assert (seconds.cells["count_60s"], seconds.err) == (["0", "1"], "")
-    assert "too large" in fecli(line, {"t": [1_700_000_000_000, 1_700_000_030_000]}, code=1).err
-    assert "spreadsheet" in fecli(line, {"t": [45304.41, 45304.42]}).err
+    assert "too large" in fecli(line, {"t": [0, 1_700_000_030_000]}, code=1).err
+    assert "spreadsheet" in fecli(line, {"t": [45304.41, 45304.42]}, code=1).err
 
 
 @pytest.mark.parametrize("method", ["group", "window --window 2"])
