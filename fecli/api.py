@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from typing import Any, Self
 
@@ -13,9 +14,10 @@ import pandas as pd
 from fecli.apply.chain import RecipeChain, ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.config.document import Document
-from fecli.data import Batch, Change, Context, NameSet, ReadOptions, RoleOptions, interleave
+from fecli.data import Batch, Context, NameSet, ReadOptions, RoleOptions, choose_columns, interleave
+from fecli.data.number_text import number_name
 from fecli.drift.monitor import describe_drift
-from fecli.errors import DataError, FecliError, UsageError
+from fecli.errors import DataError, FecliError, UsageError, listing
 from fecli.io import frames
 from fecli.io.atomic import AtomicFiles
 from fecli.io.columns import formats_from_flags
@@ -46,6 +48,7 @@ class Pipeline:
     recipe_: Recipe
     report_: Json
     feature_names_in_: np.ndarray
+    _features: list[str] | None = None  # all that comes out, if it learned with `y`
 
     def __init__(self, steps: Sequence[Step] = (), **options: Any) -> None:
         self.steps = steps
@@ -70,11 +73,14 @@ class Pipeline:
         return self
 
     def fit_transform(self, frame: pd.DataFrame, y: Any = None) -> pd.DataFrame:
-        """Learn from the rows and change them. With `y`, no row is dropped, so that it lines up."""
+        """Learn from the rows and change them.
+
+        With `y` the result is fit for a model: every row, and only the features.
+        """
         document = Document.of_python(self.steps, self.options)
         methods, settings = document.methods(), document.settings
         refuse_unknown(settings, list(fields(RoleOptions, ReadOptions)))
-        frame, lent = _as_frame(frame), []
+        frame = _as_frame(frame)
         self.feature_names_in_ = np.array([str(label) for label in frame], dtype=object)
         names, target = NameSet(self.feature_names_in_), self.options.get("target")
         if y is not None and (target is None or names.match(str(target)) is None):
@@ -83,7 +89,7 @@ class Pipeline:
                     f"y has {np.size(y):,} values for {len(frame):,} rows. Give one for each."
                 )
             target = names.claim("target" if target is None else str(target))
-            frame, lent = frame.assign(**{target: np.ravel(y)}), [target]
+            frame = frame.assign(**{target: np.ravel(y)})
             settings = {**settings, "target": Setting(target)}
         source, reading = frames.Frame(frame), build(ReadOptions, settings)
         formats = formats_from_flags(source.names, reading)
@@ -91,23 +97,28 @@ class Pipeline:
         training = fit_pipeline(methods, batch, Context.settle(batch, build(RoleOptions, settings)))
         pipeline, output = training.pipeline, training.rows
         self.recipe_ = pipeline.recipe()
+        self._features = None if y is None else choose_columns(output, pipeline.context).columns
         if y is not None and len(output) < len(batch):
             dropped = np.setdiff1d(batch.row_ids, output.row_ids)
             output = interleave([output, Replay(self.recipe_.steps).apply(batch).take(dropped)])
         self._tell("run", _report(batch, pipeline.describe()).warn(pipeline.warnings()))
-        return source.result(output.patch(Change(removed=lent)))
+        return source.result(_only(output, self._features))
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Apply what was learned. Every row is kept."""
-        return self._apply(frame, ReplayOptions())
+        return self._apply(frame, ReplayOptions(), self._features)
 
     def inverse_transform(self, frame: pd.DataFrame, **undo_as: str) -> pd.DataFrame:
         """As `apply --inverse`. `pred="price"` undoes the column `pred` as if it were `price`."""
         return self._apply(frame, ReplayOptions(inverse=True, undo_as=undo_as))
 
-    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def predict(self, frame: pd.DataFrame, features: bool = False) -> pd.DataFrame:
         """As `apply --predict`, for a recipe that `run` or `evaluate` saved with its model."""
-        return self._apply(frame, ReplayOptions(predict=True))
+        result = self._apply(frame, ReplayOptions(predict=True, features=features))
+        if (model := self.recipe_.model) and model.classes:
+            column = result.columns[-1 - len(model.classes)]
+            result[column] = result[column].map(_typed_labels(model.classes))
+        return result
 
     def save(self, path: File) -> None:
         """Write the recipe, for `fecli.load` or `fecli apply`."""
@@ -120,9 +131,11 @@ class Pipeline:
             raise UsageError("this pipeline has learned nothing yet. Call fit first.")
         return self.recipe_
 
-    def _apply(self, frame: pd.DataFrame, options: ReplayOptions) -> pd.DataFrame:
+    def _apply(
+        self, frame: pd.DataFrame, options: ReplayOptions, keep: list[str] | None = None
+    ) -> pd.DataFrame:
         recipe = self._recipe()
-        source = frames.Frame(_as_frame(frame, list(self.feature_names_in_)))
+        source = frames.Frame(frame := _as_frame(frame, list(self.feature_names_in_)))
         chain = RecipeChain([recipe], source.names, frames.NAME, options)
         own, learned = NameSet(source.names), inherit([recipe], ReadOptions())[1].markers
         markers = {found: each for name, each in learned.items() if (found := own.match(name))}
@@ -131,7 +144,8 @@ class Pipeline:
         report = _report(batch, steps := chain.describe()).warn(chain.warnings)
         report.results["drift"] = describe_drift(chain.drift.comparisons, steps)
         self._tell("apply", report)
-        return source.result(output)
+        # A new source still has the markers of missing values.
+        return (frames.Frame(frame) if options.keeps_input else source).result(_only(output, keep))
 
     def _tell(self, command: str, report: Report) -> None:
         self.report_ = report.as_json(command)
@@ -185,6 +199,28 @@ def load(path: File) -> Pipeline:
 def _report(batch: Batch, steps: list[Json]) -> Report:
     shape = {"paths": [], "rows": len(batch), "columns": len(batch.names), "read_as": {}}
     return Report(shape, steps=steps).warn(batch.source.warnings)
+
+
+def _only(batch: Batch, features: Sequence[str] | None) -> Batch:
+    """The features in their learned order, under the table's own spelling."""
+    if features is None:
+        return batch
+    names = batch.name_set()
+    found = {name: names.match(name) for name in features}
+    if absent := [name for name, own in found.items() if own is None]:
+        raise DataError(f"{frames.NAME} lacks the features {listing(absent)}. Add them.")
+    return batch.with_columns({own: batch.columns[own] for own in found.values() if own})
+
+
+def _typed_labels(classes: Sequence[str]) -> dict[str, Any]:
+    """Booleans or numbers, if all the classes are. A code such as 007 stays text."""
+    if {name.lower() for name in classes} == {"true", "false"}:
+        return {name: name.lower() == "true" for name in classes}
+    for kind, spell in ((int, str), (float, number_name)):
+        with suppress(ValueError):
+            if all(spell(kind(name)) == name for name in classes):
+                return {name: kind(name) for name in classes}
+    return {name: name for name in classes}
 
 
 def _roles(context: Context) -> dict[str, Any]:

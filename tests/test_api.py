@@ -158,4 +158,4 @@ def test_bad_cells_are_placed_by_index_and_warnings_are_raised():
 def test_a_target_that_is_also_given_as_y_is_no_feature(label, target):
     frame = pd.DataFrame({"x": [1.0, 2, 3, 4], label: [0, 1, 0, 1]})
     scaled = api.Pipeline(["scale"], target=target).fit_transform(frame, frame[label])
-    assert scaled[label].tolist() == [0, 1, 0, 1]
+    assert list(scaled) == ["x"]

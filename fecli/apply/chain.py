@@ -8,14 +8,17 @@ import numpy as np
 
 from fecli.apply.alignment import Alignment
 from fecli.apply.inverse import Inverse
+from fecli.apply.labels import need_labels
 from fecli.apply.read_settings import Rereading
 from fecli.data import Batch, Change, ColumnFormat
 from fecli.drift.monitor import Drift
-from fecli.drift.reference import Reference
+from fecli.drift.reference import LevelBins, Reference
 from fecli.errors import DataError, UsageError, listing
-from fecli.options import Options, option
+from fecli.models.predictor import Predictor
+from fecli.options import Options, column_list, option
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
+from fecli.pipeline.respelling import respell, verbatim_columns
 
 
 class ReplayOptions(Options, frozen=True):
@@ -23,6 +26,13 @@ class ReplayOptions(Options, frozen=True):
 
     drop_rows: Annotated[bool, option("Drop the rows that training would have dropped.")] = False
     predict: Annotated[bool, option("Add the model's prediction and class scores.")] = False
+    features: Annotated[
+        bool, option("With --predict, write the transformed table in place of the input's cells.")
+    ] = False
+    columns: Annotated[
+        list[str],
+        column_list("With --predict, the columns to keep beside it. By default, all.", "-c"),
+    ] = []
     inverse: Annotated[
         bool, option("Undo scale, transform, label codes and PCA on the columns present.")
     ] = False
@@ -34,15 +44,29 @@ class ReplayOptions(Options, frozen=True):
     def __post_init__(self) -> None:
         if self.undo_as and not self.inverse:
             raise UsageError("--as names a column to undo. Add --inverse.")
+        if (self.features or self.columns) and not self.predict:
+            given = "--features" if self.features else "--columns"
+            raise UsageError(f"{given} says what stands beside the predictions. Add --predict.")
         if self.inverse and (self.predict or self.drop_rows):
             other = "--predict" if self.predict else "--drop-rows"
             raise UsageError(f"--inverse and {other} do not go together. Keep one.")
 
+    @property
+    def keeps_input(self) -> bool:
+        """Whether the input's own cells are written, and not what the steps make of them."""
+        return self.predict and not self.features
+
     def check(self, recipes: Sequence[Recipe]) -> None:
-        if self.predict and not any(recipe.model for recipe in recipes):
+        models = sum(recipe.model is not None for recipe in recipes)
+        if self.predict and not models:
             raise UsageError(
                 "--predict: the recipe holds no model. Save one from evaluate --model, or from run "
-                "with evaluate: {model: ...}, using logistic, ridge, lda, tree or forest."
+                "with evaluate: {model: ...}."
+            )
+        if self.predict and models > 1:
+            raise UsageError(
+                f"--predict: {models} of the recipes hold a model, and only one can predict. "
+                "Run apply once for each --recipe."
             )
 
 
@@ -57,7 +81,8 @@ class _Pass:
         self._model = self.recipe.model if predict else None
         self._so_far = Replay.of(recipes)
 
-    def apply(self, batch: Batch) -> Batch:
+    def apply(self, batch: Batch) -> tuple[Batch, Change | None]:
+        """The rows as the steps leave them, and any predictions."""
         alignment = Alignment(self.recipe.names, batch.names)
         batch = alignment.inward(batch)
         if gone := [name for name in self.needs if name not in batch]:
@@ -65,12 +90,15 @@ class _Pass:
                 f"an earlier recipe removes {listing(gone)}, which a later one needs. "
                 "Give the recipes in the order in which they were learned."
             )
-        batch = self.replay.apply(self._rereading.apply(batch) if self._rereading else batch)
-        if self._model is not None:
-            batch = batch.patch(self._in_own_units(self._model.apply(batch), batch))
-        return alignment.outward(batch)
+        batch = self._rereading.apply(batch) if self._rereading else batch
+        need_labels(self.recipe.steps, self.recipe.target, batch)
+        batch = self.replay.apply(batch)
+        predicted = None if self._model is None else self._predict(self._model, batch)
+        return alignment.outward(batch), predicted
 
-    def _in_own_units(self, predicted: Change, batch: Batch) -> Change:
+    def _predict(self, model: Predictor, batch: Batch) -> Change:
+        """A numeric target comes in its own units."""
+        predicted = model.apply(batch)
         if (target := self.recipe.context.target) and target.task == "regression":
             name, values = next(iter(predicted.added.items()))
             predicted.added[name] = self._so_far.undo_values(batch, target.name, np.asarray(values))
@@ -90,14 +118,21 @@ class RecipeChain:
     ) -> None:
         """`names` are the columns of the `table`, and `kinds` those that the user settled."""
         options.check(recipes)
-        with_model = [at for at, recipe in enumerate(recipes) if recipe.model and options.predict]
+        self._options = options
         self._passes = [
-            _Pass(recipes[: at + 1], options.drop_rows, predict=at in with_model[-1:])
+            _Pass(recipes[: at + 1], options.drop_rows, options.predict)
             for at in range(len(recipes))
         ]
         self._inversion = Inverse(recipes, options.undo_as) if options.inverse else None
         self.formats = dict(kinds)  # how the table's columns are to be read
-        self.drift = Drift({} if options.inverse else self._find_columns(names, table))
+        watched = {} if options.inverse else self._find_columns(names, table)
+        self.drift = Drift(watched)
+        verbatim = verbatim_columns(step for recipe in recipes for step in recipe.steps)
+        self._categories = {
+            column: reference.bins
+            for name, (column, reference) in watched.items()
+            if isinstance(reference.bins, LevelBins) and name not in verbatim
+        }
 
     def needs_all_rows(self) -> bool:
         return not self._inversion and any(each.replay.needs_all_rows() for each in self._passes)
@@ -107,10 +142,27 @@ class RecipeChain:
         if self._inversion:
             return self._inversion.apply(batch)
         batch.load(self.formats)
+        own, batch = batch, respell(batch, self._categories)
         self.drift.watch(batch)
+        predicted = None
         for each in self._passes:
-            batch = each.apply(batch)
-        return batch
+            batch, found = each.apply(batch)
+            if found is not None:
+                predicted = batch.with_columns({}).patch(found)
+        if predicted is None:
+            return batch
+        shown = self._chosen(_rows_of(own, batch) if self._options.keeps_input else batch)
+        predicted = _rows_of(predicted, batch)
+        claim = shown.name_set().claim
+        return shown.patch(Change(added={claim(n): predicted.values(n) for n in predicted.names}))
+
+    def _chosen(self, batch: Batch) -> Batch:
+        if not (patterns := self._options.columns):
+            return batch
+        if kinds := {"@number", "@text"}.intersection(",".join(patterns).split(",")):
+            raise UsageError(f"--columns: {min(kinds)} is not known as rows stream. Give names.")
+        names = batch.name_set().expand(patterns, "--columns")
+        return batch.with_columns({name: batch.columns[name] for name in names})
 
     def describe(self) -> list[dict[str, Any]]:
         """The report's `steps`."""
@@ -148,3 +200,8 @@ class RecipeChain:
                 "Add them, or check that this is the right file."
             )
         return watched
+
+
+def _rows_of(batch: Batch, left: Batch) -> Batch:
+    """The batch without the rows that --drop-rows has taken from `left`."""
+    return batch if len(batch) == len(left) else batch.take(np.isin(batch.row_ids, left.row_ids))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -20,18 +21,23 @@ class Inverse:
         self.replay = Replay.of(recipes)
         self._recipes, self._undo_as = recipes, undo_as
         self._known = [name for recipe in recipes for name in recipe.names + recipe.added]
-        self._undid_nothing = False
+        self._undid_nothing = self._is_input = False
         self._needless: dict[str, str] = {}  # the --as pairs that were in their own units already
 
     def apply(self, batch: Batch) -> Batch:
-        stand_ins = self._undo_stand_ins(batch)
         alignment = Alignment(self._known, batch.names)
+        if _holds_input_cells(self._recipes, alignment.inward(batch), batch):
+            self._is_input = True
+            return batch
+        stand_ins = self._undo_stand_ins(batch)
         undone = alignment.outward(self.replay.undo(alignment.inward(batch)))
         undone = undone.patch(Change(rewritten=stand_ins))
         self._undid_nothing = all(undone.columns.get(n) is c for n, c in batch.columns.items())
         return undone
 
     def warnings(self) -> list[str]:
+        if self._is_input:
+            return ["--predict wrote these columns in their own units, so nothing is undone."]
         if self._undid_nothing and not self._needless:
             return [
                 "--inverse found no column to undo. Name one that stands for another with --as."
@@ -61,6 +67,33 @@ class Inverse:
                 )
             undone[column] = alone.values(name)
         return undone
+
+
+def _holds_input_cells(recipes: Sequence[Recipe], rows: Batch, table: Batch) -> bool:
+    """Whether the `table` is what --predict writes: its predictions follow from its cells as input.
+
+    `rows` are the same, under the recipes' names.
+    """
+    model, target = recipes[-1].model, recipes[-1].target
+    if model is None or target is None or not len(rows):
+        return False
+    column = f"score_{model.classes[-1]}" if model.classes else "prediction"
+    if column not in table or not all(name in rows for name in recipes[0].needs(predict=True)):
+        return False
+    replay = Replay.of(recipes)
+
+    def follows(features: Batch) -> bool:
+        outputs = model.design.run(model.fitted, features)[:, -1]
+        outputs = outputs if model.classes else replay.undo_values(rows, target, outputs)
+        return bool(np.isclose(outputs, table.numbers(column), rtol=1e-4).mean() > 0.5)
+
+    # A DataError means text where numbers are needed, so that reading does not fit.
+    with suppress(DataError):
+        if all(name in rows for name in model.reads()) and follows(rows):
+            return False
+    with suppress(DataError):
+        return follows(replay.apply(rows))
+    return False
 
 
 def _is_own_prediction(recipes: Sequence[Recipe], batch: Batch, column: str, name: str) -> bool:

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Mask
 from fecli.data import Batch
 from fecli.numerics.counts import frequency_edges
 from fecli.numerics.moments import bounds, present, sorted_present
@@ -77,6 +77,12 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         common = hashes[is_common].tolist()
         return cls(np.sort(hashes), common, max(int(pools), 1), names, singletons)
 
+    def has(self, names: Sequence[str]) -> Mask:
+        return self._has(_hashes(names))
+
+    def _has(self, hashes: Hashes) -> Mask:
+        return np.equal(self.seen.take(self.seen.searchsorted(hashes), mode="clip"), hashes)
+
     def count(self, batch: Batch, name: str) -> list[int]:
         levels = batch.levels(name)
         hashes = _hashes(levels.names)
@@ -86,7 +92,7 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         for position, level in enumerate(self.common, self.pools):
             bins[hashes == level] = position
         filled = np.bincount(bins, counts, self.pools + len(self.common)).astype(np.int64)
-        unseen = counts[self.seen.take(self.seen.searchsorted(hashes), mode="clip") != hashes]
+        unseen = counts[~self._has(hashes)]
         return [*filled.tolist(), len(levels) - int(counts.sum()), int(unseen.sum()), 0]
 
 

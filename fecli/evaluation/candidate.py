@@ -13,7 +13,9 @@ from fecli.models.cross_validation import FoldRows
 from fecli.models.learners.base import Learner
 from fecli.models.threads import suppress_warnings
 from fecli.pipeline.fit import Training, fit_pipeline
+from fecli.pipeline.recipe import columns_read
 from fecli.pipeline.report import Json
+from fecli.pipeline.respelling import respell_held_out
 from fecli.stages.method import Method
 
 
@@ -78,7 +80,10 @@ class Candidate:
     def _fit(self, fold: FoldRows) -> tuple[FittedModel, Batch]:
         def prepare() -> tuple[Prepared, Batch]:
             prepared = Prepared(fit_pipeline(self.steps, fold.train, fold.context), self.columns)
-            return prepared, prepared.replay.apply(fold.test)
+            saved = prepared.pipeline.saved
+            read = columns_read(saved, None).union(prepared.features.columns)
+            test = respell_held_out(fold.test, prepared.pipeline.input, fold.context, saved, read)
+            return prepared, prepared.replay.apply(test)
 
         steps = tuple((step.stage, repr(step)) for step in self.steps)
         prepared, test = fold.once((steps, tuple(self.columns)), prepare)

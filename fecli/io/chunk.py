@@ -1,7 +1,7 @@
 """A run of rows as text: the unit in which files are read, applied and written."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -73,10 +73,15 @@ class Chunk:
     marks: Mapping[str, str] = field(default_factory=dict)  # decimal marks that were worked out
     typed: Mapping[str, pa.Array] = field(default_factory=dict)  # Parquet's own values
     literals: Mapping[str, Texts] = field(default_factory=dict)  # JSON's values, as written
+    marked: "Chunk | None" = None  # as it was before the markers of --na were blanked
 
     @property
     def expected_rows(self) -> int:
         return self.rows
+
+    def with_markers(self) -> "Chunk":
+        marked = self.marked or self
+        return replace(self, cells=marked.cells, typed=marked.typed)
 
     def cell_spans(self, names: Sequence[str], rows: int) -> CellSpans:
         """Where the first rows' cells lie, with a line for each column."""

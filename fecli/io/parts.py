@@ -109,4 +109,4 @@ class Part:
                 for name, each in columns.items()
             }
 
-        return replace(chunk, cells=blanked(chunk.cells), typed=blanked(chunk.typed))
+        return replace(chunk, cells=blanked(chunk.cells), typed=blanked(chunk.typed), marked=chunk)

@@ -41,6 +41,8 @@ class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
     several threads, with any number of rows, none included; costly set-up is a `cached_property`.
     """
 
+    reads_verbatim: ClassVar[bool] = False  # it reads text by its characters, not as categories
+
     def reads(self) -> list[str]:
         """The columns that `apply` needs. Of these, only the target may be absent."""
         raise NotImplementedError

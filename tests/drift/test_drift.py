@@ -99,10 +99,10 @@ def test_a_long_column_is_learned_in_blocks(fecli, monkeypatch):
     assert {(each["psi"], each["out_of_range"]) for each in found.values()} == {(0, 0)}
 
 
-def test_a_level_in_another_spelling_is_named(fecli):
+def test_a_spelling_that_could_mean_two_categories_is_named(fecli):
     fecli("encode --save r.json", "c\ngood\npoor\nPoor\n")
     assert fecli("apply --recipe r.json", "c\nfair\nPoor\n").err == ""
-    assert "'good', 'Good'" in fecli("apply --recipe r.json", "c\nGood\n").err
+    assert "'POOR'" in fecli("apply --recipe r.json", "c\nPOOR\n").err
 
 
 def test_a_number_without_a_code_is_unseen(fecli):

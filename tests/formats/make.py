@@ -85,7 +85,7 @@ def cases():
         for method in stages.family(stage).methods:
             line = f"{stage} -m {method.tag()} {method.example}"
             yield f"{stage}-{method.tag()}", replayed(line, "")
-    yield from ((name, replayed(line, "--predict")) for name, line in RUNS.items())
+    yield from ((name, replayed(line, "--predict --features")) for name, line in RUNS.items())
     fecli(f"run logistic.yaml {FLOWS} -o out.csv --save recipe.json")
     yield from ((name, reported(line)) for name, line in REPORTS.items())
 

@@ -30,7 +30,9 @@ def test_every_method_has_a_stored_recipe():
 def test_recipe_replays_to_the_stored_values(fecli, write, name):
     case = CASES[name]
     write("recipe.json", case["recipe"])
-    got = fecli(f"apply --recipe recipe.json {case['flags']}", case["rows"]).out
+    # The stored table has the features beside any predictions.
+    flags = "--predict --features" if "--predict" in case["flags"] else case["flags"]
+    got = fecli(f"apply --recipe recipe.json {flags}", case["rows"]).out
     frames = [pd.read_csv(io.StringIO(text)) for text in (got, case["replayed"])]
     pd.testing.assert_frame_equal(*frames, rtol=1e-9, atol=1e-12)
 

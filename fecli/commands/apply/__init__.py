@@ -64,7 +64,8 @@ COMMAND = Command(
     example="fecli apply today.csv --recipe build/recipe.json --predict -o scored.csv",
     details=(
         "Nothing is learned, and every row is kept. The target may be absent, and extra columns "
-        "pass through. The report has each column's drift from the training rows, which checks "
+        "pass through. --predict writes the input's own cells and then the predictions. "
+        "The report has each column's drift from the training rows, which checks "
         "such as --warn 'psi<=0.25' read. With --into, each input gets its own output."
     ),
 )

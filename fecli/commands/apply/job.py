@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from fecli.apply.chain import RecipeChain, ReplayOptions
 from fecli.apply.read_settings import inherit
-from fecli.commands.common.outputs import write_parts
 from fecli.data import Batch, ReadOptions, Schema
 from fecli.drift.monitor import Comparison, describe_drift
 from fecli.errors import DataError, EncodingError
@@ -13,7 +12,7 @@ from fecli.io.chunk import Chunk, Text
 from fecli.io.columns import ColumnReader, formats_from_flags
 from fecli.io.infer.complaints import NotNumbers
 from fecli.io.table import Table
-from fecli.io.writer import Encoded, TableWriter
+from fecli.io.writer import Encoded, TableWriter, rows_within
 from fecli.parallel import ordered_map
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Json, Report
@@ -64,17 +63,17 @@ class Job:
             cells = ColumnReader(text, reading, chain.formats)
             return Batch.of(cells, table.names, chain.formats)
 
+        whole = chain.apply(read(table)) if chain.needs_all_rows() else None
+
         def encode(chunk: Chunk) -> Encoded | NotNumbers:
             try:
-                return writer.encode(chain.apply(read(chunk)), chunk)
+                rows = chain.apply(read(chunk)) if whole is None else rows_within(whole, chunk)
             except NotNumbers as error:
                 return error
+            return writer.encode(rows, chunk.with_markers() if self.options.keeps_input else chunk)
 
-        if chain.needs_all_rows():
-            write_parts(table, [(writer, chain.apply(read(table)))])
-        else:
-            each = map if len(table.names) > _WIDE else ordered_map
-            _write(each(encode, table.stream()), writer)
+        each = map if len(table.names) > _WIDE else ordered_map
+        _write(each(encode, table.stream()), writer)
         return Applied(
             table.describe(),
             writer.describe(),

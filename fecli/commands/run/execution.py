@@ -12,13 +12,15 @@ from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
 from fecli.commands.run.plan import RunPlan
 from fecli.data import Batch, Change, interleave
+from fecli.evaluation.experiment import Evaluation
+from fecli.evaluation.model import FittedModel
 from fecli.evaluation.scoring import cluster_figures, held_out
 from fecli.io.writer import TableWriter
-from fecli.models.predictor import Predictor
-from fecli.pipeline.fit import Training
 from fecli.pipeline.leaks import order_leaks
+from fecli.pipeline.recipe import columns_read
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Json
+from fecli.pipeline.respelling import respell_held_out
 from fecli.sampling.description import describe_split
 from fecli.sampling.splitter import Fold
 
@@ -50,10 +52,18 @@ class Execution:
         else:
             training, parts[own] = fit_whole(data, plan.methods, parts[own])
             pipeline = training.pipeline
-        replays = {name: Replay(pipeline.saved) for name in held}
-        parts |= {name: replays[name].apply(parts[name]) for name in held}
+        read = columns_read(pipeline.saved, None)
         if plan.model is not None:
-            model = self._evaluate(plan.model, training, parts)
+            found = plan.model.evaluate(pipeline.input, pipeline.context)
+            fitted = found.chosen.fit(training)
+            read.update(fitted.prepared.features.columns)
+        replays = {name: Replay(pipeline.saved) for name in held}
+        for name, replay in replays.items():
+            rows = respell_held_out(parts[name], pipeline.input, data.context, pipeline.saved, read)
+            parts[name] = replay.apply(rows)
+        if plan.model is not None:
+            self._score(plan.model, found, fitted, parts)
+            model = fitted.predictor()
         writers = self._add_tables(parts, fold)
         write_parts(data.table, self.tables, finish)
 
@@ -79,12 +89,10 @@ class Execution:
         self.warnings += warnings
         return division.folds[0]
 
-    def _evaluate(
-        self, plan: ModelPlan, training: Training, parts: dict[str, Batch]
-    ) -> Predictor | None:
-        """Cross-validate inside the training rows, fit on them all, and score on the others."""
-        found = plan.evaluate(training.pipeline.input, training.pipeline.context)
-        model = found.chosen.fit(training)
+    def _score(
+        self, plan: ModelPlan, found: Evaluation, model: FittedModel, parts: dict[str, Batch]
+    ) -> None:
+        """Report the cross-validation inside the training rows, and the score on the others."""
         self.results |= found.task
         if "test" in parts:
             held = parts["test"], parts.get("valid")
@@ -99,7 +107,6 @@ class Execution:
             self.warnings += unsaved(model.learner)
         if self.predictions is not None:
             self.tables.append((self.predictions, found.predictions(model)))
-        return model.predictor()
 
     def _add_tables(self, parts: dict[str, Batch], fold: Fold | None) -> list[TableWriter]:
         outputs, tables = self.outputs, []

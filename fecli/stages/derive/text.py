@@ -58,7 +58,7 @@ class Measures(Rule, frozen=True):
 
 
 class Measuring(Columnwise[Measures], frozen=True, tag="text-measures"):
-    pass
+    reads_verbatim = True
 
 
 class Text(ColumnMethod, frozen=True, tag="text"):

@@ -1,0 +1,75 @@
+"""A category that training never saw is read as the one learned category that it can mean.
+
+Scored rows and deployed rows both come through here, before any step. The cells keep their text.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+
+from fecli.data import Batch, Context, Levels
+from fecli.drift.reference import LevelBins
+from fecli.pipeline.recipe import Step
+
+_BOOLEANS = [("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"), ("1.0", "0.0")]
+_PLAIN_BOOLEAN = {word: _BOOLEANS[0][at] for pair in _BOOLEANS for at, word in enumerate(pair)}
+_CASES = (str.lower, str.upper, str.title, str.capitalize)
+
+
+def respell(batch: Batch, learned: Mapping[str, LevelBins]) -> Batch:
+    """`learned` has the training rows' categories for some of the batch's text columns."""
+    columns = dict(batch.columns)
+    for name, known in learned.items():
+        levels = batch.levels(name)
+        unseen = list(compress(levels.names, (~known.has(levels.names)).tolist()))
+        if unseen and (meant := (_among_few if known.names else _among_many)(unseen, known)):
+            names = [meant.get(each, each) for each in levels.names]
+            columns[name] = replace(columns[name], values=Levels.of(levels.codes, names))
+    return batch.with_columns(columns)
+
+
+def respell_held_out(
+    held: Batch, train: Batch, context: Context, steps: Sequence[Step], read: Iterable[str]
+) -> Batch:
+    """As `apply` will, given the training rows and the columns that the steps and a model read."""
+    spared = {name for name, role in context.roles().items() if role in ("time", "target")}
+    spared |= verbatim_columns(steps)
+    texts = [n for n in read if n in train and n not in spared and train.kind(n) == "text"]
+    novel = [n for n in texts if not set(held.levels(n).names) <= set(train.levels(n).names)]
+    learned = {name: LevelBins.fit(train, name) for name in novel if train.levels(name).names}
+    return respell(held, learned)
+
+
+def verbatim_columns(steps: Iterable[Step]) -> set[str]:
+    return {name for step in steps if step.learned.reads_verbatim for name in step.learned.reads()}
+
+
+def _among_few(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
+    plain = {name: _plain(name) for name in known.names}
+    words = set(plain.values())
+    # T is a boolean beside F, but not beside A, C and G. A third word may fill missing values.
+    has_pair = len(words) <= 3 and any(words.issuperset(pair) for pair in _BOOLEANS)
+    synonyms = _PLAIN_BOOLEAN if has_pair or words <= set(_BOOLEANS[0]) else {}
+    alike: dict[str, list[str]] = {}
+    for name, word in plain.items():
+        for key in {word, synonyms.get(word, word)}:
+            alike.setdefault(key, []).append(name)
+    words_of = {name: _plain(name) for name in unseen}
+    found = {n: alike.get(w) or alike.get(synonyms.get(w, w), []) for n, w in words_of.items()}
+    return {name: each[0] for name, each in found.items() if len(each) == 1}
+
+
+def _among_many(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
+    """Only the hashes of many categories are kept, so the usual letter cases are tried."""
+    cased = [name for name in unseen if name.lower() != name.upper()]
+    found: dict[str, set[str]] = {}
+    for case in _CASES:
+        tried = list(map(case, cased))
+        for at in known.has(tried).nonzero()[0].tolist():
+            found.setdefault(cased[at], set()).add(tried[at])
+    return {name: each.pop() for name, each in found.items() if len(each) == 1}
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
