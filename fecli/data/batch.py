@@ -40,12 +40,14 @@ class Batch:
     # The columns that a step wrote as something else than features, each with its role.
     roles: Mapping[str, str] = field(default_factory=dict)
     weights: Floats | None = None  # see `weighed`
+    inputs: Sequence[str] = ()  # the columns that were read, before any step
 
     @classmethod
     def of(cls, source: Source, names: Sequence[str], used: Iterable[str] = ()) -> "Batch":
         """All rows of the source. Naming the columns that will be used saves passes over it."""
         source.load_kinds(used)
-        return cls(source, range(source.text.rows or 0), {name: Column(name) for name in names})
+        columns = {name: Column(name) for name in names}
+        return cls(source, range(source.text.rows or 0), columns, inputs=names)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -174,6 +176,13 @@ class Batch:
         """The same rows with the source's columns, as they were before any step."""
         columns = _Untouched({new: Column(old) for new, old in self.renamed.items()})
         return self.with_columns(columns)
+
+    def as_read(self) -> "Batch":
+        """As `original`, but it lists all the columns that were read."""
+        if not self.inputs:
+            return self
+        columns = _Untouched({name: Column(name) for name in self.inputs})
+        return replace(self, columns=columns, gathered={}, roles={})
 
     def take(self, rows: Ints | Mask | slice) -> "Batch":
         """The rows at these positions, which may repeat."""

@@ -4,11 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from fecli.data.batch import Batch
 from fecli.data.bookkeeping import bookkeeping, refuse_unsettled_weights
-from fecli.data.levels import Levels
+from fecli.data.identifiers import is_counter, is_identifier, names_rows
 from fecli.data.roles import Context
 from fecli.data.schema import Kind
 from fecli.errors import DataError, UsageError, quote
@@ -18,10 +16,7 @@ TEXT: frozenset[Kind] = frozenset({"text"})
 FEATURES = NUMBERS | TEXT
 ANY: frozenset[Kind] = FEATURES | {"empty"}
 
-_SPLIT = re.compile(r"split(_\d+)?")
-_ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+)|.*[a-z\d](Id|ID)", re.DOTALL
-)
+SPLIT_NAME = re.compile(r"split(_\d+)?")
 _REASONS = {"empty": "all missing", "mixed": "nearly numeric"}
 
 
@@ -35,7 +30,7 @@ class Selection:
 def reserved(batch: Batch, context: Context) -> dict[str, str]:
     """The columns that have a role or are fecli's own bookkeeping, each with the reason."""
     own = dict.fromkeys(
-        [*filter(_SPLIT.fullmatch, batch.names), *bookkeeping(batch, context)], "bookkeeping"
+        [*filter(SPLIT_NAME.fullmatch, batch.names), *bookkeeping(batch, context)], "bookkeeping"
     )
     return own | {name: role for name, role in context.roles().items() if name in batch}
 
@@ -76,27 +71,19 @@ def choose_columns(
             warnings.append(f"{batch.why_not_numbers(name)} The column is skipped.")
     if len(usable := [name for name in candidates if name not in skipped]) > 1:
         batch.load(usable)  # in one pass; a lone column may never be needed as levels
-    skipped |= {n: "identifier" for n in usable if not asked.get(n) and is_identifier(batch, n)}
+    unasked = [name for name in usable if not asked.get(name)]
+    skipped |= {name: "identifier" for name in unasked if names_rows(batch, name)}
+    counters = [name for name in unasked if name not in skipped and is_counter(batch, name)]
+    if counters and not _are_only_candidates(batch, context):
+        skipped |= dict.fromkeys(counters, "identifier")
     columns = [name for name in candidates if name not in skipped]
     refuse_unsettled_weights(batch, context, columns, [n for n in asked if asked[n]])
     return Selection(columns, {n: skipped[n] for n in candidates if n in skipped}, warnings)
 
 
-def is_identifier(batch: Batch, name: str) -> bool:
-    """Named like an id and at least 90% distinct, or all-distinct text in over 50 rows."""
-    origin = batch.columns[name].origin
-    like_id = bool(_ID_NAME.fullmatch(name)) or origin in batch.source.text.unnamed
-    if origin is None or not (like_id or batch.kind(name) == "text"):
-        return False
-    # The copies in a bootstrap sample do not make an id repeat.
-    if not isinstance(batch.rows, range) and (np.diff(np.sort(batch.rows)) == 0).any():
-        batch = batch.take(np.unique(batch.rows, return_index=True)[1])
-    values = batch.values(name)
-    if isinstance(values, Levels):
-        distinct, present = len(values.names), int(values.counts.sum())
-    elif (values[1:] > values[:-1]).all():
-        distinct = present = len(values)
-    else:
-        known = np.sort(values[~np.isnan(values)])
-        distinct, present = int(np.count_nonzero(np.diff(known))) + 1, len(known)
-    return distinct >= 0.9 * present > 0 if like_id else distinct == present > 50
+def _are_only_candidates(batch: Batch, context: Context) -> bool:
+    """Whether the input has no feature but counters."""
+    batch = batch.as_read()
+    roles = reserved(batch, context)
+    others = (name for name in batch.names if name not in roles)
+    return all(batch.kind(name) == "empty" or is_identifier(batch, name) for name in others)

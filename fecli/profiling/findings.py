@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from fecli.data import Batch, Target
-from fecli.data.selectors import is_identifier
+from fecli.data.identifiers import is_identifier
 from fecli.errors import quote
 from fecli.profiling.columns import ColumnProfile
 from fecli.stages.common.date_like import looks_like_dates

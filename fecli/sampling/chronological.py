@@ -50,13 +50,7 @@ class Time(Splitter, frozen=True, tag="time"):
             raise UsageError("--valid-size does not go with --folds. Keep one of the two.")
 
     def divide(self, batch: Batch, context: Context) -> Division:
-        if context.time is None or (times := context.times(batch)) is None:
-            raise UsageError("the method time needs the column of times. Name it with --time.")
-        if (gaps := np.isnan(times)).any():
-            raise DataError(
-                f"{batch.place(int(gaps.argmax()), context.time.columns[0])}: the time is "
-                "missing. Fill it, or drop such rows with fecli impute -m drop-rows."
-            )
+        times = self._times(batch, context)
         line = Chronology.of(times, context.groups(batch))
         folds = self._cut(line, len(batch))
         parts = 3 if self.valid_size else 2
@@ -73,6 +67,16 @@ class Time(Splitter, frozen=True, tag="time"):
             )
         return Division(folds, warnings)
 
+    def _times(self, batch: Batch, context: Context) -> Floats:
+        if context.time is None or (times := context.times(batch)) is None:
+            raise UsageError("the method time needs the column of times. Name it with --time.")
+        if (gaps := np.isnan(times)).any():
+            raise DataError(
+                f"{batch.place(int(gaps.argmax()), context.time.columns[0])}: the time is "
+                "missing. Fill it, or drop such rows with fecli impute -m drop-rows."
+            )
+        return times
+
     def _cut(self, line: "Chronology", rows: int) -> list[Fold]:
         gap = row_count(self.gap, rows)
         if self.folds:
@@ -85,6 +89,13 @@ class Time(Splitter, frozen=True, tag="time"):
                 test=line.between(train + valid, rows),
             )
         ]
+
+
+class InOrder(Time, frozen=True, tag="order"):
+    """As time, by the rows' own order: the default behind a step that looks back."""
+
+    def _times(self, batch: Batch, context: Context) -> Floats:
+        return batch.row_ids.astype(np.float64)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,9 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context, Target
-from fecli.data.selectors import is_identifier
 from fecli.numerics.moments import mean_and_std, present
-from fecli.sampling.duplicates import find_duplicates
+from fecli.sampling.repeats import Repeats
 from fecli.sampling.splitter import Division, Fold, Splitter
-
-_MOST_ROWS_PAST_ID = 250_000  # it takes parsing more columns, which would slow a long split
-_RARE = 0.1  # pairs of equal rows, expected by chance
 
 
 def describe_split(
@@ -21,7 +17,9 @@ def describe_split(
     """The report's `split`, and all warnings on it, the division's own included."""
     target = context.target
     values = None if target is None else target.values(batch)
-    duplicates = _duplicates(batch, [name for name in batch.names if name not in context.exclude])
+    repeats = division.repeats if splitter.shuffles else Repeats.find(batch, context)
+    duplicates = None if repeats is None else repeats.sets
+    copies = None if repeats is None else repeats.sets * repeats.are_copies[repeats.sets]
 
     def describe_part(rows: Ints) -> dict[str, Any]:
         if target is None or values is None:
@@ -37,33 +35,13 @@ def describe_split(
     described: dict[str, Any] = {"method": splitter.tag(), "options": splitter.as_dict()}
     described |= folds[0] if len(folds) == 1 else {"folds": folds, "identical_rows": identical}
     warnings = list(division.warnings)
-    if identical:
+    if copied := max(_seen_in_training(fold, copies) for fold in division.folds):
         warnings.append(
-            f"identical rows are on both sides: {'up to ' * (len(folds) > 1)}{identical} held-out "
-            "rows duplicate a training row, which flatters a score. Remove the duplicates, or "
-            "keep them together with --group."
+            f"identical rows are on both sides: {'up to ' * (len(folds) > 1)}{copied} held-out "
+            "rows duplicate a training row, which flatters a score unless new rows repeat as "
+            "often. If they do not, remove the duplicates."
         )
     return described, warnings
-
-
-def _duplicates(batch: Batch, names: list[str]) -> Ints | None:
-    """An export may number its rows, copies and all, so an id in front is looked past."""
-    if len(batch) <= _MOST_ROWS_PAST_ID and names and is_identifier(batch, names[0]):
-        duplicates = find_duplicates(batch, names[1:])
-        if duplicates is None or not _agree_by_chance(batch, names[1:]):
-            return duplicates
-    return find_duplicates(batch, names)
-
-
-def _agree_by_chance(batch: Batch, names: list[str]) -> bool:
-    """Whether the columns have so few values that some rows would agree without being copies."""
-    expected = all_pairs = len(batch) * (len(batch) - 1.0) / 2
-    for name in names:
-        counts = batch.groups([name]).counts
-        expected *= float(counts @ (counts - 1.0)) / 2 / all_pairs
-        if expected < _RARE:
-            return False
-    return True
 
 
 def _target_figures(target: Target, values: Floats) -> dict[str, Any]:

@@ -12,8 +12,8 @@ __all__ = ["Fold", "inner_folds"]
 def inner_folds(batch: Batch, context: Context, count: int, *keys: str) -> list[Fold]:
     """`keys` seed the draw.
 
-    The folds are stratified on the target, and keep together a group and the bootstrap copies of a
-    row. With a time column each fold trains on earlier rows only, so the earliest rows, and those
+    The folds are stratified on the target, and keep together a group and the repeats of a row.
+    With a time column each fold trains on earlier rows only, so the earliest rows, and those
     with no time, are in no test part. Too few rows give fewer folds, perhaps none.
     """
     if (times := context.times(batch)) is not None:

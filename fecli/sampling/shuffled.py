@@ -34,6 +34,7 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
     approximate, and nothing is stratified.
     """
 
+    shuffles = True
     term = "留出法"
     example = "flows.csv -t attack --test-size 0.25"
 
@@ -64,9 +65,10 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
             )
         division = _division([Fold(train, test, valid)], strata, context)
         if abs(len(test) - sizes[2]) > max(_SIZE_SLACK * sizes[2], 10):
+            unit = "key" if self.key else "group" if context.group else None
+            kept = f"the rows of one {unit}" if unit else "repeated rows"
             division.warnings.append(
-                f"the test part has {len(test)} rows, not {sizes[2]}, as the rows of one "
-                f"{'key' if self.key else 'group'} stay together."
+                f"the test part has {len(test)} rows, not {sizes[2]}, as {kept} stay together."
             )
         return division
 
@@ -78,6 +80,7 @@ class KFold(Splitter, frozen=True, tag="kfold"):
     class with fewer rows than there are folds is absent from some.
     """
 
+    shuffles = True
     term = "交叉验证法"
     example = "flows.csv -t attack --folds 5"
 
@@ -98,6 +101,7 @@ class Bootstrap(Splitter, frozen=True, tag="bootstrap"):
     are drawn.
     """
 
+    shuffles = True
     term = "自助法"
     example = "flows.csv -t attack"
 
@@ -138,7 +142,8 @@ def _hashed(batch: Batch, context: Context, key: str) -> Floats:
 
 def _need_units(strata: Strata, context: Context, count: int | np.intp, what: str) -> None:
     if strata.unit_count < count:
-        units = "rows" if context.group is None else f"groups in {quote(context.group)}"
+        rows = "rows" if strata.units is None else "distinct rows"
+        units = rows if context.group is None else f"groups in {quote(context.group)}"
         raise DataError(
             f"{count} {what} need as many {units}, and there are {strata.unit_count}. "
             f"Give more data{', or lower --folds' if what == 'folds' else ''}."
@@ -157,7 +162,7 @@ def _division(folds: list[Fold], strata: Strata, context: Context) -> Division:
         warnings.append(f"classes too small to divide {fate}: {listing(untested)}.")
     if untrained := _absent([fold.train for fold in folds], strata):
         warnings.append(f"classes that a training part lacks: {listing(untrained)}.")
-    return Division(folds, warnings)
+    return Division(folds, warnings, strata.repeats)
 
 
 def _absent(parts: list[Ints], strata: Strata) -> list[str]:

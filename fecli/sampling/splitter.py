@@ -1,7 +1,7 @@
 """What a splitter is, and what it gives."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from fecli.arrays import Ints
 from fecli.data import MISSING, Batch, Context, Levels
 from fecli.errors import DataError, UsageError
 from fecli.options import Choice, flag, option
+from fecli.sampling.repeats import Repeats
 
 TestSize = Annotated[float, option("The test part: a share, or a count of rows.", gt=0)]
 ValidSize = Annotated[float, option("A validation part: a share, or a count of rows.", ge=0)]
@@ -42,9 +43,12 @@ class Fold:
 class Division:
     folds: list[Fold]  # at least one; each has rows to train on and rows to test on
     warnings: list[str]
+    repeats: Repeats | None = None  # those that a shuffled split found
 
 
 class Splitter(Choice, frozen=True):
+    shuffles: ClassVar[bool] = False
+
     def divide(self, batch: Batch, context: Context) -> Division:
         raise NotImplementedError
 

@@ -7,6 +7,9 @@ import numpy as np
 from fecli.arrays import Floats, Ints, Mask
 from fecli.data import Batch, Context
 from fecli.numerics.moments import sorted_present, sorted_quantiles
+from fecli.sampling.coverage import cover
+from fecli.sampling.repeats import Repeats
+from fecli.sampling.units import find_units
 
 _MOST_QUANTILES = 10
 _ROWS_A_QUANTILE = 10
@@ -16,24 +19,25 @@ _BALANCED_STRATA = 200
 
 @dataclass(frozen=True)
 class Strata:
-    """The rows to deal. A unit is rows that stay together: a group, or the copies of a row."""
+    """The rows to deal. A unit is rows that stay together: a group, or the repeats of a row."""
 
     strata: Ints  # each row's class or quantile, from 1; 0 if it has no target
     units: Ints | None  # each row's unit, from 0; None if every row is its own
     classes: list[str]  # the names of the strata from 1, if they are classes
+    repeats: Repeats | None = None
 
     @classmethod
     def of(cls, batch: Batch, context: Context) -> "Strata":
-        units, target = _units(batch, context), context.target
+        (units, repeats), target = find_units(batch, context), context.target
         if target is None:
-            return cls(np.zeros(len(batch), np.int8), units, [])
+            return cls(np.zeros(len(batch), np.int8), units, [], repeats)
         values = target.values(batch)
         codes = values if target.classes else _quantile_codes(values)
         # NumPy sorts 16-bit keys by radix, which is several times quicker.
         kind = np.int16 if len(target.classes) < 2**15 - 1 else np.int32
         strata: Ints = np.zeros(len(batch), kind)
         np.add(codes, 1, out=strata, where=~np.isnan(values), casting="unsafe")
-        return cls(strata, units, target.classes)
+        return cls(strata, units, target.classes, repeats)
 
     @property
     def unit_count(self) -> int:
@@ -43,7 +47,10 @@ class Strata:
         """Each row's fold, from 0."""
         if self.units is not None:
             wanted = np.full(count, len(self.strata) / count)
-            return self._place_units(self.units, wanted, np.zeros(self.unit_count, bool), random)
+            sides = self._place_units(self.units, wanted, np.zeros(self.unit_count, bool), random)
+            if self.classes:
+                sides = cover(self.units, self.strata, sides, count, random)
+            return sides[self.units]
         sides = np.empty(len(self.strata), np.int32)
         sides[_shuffled_within(self.strata, random)] = np.arange(len(sides), dtype=np.int32) % count
         return sides
@@ -57,7 +64,7 @@ class Strata:
         is_spread = np.bincount(self.strata, self.units != some_unit[self.strata]) > 0
         pinned = np.bincount(self.units, ~is_spread[self.strata] & (self.strata > 0)) > 0
         pinned &= bool(self.classes) and pinned[self.units].sum() <= sizes[0]
-        return self._place_units(self.units, sizes.astype(np.float64), pinned, random)
+        return self._place_units(self.units, sizes.astype(np.float64), pinned, random)[self.units]
 
     def draws(self, random: "np.random.Generator") -> Ints:
         """How often each row is drawn with replacement, within its stratum. Some row is not."""
@@ -84,6 +91,7 @@ class Strata:
     def _place_units(
         self, units: Ints, wanted: Floats, pinned: Mask, random: "np.random.Generator"
     ) -> Ints:
+        """Each unit's side."""
         sizes = np.bincount(units)
         # Large units go first, for small ones to make up for; the noise lets seeds differ.
         priority = np.where(pinned, np.inf, sizes * random.uniform(0.25, 1, len(sizes)))
@@ -94,7 +102,7 @@ class Strata:
             room = np.maximum(wanted - np.bincount(sides[first], sizes[first], len(wanted)), 0)
             quotas = np.diff(np.rint(np.cumsum(room) / room.sum() * len(rest)), prepend=0)
             sides[rest] = _by_quota(self._unit_strata(units)[rest], quotas.astype(int), random)
-        return sides[units]
+        return sides
 
     def _contents(self, units: Ints, chosen: Ints) -> Floats:
         """The chosen units' rows by stratum, and then in all."""
@@ -106,16 +114,6 @@ class Strata:
         )
         table = cells.reshape(-1, width)[:-1].astype(np.float64)
         return np.column_stack([table, table.sum(axis=1)])
-
-
-def _units(batch: Batch, context: Context) -> Ints | None:
-    """Each row's group, or else which rows are copies of one. None if all stand alone."""
-    if (groups := context.groups(batch)) is not None:
-        return groups
-    if isinstance(batch.rows, range) or (np.diff(batch.rows) > 0).all():
-        return None
-    distinct, units = np.unique(batch.rows, return_inverse=True)
-    return None if len(distinct) == len(batch) else units
 
 
 def _quantile_codes(values: Floats) -> Ints:

@@ -184,7 +184,7 @@ def test_identical_rows_on_both_sides_are_counted(fecli):
     result = fecli("split --exclude id --report report.json", rows)
     keys, is_test = rows.drop(columns="id").agg("|".join, axis=1), result.frame.split == "test"
     assert result.report["split"]["identical_rows"] == keys[is_test].isin(keys[~is_test]).sum() > 0
-    assert "identical rows" in result.err
+    assert "identical rows" not in result.err, "they agree by chance"
 
 
 @pytest.mark.parametrize(
@@ -252,7 +252,8 @@ def test_a_pipeline_file_gives_its_split(fecli, write):
 def test_copies_are_seen_past_a_leading_id(fecli):
     rows = np.tile(np.random.default_rng(0).normal(size=(50, 3)), (2, 1))
     result = fecli(
-        "split --report report.json", table(100, **dict(zip("abc", rows.T, strict=True)))
+        "split --key id --report report.json", table(100, **dict(zip("abc", rows.T, strict=True)))
     )
+    assert "identical rows" in result.err
     alone = result.frame.query("split == 'test'").a.drop_duplicates(keep=False)
     assert result.report["split"]["identical_rows"] == len(alone) > 0

@@ -1,0 +1,45 @@
+"""The split that a table already has, in the column that `fecli split` wrote."""
+
+import numpy as np
+
+from fecli.data import Batch, Context, Levels
+from fecli.data.selectors import SPLIT_NAME
+from fecli.errors import DataError, quote
+from fecli.sampling.splitter import SIDES, Division, Fold, Splitter
+
+
+class Marked(Splitter, frozen=True, tag="column"):
+    """Train on the rows that are marked train, and test on those marked test."""
+
+    column: str
+
+    @classmethod
+    def find(cls, batch: Batch, context: Context) -> "Marked | None":
+        """The latest split's column, if it holds some rows out and has been given no other role."""
+        roles = context.roles()
+        for name in reversed(list(filter(SPLIT_NAME.fullmatch, batch.names))):
+            if name in roles or batch.kind(name) != "text":
+                continue
+            marks = batch.levels(name)
+            if set(marks.names) <= set(SIDES) and (marks.names != ["train"] or marks.missing.any()):
+                return cls(name)
+        return None
+
+    def fold(self, batch: Batch) -> Fold:
+        marks: Levels = batch.levels(self.column)
+        if "train" not in marks.names:
+            raise DataError(
+                f"column {quote(self.column)} marks no row train, so there is nothing to learn "
+                f"from. Use fecli apply on test rows, or add --exclude {self.column}."
+            )
+        codes = {name: code for code, name in enumerate(marks.names)}
+        rows = {side: np.flatnonzero(marks.codes == codes.get(side, len(codes))) for side in SIDES}
+        return Fold(**rows)
+
+    def divide(self, batch: Batch, context: Context) -> Division:
+        if not len((fold := self.fold(batch)).test):
+            raise DataError(
+                f"column {quote(self.column)} marks no row test, so there is nothing to score. "
+                f"Add --exclude {self.column} to divide the rows anew."
+            )
+        return Division([fold], [])

@@ -1,0 +1,95 @@
+"""Tells rows that were written more than once from rows that agree by chance.
+
+A model that meets a test row's copy in training is scored on its memory, so copies stay together.
+Rows that agree because the columns have few values must be divided, or nothing could be learned.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from fecli.arrays import Floats, Ints, Mask
+from fecli.data import Batch, Context, Levels, distinct_codes
+from fecli.data.identifiers import is_identifier, is_named_like_id
+from fecli.data.selectors import reserved
+from fecli.sampling.duplicates import find_duplicates
+
+_TOO_COMMON = 0.1  # of the rows: a larger set would unbalance whichever part took it
+_UNLIKELY = 0.05  # of a row's copies are expected by chance
+_FEW_A_SET = 5  # rows, on average; a table with more has few values
+
+
+@dataclass(frozen=True)
+class Repeats:
+    sets: Ints  # for each row a number that the rows with its features share, or 0 if none has
+    are_copies: Mask  # for each set
+
+    @classmethod
+    def find(cls, batch: Batch, context: Context) -> "Repeats | None":
+        """By the features as they were read, so that no step can hide or make a repeat."""
+        batch = batch.as_read()
+        roles = reserved(batch, context)
+        # Likely identifiers go last, where they are seldom read.
+        names = [name for name in batch.names if name not in roles]
+        names.sort(key=lambda name: is_named_like_id(batch, name))
+        is_feature = cache(lambda name: not is_identifier(batch, name))
+        if (sets := find_duplicates(batch, names, is_feature)) is None:
+            return None
+        labels = None if context.target is None else context.target.values(batch)
+        return cls(sets, _are_copies(batch, list(filter(is_feature, names)), sets, labels))
+
+    def units(self) -> Ints:
+        """For each row the first of the rows that it stays with."""
+        rows = np.arange(len(self.sets))
+        fits = np.bincount(self.sets) <= max(_TOO_COMMON * len(rows), _FEW_A_SET)
+        return np.where(
+            (self.are_copies & fits)[self.sets], _first_rows(self.sets)[self.sets], rows
+        )
+
+
+def _are_copies(batch: Batch, names: list[str], sets: Ints, labels: Floats | None) -> Mask:
+    """For each set. Chance is what independent columns with the same values would give."""
+    sizes, firsts, rows = np.bincount(sets), _first_rows(sets), len(batch)
+    others = np.full(len(sizes), rows - 1.0)  # the other rows that chance makes equal to a set's
+    expected = rows * (rows - 1.0) / 2  # the pairs of equal rows
+    for name in names:
+        codes = _codes(batch, name)
+        shares = ((counts := np.bincount(codes)) - 1) / (rows - 1)
+        others *= shares[codes[firsts]]
+        expected *= float(counts @ shares) / rows
+        if others[1:].max() < _UNLIKELY:
+            break
+    unlikely, repeated = others < _UNLIKELY * (sizes - 1), np.arange(len(sizes)) > 0
+    # With few columns no one pair is unlikely, but there may be too many pairs, or too alike.
+    if rows <= _FEW_A_SET * (sizes[0] + len(sizes) - 1):
+        pairs = float(sizes[1:] @ (sizes[1:] - 1)) / 2
+        conflicts, by_chance = _conflicts(sets, labels)
+        unlikely |= pairs > 1.5 * expected + 4 * expected**0.5 + 4 or conflicts < by_chance / 10 - 1
+    # Columns that depend on each other, as a city and its postcode, agree often; but not on labels.
+    conflicts, by_chance = _conflicts(sets * unlikely[sets], labels)
+    copies: Mask = unlikely & repeated & (conflicts <= by_chance / 2 + 1)
+    return copies
+
+
+def _conflicts(sets: Ints, labels: Floats | None) -> tuple[int, float]:
+    """How many rows differ in label from their set's first, and how many would by chance."""
+    if labels is None:
+        return 0, 0.0
+    codes, firsts = distinct_codes(labels)[1] + 1, _first_rows(sets)[sets]
+    later = np.flatnonzero((sets > 0) & (firsts != np.arange(len(sets))))
+    own = codes[firsts[later]]
+    by_chance = float((1 - np.bincount(codes)[own] / len(codes)).sum())
+    return int(np.count_nonzero(codes[later] != own)), by_chance
+
+
+def _first_rows(sets: Ints) -> Ints:
+    firsts = np.full(sets.max() + 1, len(sets) - 1)
+    np.minimum.at(firsts, sets, np.arange(len(sets)))
+    return firsts
+
+
+def _codes(batch: Batch, name: str) -> Ints:
+    values = batch.values(name)
+    codes = values.codes if isinstance(values, Levels) else distinct_codes(batch.numbers(name))[1]
+    return np.add(codes, 1, dtype=np.intp)
