@@ -19,6 +19,7 @@ def inherit(recipes: Sequence[Recipe], given: ReadOptions) -> tuple[ReadOptions,
     learned = recipes[0].reading
     options = replace(
         given,
+        quote=given.quote or learned.quote,
         keep_text=[*learned.keep_text, *given.keep_text],
         thousands=given.thousands or (None if given.decimal else learned.thousands),
     )
@@ -42,26 +43,8 @@ def _name_columns(recipe: Recipe, header: bool | None, first_row: list[str]) -> 
         known = sum(map(bool, map(NameSet(names).match, first_row)))
         if had_header or 2 * known > min(width, len(names)):
             return None
-    if width == len(names) - 1 and recipe.target in names:
-        # In doubt all the names are given, whose number is then an error that asks for --names.
-        others = [name for name in names if name != recipe.target]
-        return names if _may_hold_target(recipe, names, first_row) else others
-    return (names + [""] * width)[:width]
-
-
-def _may_hold_target(recipe: Recipe, names: list[str], row: list[str]) -> bool:
-    """Whether a row that is one cell short may lack another column than the target."""
-    target = recipe.context.target
-    assert target is not None
-    at = names.index(target.name)
-    before, after = names[:at], names[at + 1 :]
-    if after and after[-1] not in recipe.columns and recipe.columns.keys() & after:
-        return True  # the last column, which the recipe does not read, would be no loss either
-    labels = {*target.classes, *target.positive, *target.negative}
-    words = {label for label in labels if any(map(str.isalpha, label))}
-    neighbours = list(zip(before + after, row, strict=True))[max(at - 1, 0) : at + 1]
-    levels = {name: baseline.levels for name, baseline in recipe.baselines.items()}
-    return any(cell.strip() in words.difference(levels.get(name, [])) for name, cell in neighbours)
+    # Too many names are an error that asks for --names, as nothing tells which column is absent.
+    return names + [""] * (width - len(names))
 
 
 def _markers(recipes: Sequence[Recipe]) -> list[dict[str, list[str]]]:

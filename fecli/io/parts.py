@@ -20,10 +20,11 @@ class File(Protocol):
     size: int | None  # the sum of its chunks' sizes, where that is known beforehand
     names: list[str]
     unnamed: list[str]
-    warnings: list[str]
     may_have_decimal_commas: bool
     rereads_quickly: bool
 
+    @property
+    def warnings(self) -> list[str]: ...
     def read_as(self) -> dict[str, Any]: ...
     def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]: ...
 

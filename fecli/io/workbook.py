@@ -35,7 +35,7 @@ class WorkbookFile(CsvFile):
             ) from None
         has_commas = options.decimal == "," or options.thousands == "."
         text = _Text(f"{stream.name} sheet {quote(self._sheet)}", _as_csv(sheet, has_commas))
-        super().__init__(text, replace(options, sep=",", encoding="utf-8"), schema)
+        super().__init__(text, replace(options, sep=",", quote="double", encoding="utf-8"), schema)
 
     def read_as(self) -> dict[str, Any]:
         found = {key: value for key, value in super().read_as().items() if key != "sep"}
@@ -46,7 +46,7 @@ class _Text(Stream):
     """Text that is in memory."""
 
     def __init__(self, name: str, data: bytes) -> None:
-        self.name, self._data = name, data
+        self.name, self._data, self._pipe = name, data, None
 
     @property
     def size(self) -> int:

@@ -120,7 +120,6 @@ def test_an_unusual_separator_is_tried(fecli):
     ("table", "wanted"),
     [
         (",x,7\n", "a,y,b\n2,x,7\n"),
-        (",7\n", "a,b\n2,7\n"),
         (",x,7,z\n", "a,y,b,column_4\n2,x,7,z\n"),
         ("b,A\n7,\n", "b,A\n7,2\n"),
     ],
@@ -246,7 +245,10 @@ def test_steps_that_need_all_rows_see_them(fecli, monkeypatch):
     assert set(fecli(APPLY, "a,b\n7,x\n" + ",x\n" * 2000).cells["a"]) == {"7"}
 
 
-def test_a_short_file_without_a_header_that_still_has_its_labels_is_refused(fecli):
+def test_a_short_file_without_a_header_is_refused(fecli):
     fecli("impute --no-header -t column_3 --save r.json", "1,no,yes\n2,maybe,no\n")
     assert "--names" in fecli("apply --recipe r.json", "3,yes\n", code=None).err
-    assert fecli("apply --recipe r.json", "3,no\n").cells == {"column_1": ["3"], "column_2": ["no"]}
+    assert "--names" in fecli("apply --recipe r.json", "3,no\n", code=1).err
+    assert "--names" in fecli("apply --recipe r.json", "3\n", code=1).err
+    named = fecli("apply --recipe r.json --names column_1,column_2", "3,no\n")
+    assert named.cells == {"column_1": ["3"], "column_2": ["no"]}

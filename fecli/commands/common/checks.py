@@ -125,6 +125,7 @@ def _counts(report: Json) -> Json:
     """A command that writes rows is checked on those that it keeps, any other on its input."""
     source, steps = report["input"], report.get("steps", [])
     counts = {"rows": source["rows"], "columns": source["columns"]}
+    counts["bad_lines"] = source.get("read_as", {}).get("bad_lines", 0)
     if steps and "metrics" not in report:
         for name in ("dropped", "would_drop"):
             counts[name] = sum(step.get(name, 0) for step in steps)

@@ -16,6 +16,21 @@ from fecli.io.csv.records import Record, records
 from fecli.io.csv.sniff import Layout
 from fecli.io.infer.missing_values import gap_texts
 
+_FEW = 3
+_OTHER_CAUSES = "Check that it is a CSV file, and its --sep, --skip-rows and --quote."
+
+
+def are_too_many(ragged: int, rows: int) -> bool:
+    """Whether so many of the rows are ragged that the file is being read in the wrong way."""
+    return ragged > max(_FEW, rows / 10)
+
+
+def too_many_error(file: str, ragged: int, rows: int) -> DataError:
+    return DataError(
+        f"{file}: {ragged:,} of {rows:,} rows have too few or too many cells, and --bad-lines "
+        f"skip leaves out a tenth at most. {_OTHER_CAUSES}"
+    )
+
 
 @dataclass(frozen=True)
 class Filtered:
@@ -51,12 +66,14 @@ class LineFilter:
                 left_out["blank_rows"] += 1
                 continue
             totals = self._totals(row, block, kept) if block.is_last and row is rows[-1] else ""
-            if not (fault := totals or self._ragged(row, block) or self._repeated(row)):
+            if not (fault := totals or self._repeated(row) or self._ragged(row)):
                 kept.append(row)
             elif self._options.bad_lines == "skip":
-                left_out["bad_lines"] += 1
+                left_out.update(bad_lines=1, ragged=int(fault == self._ragged(row)))
             else:
-                raise DataError(f"{self._file} line {block.first_line + row.first_line}: {fault}")
+                line = block.first_line + row.first_line
+                advice = self._advice(row, line, rows) if fault == self._ragged(row) else ""
+                raise DataError(f"{self._file} line {line}: {fault}{advice}")
         data = b"".join(line for row in kept for line in lines[row.first_line : row.end_line])
         return Filtered(data, [row.first_line for row in kept], left_out)
 
@@ -92,16 +109,25 @@ class LineFilter:
             f"out, or --keep-text {quote(label)} if it is data."
         )
 
-    def _ragged(self, row: Record, block: Block) -> str:
+    def _ragged(self, row: Record) -> str:
         if self._fits(row):
             return ""
+        cells = len(row.cells)
+        return f"the row has {cells} cell{'s' * (cells > 1)}, not {len(self._layout.names)}."
+
+    def _advice(self, row: Record, line: int, near: list[Record]) -> str:
+        """Leaving rows out is the remedy only if few are ragged."""
+        rows = [each for each in max(self._layout.sample, near, key=len) if each.filled]
+        ragged = sum(not self._fits(each) for each in rows)
+        if are_too_many(ragged, len(rows)) or ragged == len(rows) > 1:
+            advice = f" Many rows are like it. {_OTHER_CAUSES}"
+        elif len(row.cells) < len(self._layout.names) and self._sep in "".join(row.cells):
+            advice = " If its quotes are plain text, add --quote none; if not, --bad-lines skip."
+        else:
+            advice = " Mend it, or add --bad-lines skip."
         above = self._layout.data_line
-        is_first = block.first_line + row.first_line == above + 1
-        hint = f" If line {above} is a title, add --skip-rows {above}." if is_first else ""
-        return (
-            f"the row has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, not "
-            f"{len(self._layout.names)}. Mend it, or add --bad-lines skip.{hint}"
-        )
+        is_first = line == above + 1 > 1
+        return advice + f" If line {above} is a title, add --skip-rows {above}." * is_first
 
     def _repeated(self, row: Record) -> str:
         if self._header is None or not repeats_header(row, self._header):

@@ -10,6 +10,8 @@ from fecli.errors import DataError
 from fecli.io.csv.quotes import Dialect, make_strict, whole_rows
 
 MAX_ROW_BYTES = 16 << 20
+ROW_COUNT = r"\(\d+ (?:rows?|row\(s\))(?: affected)?\)"  # with which a SQL shell ends a table
+_FOOTER = re.compile(rf"[\r\n]{ROW_COUNT}\s*(Completion time: [^\r\n]*\s*)?\Z".encode())
 LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -20,6 +22,7 @@ class Block:
     lines: int
     is_last: bool = False
     blank_tail: int = 0  # the blank lines and bare separators that end the file after it
+    footer_lines: int = 0
 
     @property
     def size(self) -> int:
@@ -84,13 +87,16 @@ class Cutter:
                 if end := self._before_blank_rows(whole):
                     yield Block(*self._take(end, strict))
             self._data += piece  # no copy, if the piece before it ended with a row
+        footer = _FOOTER.search(b"\n" + self._data[-256:])
+        if footer:
+            self._data = self._data[: 1 - len(footer[0])]
         if self._data and not self._data.endswith((b"\n", b"\r")):
             self._data += b"\n"
         whole, strict = self._whole_rows(self._data)
         if whole < len(self._data):
             raise open_quote(self._name, self._line + count_lines(self._data[:whole]))
         last = self._take(self._before_blank_rows(whole), strict)
-        yield Block(*last, is_last=True, blank_tail=count_lines(self._data))
+        yield Block(*last, True, count_lines(self._data), footer_lines=int(bool(footer)))
 
     def _whole_rows(self, data: bytes) -> tuple[int, bool]:
         start = 0

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,8 +13,9 @@ import pyarrow.csv
 
 from fecli.data import ReadOptions, Schema, arrow
 from fecli.data.arrow import Texts
+from fecli.errors import DataError, listing
 from fecli.io.chunk import Chunk
-from fecli.io.csv.bad_lines import LineFilter
+from fecli.io.csv.bad_lines import LineFilter, are_too_many, too_many_error
 from fecli.io.csv.blocks import (
     LINE_END,
     MAX_ROW_BYTES,
@@ -23,7 +25,11 @@ from fecli.io.csv.blocks import (
     row_too_long,
 )
 from fecli.io.csv.grid import Grid, Separators
+from fecli.io.csv.hidden_rows import refuse_hidden_rows
+from fecli.io.csv.records import records
 from fecli.io.csv.sniff import SAMPLE_LINES, find_layout
+from fecli.io.csv.totals import summed_columns
+from fecli.io.infer.missing_values import gap_texts
 from fecli.io.streams import READ_BYTES, Stream, encoding_error
 from fecli.parallel import ordered_map
 
@@ -43,20 +49,29 @@ class CsvFile:
         self.size = self._stream.size
         self.rereads_quickly = self._stream.is_plain
         self._layout = layout = find_layout(self._head(), self.name, options, schema)
-        self.warnings = layout.warnings
         self.may_have_decimal_commas = layout.dialect.sep != ","
         self._left_out: Counter[str] = Counter()
         self._separators: dict[tuple[int, int, int], Separators] = {}
+        self._markers = gap_texts(options)
+        self._summed: list[int] | None = None  # where the last row has sums, once that is known
         self._filter = LineFilter(self.name, layout, options)
         empty = self._empty([name for name in layout.unnamed if name not in schema.formats])
         self.names = [name for name in layout.names if name not in empty]
         self.unnamed = [name for name in layout.unnamed if name not in empty]
+
+    @property
+    def warnings(self) -> list[str]:
+        if not (count := self.read_as().get("bad_lines")):
+            return self._layout.warnings
+        rows = "1 row was" if count == 1 else f"{count:,} rows were"
+        return [*self._layout.warnings, f"{self.name}: {rows} left out by --bad-lines skip."]
 
     def read_as(self) -> dict[str, Any]:
         """What was worked out and what was left out, for the report."""
         layout = self._layout
         left_out = self._left_out + Counter(
             title_lines=layout.title_lines,
+            rule_lines=layout.rule_lines,
             bad_lines=layout.units_rows,
             empty_columns=len(layout.names) - len(self.names),
         )
@@ -64,15 +79,54 @@ class CsvFile:
 
     def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]:
         """The named columns. There is always a chunk, if only an empty one."""
-        cutter = Cutter(self.name, self._layout.dialect, self._layout.data_line + 1)
-        blocks = cutter.blocks(self._data(last), block_bytes(len(self._layout.names)))
+        blocks = (self._without_totals(block, last) for block in self._blocks(last))
         left_out: Counter[str] = Counter()
-        wanted = set(names)
+        wanted, rows = set(names), 0
         positions = {name: at for at, name in enumerate(self._layout.names) if name in wanted}
         for chunk, counts in ordered_map(partial(self._parse, positions, last), blocks):
             left_out += counts
+            rows += chunk.rows
             yield chunk
-        self._left_out = left_out
+        ragged = left_out.pop("ragged", 0)
+        if are_too_many(ragged, rows + ragged):
+            raise too_many_error(self.name, ragged, rows + ragged)
+        self._left_out = left_out + Counter(bad_lines=int(bool(self._summed)))
+
+    def _blocks(self, last: bool) -> Iterator[Block]:
+        cutter = Cutter(self.name, self._layout.dialect, self._layout.data_line + 1)
+        return cutter.blocks(self._data(last), block_bytes(len(self._layout.names)))
+
+    def _without_totals(self, block: Block, last: bool) -> Block:
+        """The last block less an unlabelled totals row, if --bad-lines allows that."""
+        if not block.is_last or "Total" in self._options.keep_text:
+            return block
+        layout, rows = self._layout, block.data.rstrip(b"\r\n")
+        start = max(rows.rfind(b"\n"), rows.rfind(b"\r")) + 1
+        is_whole = block.first_line == layout.data_line + 1
+
+        def read(positions: list[int]) -> Iterator[list[Texts]]:
+            names = [layout.names[at] for at in positions]
+            for each in [block] if is_whole else self._blocks(last=False):
+                yield self._table(names, each)[0].columns
+
+        if self._summed is None:
+            text = rows[start:].decode(errors="replace")
+            row = next(records(text, layout.dialect.sep), None)
+            is_row = row and len(row.cells) == len(layout.names) and not text.count('"') % 2
+            is_gone = last and self._stream.is_pipe and not is_whole
+            above, markers = layout.sample[:-1], self._markers
+            self._summed = (
+                summed_columns(row, above, markers, read) if row and is_row and not is_gone else []
+            )
+        if not self._summed:
+            return block
+        if self._options.bad_lines == "error":
+            raise DataError(
+                f"{self.name} line {block.first_line + block.lines - 1}: this looks like a totals "
+                f"row, with the sum of {listing([layout.names[at] for at in self._summed])}. Add "
+                "--bad-lines skip to leave it out, or --keep-text Total if it is data."
+            )
+        return replace(block, data=block.data[:start], lines=block.lines - 1)
 
     def _empty(self, names: list[str]) -> set[str]:
         empty = set(names)
@@ -145,7 +199,9 @@ class CsvFile:
         locate = partial(self._locate, block.first_line, None if rows == block.lines else block)
         needs_quotes = quoted or (self.may_have_decimal_commas and b"," in block.data)
         chunk = Chunk(cells, rows, locate, needs_quotes, len(block.data))
-        return chunk, left_out + Counter(blank_rows=block.blank_tail)
+        return chunk, left_out + Counter(
+            blank_rows=block.blank_tail, footer_lines=block.footer_lines
+        )
 
     def _find_separators(self, block: Block) -> Separators | None:
         """Those of a block with no quotes, if all its lines are rows of data."""
@@ -161,6 +217,9 @@ class CsvFile:
 
     def _table(self, names: list[str], block: Block) -> tuple[pa.RecordBatch, Counter[str]]:
         table = None if self._filter.is_suspect(block) else self._read(names, block.data)
+        has_breaks = b'"' in block.data and (table is None or table.num_rows < block.lines)
+        if has_breaks and self._options.quote is None:
+            refuse_hidden_rows(self.name, block, self._layout, self._markers)
         if table is not None:
             return table, Counter(blank_rows=block.blank_lines(table.num_rows))
         filtered = self._filter.keep_data(block)

@@ -16,6 +16,7 @@ TOTALS = re.compile(
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
+_RULE = re.compile(r"[-=+|: ]*(--|==)[-=+|: ]*")
 _UNIT = re.compile(r"[(\[].+[)\]]|[%$€£°].?|[kmcµ]?[gmls](/\w+)?|k?[bB]|[MG]B|USD|EUR|years|days")
 
 
@@ -41,16 +42,23 @@ def count_titles(rows: Sequence[Record], options: ReadOptions) -> int:
     if not lead or len(lead) == len(rows):
         return 0
     top, *below = rows[len(lead) :]
-    numbers = number_columns(below, markers)
+    numbers = number_columns(below[1:] if below and is_rule(below[0], []) else below, markers)
     is_data = any(map(is_number, top.filled)) and not _heads_with_years(top, below)
+    is_spread = bool(below) and top.end_line < below[0].first_line
+    is_set_off = lead[-1].end_line < top.first_line and not is_spread
     if has_header and numbers and not is_data and all(top.cell(i) not in markers for i in numbers):
-        return len(lead)  # words above numbers: this is the header, whatever came before
-    is_set_off = lead[-1].end_line < top.first_line
+        # Words above numbers are the header, unless the line before has such words too.
+        has_names = all(lead[-1].cell(i)[:1].isalpha() for i in numbers)
+        is_rival = has_names and len(lead[-1].cells) >= width >= len(lead[-1].filled)
+        is_rival &= not is_set_off
+        return len(lead) - (is_rival and lead[-1].filled[0][-1] != ":")
 
     def is_title(row: Record) -> bool:
         text = row.filled[0]
         if is_data and has_header:
             return len(row.cells) == 1
+        if len(row.cells) == width and not (has_header and is_set_off):
+            return False  # it may be the header, or a row with missing values
         if len(row.filled) > 1:
             return text.startswith("#") or (is_set_off and has_header)
         is_prose = " " in text and (width > 2 or is_data)
@@ -83,6 +91,12 @@ def unit_in(row: Record, numbers: Sequence[int], markers: Collection[str]) -> st
         return None
     is_alone = len(row.filled) == 1 and len(row.cells) > len(numbers)
     return words[0] if len(words) > 1 or is_alone or _UNIT.fullmatch(words[0]) else None
+
+
+def is_rule(row: Record, below: Sequence[Record]) -> bool:
+    """Whether it underlines the header, as a SQL shell does, with dashes that no other row has."""
+    own = set(row.filled) - {"-"}
+    return bool(_RULE.fullmatch("".join(own))) and all(own.isdisjoint(o.filled) for o in below)
 
 
 def is_dashed(row: Record, below: Sequence[Record]) -> bool:

@@ -11,9 +11,8 @@ from fecli.io.csv.blocks import MAX_ROW_BYTES
 
 csv.field_size_limit(2 * MAX_ROW_BYTES)
 
-_NUMBER = re.compile(
-    r"[-+]?[$€£¥]?((\d{1,3}([., \xa0\u202f]\d{3})+|\d+)([.,]\d*)?|\.\d+)([eE][-+]?\d+)?( ?[%€])?"
-)
+_SIZE = r"[$€£¥]?((\d{1,3}([., \xa0\u202f]\d{3})+|\d+)([.,]\d*)?|\.\d+)([eE][-+]?\d+)?( ?[%€])?"
+_NUMBER = re.compile(rf"[-+]?{_SIZE}|[$€£¥]? ?\({_SIZE}\)|{_SIZE}-")
 
 
 def is_number(cell: str) -> bool:

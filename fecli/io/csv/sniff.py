@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from fecli.data import NameSet, ReadOptions, Schema
 from fecli.data.names import refuse_width, tidy_names
 from fecli.errors import DataError, quote
-from fecli.io.csv.blocks import open_quote
+from fecli.io.csv.blocks import ROW_COUNT, open_quote
+from fecli.io.csv.header_width import has_row_names, without_trailing_separators
 from fecli.io.csv.non_data_rows import (
     count_titles,
     first_number,
     is_dashed,
+    is_rule,
     repeats_header,
     unit_in,
     usual_width,
@@ -22,6 +24,7 @@ from fecli.io.infer.numbers import NEARLY_ALL
 
 SAMPLE_LINES = 100
 _SEPARATORS = "\t;,|"  # on a tie, the one least likely to be part of a text
+_FOOTER = re.compile(rf"\n{ROW_COUNT} *(?![^\r\n])")
 _ANY_SEPARATOR = re.compile(f"[{_SEPARATORS}]")
 
 
@@ -32,19 +35,35 @@ class Layout:
     unnamed: list[str]  # the names that fecli made up for empty header cells
     header: Record | None
     title_lines: int
+    rule_lines: int
     units_rows: int
     data_line: int  # the lines above the first row of data
     sample: list[Record]  # the first rows of data
+    numbers: list[int]  # the positions at which those hold numbers
     has_numbers: bool
     warnings: list[str]
 
 
 def find_layout(head: str, name: str, options: ReadOptions, schema: Schema) -> Layout:
     """The layout of a file that starts with `head`, which holds whole lines."""
-    dialect, start, (first, *below) = _find_table(head, name, options, schema.sep or "")
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head)
+    dialect, start, (first, *below) = _find_table(lines, name, options, schema.sep or "")
     refuse_width(len(first.cells), name)
     given, has_header = _given_names(first, name, options, schema)
+    data_line = first.end_line if has_header else start
+    explained = {*given_markers(options), *options.keep_text}
+    ruled = has_header and bool(below) and is_rule(below[0], below[1:])
+    if ruled := ruled and explained.isdisjoint(below[0].filled):
+        data_line = below.pop(0).end_line
+    doubts: list[str] = []
+    if has_header:
+        body = [row for row in below if row.filled and not repeats_header(row, first)]
+        given, doubts = _fit_to_rows(given, body, lines, schema)
+        if options.skip_rows is None and _may_be_title(first, below):
+            doubts.append("is read as the header. If it is a title, add --skip-rows {line}")
     names, warnings = tidy_names(given, name)
+    line = first.first_line + 1
+    warnings += [f"{name} line {line} {doubt.format(line=line)}." for doubt in doubts]
     rows = [row for row in below[1:] if not repeats_header(row, first)]
     numbers = number_columns(rows, gap_texts(options))
     # On replay the recipe knows the number columns, and its message lists every word in them.
@@ -57,21 +76,45 @@ def find_layout(head: str, name: str, options: ReadOptions, schema: Schema) -> L
         unnamed=[new for old, new in zip(given, names, strict=True) if has_header and not old],
         header=first if has_header else None,
         title_lines=first.first_line if has_header else start,
+        rule_lines=int(ruled),
         units_rows=int(units),
-        data_line=below[0].end_line if units else first.end_line if has_header else start,
-        sample=below,
+        data_line=below[0].end_line if units else data_line,
+        sample=below[units:] if has_header else [first, *below],
+        numbers=numbers,
         has_numbers=any(not is_number(first.cell(index)) for index in numbers),
         warnings=warnings,
     )
 
 
+def _fit_to_rows(
+    names: list[str], rows: list[Record], lines: list[str], schema: Schema
+) -> tuple[list[str], list[str]]:
+    """The header's names with one for each cell of a row, if that can be, and what is in doubt."""
+    names = without_trailing_separators(names, rows)
+    is_named = has_row_names(names, rows, lines)
+    if is_named is None:
+        is_named = schema.columns[0] == "column_1" if schema.columns else len(rows) > 1
+    if not is_named:
+        return names, []
+    return ["", *names], [
+        "has one name fewer than the rows have cells, so the first column is taken for row names, "
+        "as R writes them. If it is not, add --skip-rows {line} and --names"
+    ]
+
+
+def _may_be_title(header: Record, rows: list[Record]) -> bool:
+    is_padded = len(header.cells) > 1 and len(header.filled) == 1 and bool(header.cell(0))
+    return is_padded and any(
+        len(r.filled) > 1 and not any(map(is_number, r.filled)) for r in rows[:1]
+    )
+
+
 def _find_table(
-    head: str, name: str, options: ReadOptions, other_sep: str
+    lines: list[str], name: str, options: ReadOptions, other_sep: str
 ) -> tuple[Dialect, int, list[Record]]:
     """The dialect, the lines that titles take, and the first rows below them."""
-    declared = re.match(r'"?sep=([ -~\t])"?[,;\t ]*[\r\n]', head, re.IGNORECASE)
+    declared = re.match(r'"?sep=([ -~\t])"?[,;\t ]*[\r\n]', "".join(lines[:1]), re.IGNORECASE)
     skip = options.skip_rows or int(declared is not None)
-    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head)
     text = _from_line(lines, skip)
     sep = options.sep or (declared and declared[1]) or _find_separator(text, options, other_sep)
     if not (rows := _sample(text, _dialect(sep, options))):
@@ -126,7 +169,7 @@ def _given_names(
 def _sample(text: str, dialect: Dialect) -> list[Record]:
     if '"' in text:
         text = make_strict(text.encode(), dialect).decode()
-    rows = records(text, dialect.sep)
+    rows = records(_FOOTER.split(text)[0], dialect.sep)
     return [row for row in rows if any(map(str.strip, row.cells))]
 
 

@@ -10,16 +10,16 @@ from fecli.errors import listing
 from fecli.io.chunk import Text
 
 # Fewer numbers than these add up by chance, as 1, 2, 3, 4, 10 do.
-_LEAST_TERMS_EACH, _LEAST_TERMS_IN_ALL = 3, 8
-_ROUNDING = 1e-4  # a spreadsheet adds the numbers before it rounds them
+LEAST_TERMS_EACH, LEAST_TERMS_IN_ALL = 3, 8
+ROUNDING = 1e-4  # a spreadsheet adds the numbers before it rounds them
 _BLOCK = 1 << 16
 
 
 def warn_of_totals(text: Text, columns: Mapping[str, Floats]) -> list[str]:
     """A warning if the last row holds the sums of the rows above it."""
-    terms = {name: _terms_of_last(values) for name, values in columns.items()}
-    summed = [name for name, count in terms.items() if count >= _LEAST_TERMS_EACH]
-    if sum(terms[name] for name in summed) < _LEAST_TERMS_IN_ALL:
+    terms = {name: terms_of_last(values) for name, values in columns.items()}
+    summed = [name for name, count in terms.items() if count >= LEAST_TERMS_EACH]
+    if sum(terms[name] for name in summed) < LEAST_TERMS_IN_ALL:
         return []
     return [
         f"{text.place(len(columns[summed[0]]) - 1)} looks like a totals row: it holds the sum of "
@@ -27,7 +27,7 @@ def warn_of_totals(text: Text, columns: Mapping[str, Floats]) -> list[str]:
     ]
 
 
-def _terms_of_last(values: Floats) -> int:
+def terms_of_last(values: Floats, tolerance: float = ROUNDING) -> int:
     """How many numbers other than 0 add up to the last, which outweighs each; else 0."""
     if not len(values):
         return 0
@@ -37,5 +37,5 @@ def _terms_of_last(values: Floats) -> int:
             return 0
     # A rising id or time gets this far, so no copy of the whole column is made.
     share = sum(np.nansum(above[at : at + _BLOCK] / last) for at in range(0, len(above), _BLOCK))
-    is_total = math.isclose(share, 1, rel_tol=_ROUNDING)
+    is_total = math.isclose(share, 1, rel_tol=tolerance)
     return int(np.count_nonzero(np.abs(above) > 0)) if is_total else 0
