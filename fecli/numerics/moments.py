@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fecli.arrays import Counts, Floats
 
 BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is ever copied whole
+_ROUNDING = 2.0**-49  # some 8 to 16 steps from one float to the next
 
 
 def present(values: Floats) -> Floats:
@@ -28,12 +29,18 @@ def bounds(values: Floats) -> tuple[float, float]:
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
 
 
+def distance(low: float, high: float) -> float:
+    """high - low, or 0 if only rounding parts them, as it does 0.3 and 0.1 + 0.2."""
+    is_noise = high - low <= _ROUNDING * abs(high) and (low % 1 or high % 1)
+    return 0.0 if is_noise else high - low
+
+
 def mean_and_std(
     values: Floats, ddof: int = 1, weights: Counts | None = None
 ) -> tuple[float, float]:
     """Exact for a constant column, and safe from overflow and underflow."""
     low, high = bounds(values)
-    if low == high:
+    if not distance(low, high):
         return low, 0.0
     unit = unit_of(low, high)
     if weights is not None:
@@ -113,6 +120,11 @@ def sorted_quantiles(
 
 def count_rows(values: Sized, weights: Counts | None) -> float:
     return len(values) if weights is None else weights.sum().item()
+
+
+def weighed(values: Floats, weights: Counts | None) -> Floats:
+    """Each value, as often as its row counts."""
+    return values if weights is None else values * weights
 
 
 def at_ranks(

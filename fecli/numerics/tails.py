@@ -3,7 +3,7 @@
 import math
 
 
-def f_tail(statistic: float, freedom: int, residual_freedom: int) -> float:
+def f_tail(statistic: float, freedom: int, residual_freedom: float) -> float:
     from scipy.special import fdtrc
 
     return float(fdtrc(freedom, residual_freedom, statistic))

@@ -7,8 +7,8 @@ from fecli.arrays import Floats, Ints
 MOST_COPIES = 2_000_000  # beyond the rows themselves
 
 
-def copied_rows(weights: Floats) -> Ints | None:
+def copied_rows(weights: Floats, most: int = MOST_COPIES) -> Ints | None:
     """Each row's position, once for each copy. None if the copies are not whole, or too many."""
-    if (weights % 1).any() or weights.sum() > len(weights) + MOST_COPIES:
+    if (weights % 1).any() or weights.sum() > len(weights) + most:
         return None
     return np.arange(len(weights)).repeat(weights.astype(np.intp))

@@ -13,6 +13,7 @@ from fecli.numerics.weighted import MOST_COPIES, copied_rows
 from fecli.stages.method import Fit, Method
 
 _REMEDY = "Add --no-weighted (in YAML, weighted: false) to count its rows alike."
+_FEW_COPIES = 50_000
 _LARGEST_WEIGHT = 2.0**53  # more rows than this cannot be counted
 
 
@@ -22,8 +23,10 @@ def fit_weighted(method: Method, batch: Batch, columns: list[str], context: Cont
         return method.fit(batch.gather(columns), columns, context)
     if not method.weighted:
         return _fit_alike(method, batch, columns, context)
-    if method.weighting == "native":
+    if method.weighting in ("native", "either"):
         weights = _checked(batch, context)
+        if method.weighting == "either" and (rows := copied_rows(weights, _FEW_COPIES)) is not None:
+            return _fit_copies(method, batch, rows, columns, context)
         rows = np.flatnonzero(weights)
         part = batch if len(rows) == len(batch) else batch.take(rows)
         fit = method.fit(part.weighed(weights[rows]).gather(columns), columns, context)
@@ -32,7 +35,7 @@ def fit_weighted(method: Method, batch: Batch, columns: list[str], context: Cont
         fit = _fit_alike(method, batch, columns, context)
     else:
         rows = _copies(method, _checked(_without_made(batch), context), context.weight)
-        fit = _for_all_rows(_fit_alike(method, batch.take(rows), columns, context), batch, rows)
+        fit = _fit_copies(method, batch, rows, columns, context)
     fit.warnings += [
         f"{method.title()} cannot use {quote(name)}, which an earlier step made. {_REMEDY}"
         for name in names
@@ -81,6 +84,12 @@ def _fit_alike(method: Method, batch: Batch, columns: list[str], context: Contex
         batch = batch.with_roles({context.weight: "diagnostic"})
     alike = msgspec.structs.replace(context, weight=None)
     return method.fit(_without_made(batch).gather(columns), columns, alike)
+
+
+def _fit_copies(
+    method: Method, batch: Batch, rows: Ints, columns: list[str], context: Context
+) -> Fit:
+    return _for_all_rows(_fit_alike(method, batch.take(rows), columns, context), batch, rows)
 
 
 def _for_all_rows(fit: Fit, batch: Batch, rows: Ints) -> Fit:

@@ -20,6 +20,7 @@ Role = Literal["feature", "weight", "diagnostic"]
 Weighting = Literal[
     "native",  # `fit` reads `batch.weights`, and gets no row of weight 0
     "copies",  # `fit` is given the copies, so the weights must be whole
+    "either",  # it draws rows at random, so copies are exact and come first, if they are few
     "needless",  # it learns nothing from the rows
     "impossible",  # a row's result depends on the rows around it
 ]

@@ -47,20 +47,21 @@ class Cuts:
 
 class Binner(ColumnMethod, frozen=True):
     stage = "bin"
+    weighting = "native"
 
     labels: Annotated[
         Literal["index", "interval", "woe"],
         option("Write each bin as its number from 0, its interval or its weight of evidence."),
     ] = "index"
 
-    def cut(self, values: Floats) -> Cuts:
+    def cut(self, values: Floats, weights: Floats | None) -> Cuts:
         raise NotImplementedError
 
     def cutter(
         self, batch: Batch, columns: list[str], context: Context
     ) -> Callable[[Floats], Cuts]:
         """For a method that has something to prepare for all columns."""
-        return self.cut
+        return lambda values: self.cut(values, batch.weights)
 
     def names(self, edges: Floats) -> list[str]:
         if self.labels != "interval":
@@ -76,7 +77,9 @@ class Binner(ColumnMethod, frozen=True):
         def fit_column(name: str) -> ColumnFit[Bins]:
             values = batch.numbers(name)
             cuts = cut(values)
-            findings = {"edges": cuts.edges.tolist()} | _describe(values, cuts.edges, classes)
+            findings = {"edges": cuts.edges.tolist()} | _describe(
+                values, cuts.edges, classes, batch.weights
+            )
             if cuts.is_approximate:
                 findings["approximate"] = True
             weights = findings["woe"] if self.labels == "woe" else []
@@ -94,19 +97,21 @@ def _two_classes(batch: Batch, context: Context) -> Ints | None:
     return classes
 
 
-def _describe(values: Floats, edges: Floats, classes: Ints | None) -> dict[str, Any]:
+def _describe(
+    values: Floats, edges: Floats, classes: Ints | None, weights: Floats | None
+) -> dict[str, Any]:
     sides = np.zeros(len(values), np.int8) if classes is None else classes
-    table = counts.contingency(counts.bin_codes(values, edges), len(edges) + 1, sides, 3)
+    table = counts.contingency(counts.bin_codes(values, edges), len(edges) + 1, sides, 3, weights)
     *sizes, gaps = table.sum(axis=1).tolist()
     if classes is None:
         return {"counts": sizes, "missing": {"count": gaps}}
     table = table[:, :2]
     *rates, gap_rate = [yes / (no + yes) if no + yes else None for no, yes in table.tolist()]
-    *weights, gap_weight = counts.weight_of_evidence(table).tolist()
+    *woe, gap_woe = counts.weight_of_evidence(table).tolist()
     return {
         "counts": sizes,
         "event_rate": rates,
-        "woe": weights,
+        "woe": woe,
         "iv": counts.information_value(table),
-        "missing": {"count": gaps, "event_rate": gap_rate, "woe": gap_weight},
+        "missing": {"count": gaps, "event_rate": gap_rate, "woe": gap_woe},
     }

@@ -9,13 +9,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from fecli.arrays import Ints
+from fecli.arrays import Counts, Ints
 from fecli.stages.bin.pre_bins import total_entropy
 
 
-def chimerge_cuts(table: Ints, critical: float, bins: int, least_rows: int) -> Ints:
+def chimerge_cuts(table: Counts, critical: float, bins: int, least_rows: int) -> Ints:
     """Kerber's merging, after which bins that are too small join their likest neighbour."""
-    cells: list[list[int]] = table.tolist()
+    cells: list[list[float]] = table.tolist()
     cuts = list(range(1, len(cells)))
     scores = [_chi_square(left, right) for left, right in pairwise(cells)]
 
@@ -36,14 +36,14 @@ def chimerge_cuts(table: Ints, critical: float, bins: int, least_rows: int) -> I
     return np.array(cuts, np.intp)
 
 
-def _chi_square(left: list[int], right: list[int]) -> float:
+def _chi_square(left: list[float], right: list[float]) -> float:
     """Pearson's statistic for two bins, rounded so that equal ones tie."""
     m, n = sum(left), sum(right)
     total = sum([(a * n - b * m) ** 2 / (a + b) for a, b in zip(left, right, strict=True) if a + b])
-    return round(total / (m * n), 9)
+    return round(total / (m * n or 1), 9)
 
 
-def mdlp_cuts(before: Ints, bins: int, least_rows: int) -> Ints:
+def mdlp_cuts(before: Counts, bins: int, least_rows: int) -> Ints:
     """Fayyad and Irani's recursive cuts, the greatest gain first, until there are `bins`.
 
     `before[i]` counts each class in the cells before i.
@@ -64,7 +64,7 @@ def mdlp_cuts(before: Ints, bins: int, least_rows: int) -> Ints:
     return np.array(sorted(cuts), np.intp)
 
 
-def _best_cut(before: Ints, least_rows: int) -> tuple[float, int] | None:
+def _best_cut(before: Counts, least_rows: int) -> tuple[float, int] | None:
     """The gain in bits and the place of the best cut, if it pays for its own description."""
     whole, sizes = before[-1], before.sum(axis=1)
     bits = total_entropy(sizes, before.T) + total_entropy(sizes[-1] - sizes, (whole - before).T)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Counts, Floats, Ints
 from fecli.numerics.counts import evidence
 
 _ENDS = 64  # bins are priced for this many ends at a time, which stays in the cache
@@ -37,7 +37,7 @@ def cheapest_cuts(cost: Callable[[Ints], Floats], cells: int, bins: int) -> Ints
     return np.array(cuts[:0:-1], np.intp)
 
 
-def monotonic_cuts(before: Ints, totals: Ints, bins: int | None, least_rows: int) -> Ints:
+def monotonic_cuts(before: Counts, totals: Counts, bins: int | None, least_rows: int) -> Ints:
     """The cuts of greatest information value whose event rate only rises or only falls.
 
     `before[i]` counts the negatives and positives in the cells before i.
@@ -58,7 +58,7 @@ def monotonic_cuts(before: Ints, totals: Ints, bins: int | None, least_rows: int
 
 
 def _rising_cuts(
-    before: Ints, totals: Ints, bins: int | None, least_rows: int
+    before: Counts, totals: Counts, bins: int | None, least_rows: int
 ) -> tuple[float, list[int]]:
     """A chain of bins may go on with any of a higher rate, so its state is its last bin.
 

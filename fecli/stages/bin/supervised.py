@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Counts, Floats, Ints
 from fecli.data import Batch, Context
 from fecli.errors import quote
 from fecli.numerics.moments import bounds
@@ -42,7 +42,7 @@ class Supervised(Binner, frozen=True):
         members = [np.flatnonzero(labels == code) for code in range(len(target.classes))]
 
         def cut(values: Floats) -> Cuts:
-            cells = PreBins.of(values, members, self.pre_bins)
+            cells = PreBins.of(values, members, self.pre_bins, batch.weights)
             if len(cells) == 1 or np.count_nonzero(cells.before[-1]) < 2:
                 return Cuts(np.empty(0))
             size = self.min_size * (cells.before[-1].sum() if self.min_size < 1 else 1)
@@ -98,7 +98,7 @@ class Entropy(Supervised, frozen=True, tag="entropy"):
         by_class, rows = np.ascontiguousarray(cells.before.T), cells.before.sum(axis=1)
 
         def cost(ends: Ints) -> Floats:
-            def within(before: Ints) -> Ints:
+            def within(before: Counts) -> Counts:
                 return before[ends, None] - before[: ends[-1]]
 
             sizes = within(rows)

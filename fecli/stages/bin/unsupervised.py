@@ -34,8 +34,8 @@ class Frequency(Binner, frozen=True, tag="frequency"):
 
     bins: BinCount = 10
 
-    def cut(self, values: Floats) -> Cuts:
-        return Cuts(frequency_edges(values, self.bins))
+    def cut(self, values: Floats, weights: Floats | None) -> Cuts:
+        return Cuts(frequency_edges(values, self.bins, weights))
 
 
 class Width(Binner, frozen=True, tag="width"):
@@ -49,7 +49,7 @@ class Width(Binner, frozen=True, tag="width"):
 
     bins: BinCount = 10
 
-    def cut(self, values: Floats) -> Cuts:
+    def cut(self, values: Floats, weights: Floats | None) -> Cuts:
         low, high = (Decimal(repr(bound)) for bound in bounds(values))
         width, decimals = (high - low) / self.bins, 11 - (high - low).adjusted()
         edges = np.unique([round(float(low + width * i), decimals) for i in range(1, self.bins)])
@@ -77,7 +77,7 @@ class Custom(Binner, frozen=True, tag="custom", kw_only=True):
         if self.bin_names and self.labels != "index":
             raise UsageError("--bin-names and --labels both say how bins are written. Keep one.")
 
-    def cut(self, values: Floats) -> Cuts:
+    def cut(self, values: Floats, weights: Floats | None) -> Cuts:
         return Cuts(np.array(self.edges))
 
     def names(self, edges: Floats) -> list[str]:
@@ -92,7 +92,7 @@ class Threshold(Binner, frozen=True, tag="threshold"):
 
     threshold: Annotated[float, option("The greatest value that becomes 0.")] = 0.0
 
-    def cut(self, values: Floats) -> Cuts:
+    def cut(self, values: Floats, weights: Floats | None) -> Cuts:
         return Cuts(np.array([math.nextafter(self.threshold, math.inf)]))
 
     def names(self, edges: Floats) -> list[str]:
@@ -118,8 +118,8 @@ class KMeans(Binner, frozen=True, tag="kmeans"):
 
     bins: Annotated[int, option("The most bins.", ge=2, le=256)] = 10
 
-    def cut(self, values: Floats) -> Cuts:
-        column = Distribution.of(values)
+    def cut(self, values: Floats, weights: Floats | None) -> Cuts:
+        column = Distribution.of(values, weights)
         unit = unit_of(column.values[0], column.values[-1])
         column = Distribution(column.values / unit, column.counts)
         points = column.condensed(max(250, 4 * self.bins)) if len(column) > EXACT else column
@@ -142,7 +142,9 @@ def _squared_errors(points: Distribution, ends: Ints) -> Floats:
     pulls = weights * offsets
     squares, sums = (pulls * offsets).cumsum(axis=1), pulls.cumsum(axis=1)
     sizes = weights.cumsum(axis=1)
-    return np.where(sizes > 0, squares - sums * sums / np.maximum(sizes, 1), np.inf)[:, ::-1]
+    return np.where(sizes > 0, squares - sums * sums / np.where(sizes > 0, sizes, 1), np.inf)[
+        :, ::-1
+    ]
 
 
 def _refine(column: Distribution, edges: Floats) -> Floats:

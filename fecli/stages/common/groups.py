@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints, Mask
+from fecli.arrays import Counts, Floats, Ints, Mask
 from fecli.data import distinct_codes
 from fecli.numerics.distribution import run_starts
+from fecli.numerics.moments import quantiles, weighed
 from fecli.numerics.spans import stable_order
 
 ADDITIVE = ("count", "sum", "distinct")
@@ -20,13 +21,15 @@ class Groups:
     starts: Ints  # of the groups that have rows
     sizes: Ints
     has_rows: Mask  # for all the groups
+    weights: Floats | None  # of `rows`
 
     @classmethod
-    def of(cls, codes: Ints, groups: int) -> "Groups":
+    def of(cls, codes: Ints, groups: int, weights: Floats | None = None) -> "Groups":
         """A row with a negative code is in no group."""
         sizes = np.bincount(codes + 1, minlength=groups + 1)[1:]
         rows, filled = stable_order(codes + 1)[len(codes) - sizes.sum() :], sizes[sizes > 0]
-        return cls(rows, np.cumsum(filled) - filled, filled, sizes > 0)
+        weights = None if weights is None else weights[rows]
+        return cls(rows, np.cumsum(filled) - filled, filled, sizes > 0, weights)
 
     def statistic(self, name: str, column: Floats) -> Floats:
         """A statistic by the name of its method below, such as `mean`, for each group."""
@@ -35,11 +38,14 @@ class Groups:
             figures[self.has_rows] = getattr(self, f"_{name}")(column.take(self.rows))
         return figures
 
-    def _count(self, values: Floats) -> Ints:
+    def _count(self, values: Floats) -> Counts:
+        if self.weights is not None:
+            return np.add.reduceat(self.weights * ~np.isnan(values), self.starts)
         return np.add.reduceat(~np.isnan(values), self.starts, dtype=np.intp)
 
     def _sum(self, values: Floats) -> Floats:
-        return np.add.reduceat(np.where(np.isnan(values), 0, values), self.starts)
+        known = np.where(np.isnan(values), 0, values)
+        return np.add.reduceat(weighed(known, self.weights), self.starts)
 
     def _min(self, values: Floats) -> Floats:
         return np.fmin.reduceat(values, self.starts)
@@ -54,17 +60,25 @@ class Groups:
         values = np.ldexp(values, -exponents.repeat(self.sizes))
         members = self._max(values)
         offsets = np.fmin(values - members.repeat(self.sizes), 0)  # a missing value adds nothing
-        sums = np.add.reduceat(offsets, self.starts)
+        sums = np.add.reduceat(weighed(offsets, self.weights), self.starts)
         means: Floats = np.ldexp(members + sums / self._count(values), exponents)
         return means
 
     def _std(self, values: Floats) -> Floats:
         squares = self._sum(np.square(values - self._mean(values).repeat(self.sizes)))
         counts = self._count(values)
-        return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+        if self.weights is None:
+            return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+        # A light group of several rows has a spread too, and n - 1 must not vanish under it.
+        rows = np.add.reduceat(~np.isnan(values), self.starts, dtype=np.intp)
+        freedom = np.maximum(counts - 1, counts * (rows - 1) / rows)
+        return np.sqrt(squares / np.where(freedom > 0, freedom, np.nan))
 
     def _median(self, values: Floats) -> Floats:
         starts, sizes = self.starts, self.sizes
+        if self.weights is not None:
+            parts = zip(*(np.split(v, starts)[1:] for v in (values, self.weights)), strict=True)
+            return np.array([_weighted_median(*part) for part in parts])
         # Many short sorts in place are several times quicker than one by two keys. NaN goes last.
         for start, size in zip(starts[sizes > 1].tolist(), sizes[sizes > 1].tolist(), strict=True):
             values[start : start + size].sort()
@@ -84,10 +98,17 @@ class Groups:
         modes[owners[best]] = distinct[best]
         return modes
 
-    def _tabulate(self, values: Floats) -> tuple[Ints, Floats, Ints]:
+    def _tabulate(self, values: Floats) -> tuple[Ints, Floats, Counts]:
         """The pairs of a group and a value that occur, and how often."""
         distinct, codes = distinct_codes(values)
         owners = np.arange(len(self.sizes)).repeat(self.sizes)
-        pairs, counts = np.unique((owners * len(distinct) + codes)[codes >= 0], return_counts=True)
+        cells = (owners * len(distinct) + codes)[codes >= 0]
+        pairs, counts = np.unique(cells, return_counts=True)
+        if self.weights is not None:
+            counts = np.bincount(pairs.searchsorted(cells), self.weights[codes >= 0], len(pairs))
         owners, codes = np.divmod(pairs, max(len(distinct), 1))
         return owners, distinct[codes], counts
+
+
+def _weighted_median(values: Floats, weights: Floats) -> float:
+    return np.nan if np.isnan(values).all() else float(quantiles(values, [0.5], weights)[0])

@@ -9,7 +9,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.data import MISSING, UNSEEN, Batch, Change, Context, Vocabulary
 from fecli.errors import UsageError
-from fecli.numerics.moments import mean_and_std, present, without_infinities
+from fecli.numerics.moments import mean_and_std, without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.common.groups import ADDITIVE, Groups
@@ -56,6 +56,7 @@ class Group(Summarizer, frozen=True, tag="group"):
     """
 
     example = "flows.csv -t attack -c bytes_in --by source --stats mean,count"
+    weighting = "native"
 
     stats: Annotated[list[Stat], option("The statistics.")] = msgspec.field(
         default_factory=USUAL_STATS.copy
@@ -75,13 +76,14 @@ class Group(Summarizer, frozen=True, tag="group"):
         outputs = {entry: claim(entry.stem + by_suffix(keys)) for entry in plan}
         stats = {name: [e.stat for e in run] for name, run in groupby(plan, lambda e: e.column)}
 
-        everywhere = Groups.of(groups.codes, len(groups.names))
+        everywhere = Groups.of(groups.codes, len(groups.names), batch.weights)
 
         def learn(name: str | None, rows: Ints | None = None) -> Floats:
             values = amounts_of(batch, name, context.target)
             if rows is None:
                 return _table(everywhere, values, stats[name])
-            some = Groups.of(groups.codes[rows], len(groups.names))
+            weights = None if batch.weights is None else batch.weights[rows]
+            some = Groups.of(groups.codes[rows], len(groups.names), weights)
             return _table(some, values[rows], stats[name])
 
         table = np.concatenate(map_columns(learn, stats, len(batch)))
@@ -102,8 +104,9 @@ def _table(groups: Groups, values: Floats, stats: list[Stat]) -> Floats:
     for line, stat in zip(table, stats, strict=True):
         if stat in ADDITIVE:
             line[-1] = 0
-        elif stat == "mean" and len(known := present(values.take(groups.rows))):
-            line[-1] = mean_and_std(known)[0]
+        elif stat == "mean" and (known := ~np.isnan(grouped := values.take(groups.rows))).any():
+            weights = None if groups.weights is None else groups.weights[known]
+            line[-1] = mean_and_std(grouped[known], weights=weights)[0]
     return without_infinities(table)
 
 

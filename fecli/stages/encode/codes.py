@@ -47,12 +47,13 @@ class Lookup(Rule, frozen=True, tag="lookup"):
     slots: Slots
     outputs: list[str]
     table: Floats  # a line for each output; a column for each slot, then one for unseen levels
+    pools_unseen: bool = True  # with the rare levels, if there are any
 
     def writes(self, name: str) -> Iterable[str]:
         return self.outputs
 
     def apply(self, batch: Batch, name: str) -> Change:
-        codes, unseen = self.slots.find(batch, name)
+        codes, unseen = self.slots.find(batch, name, self.pools_unseen)
         figures = self.table.take(codes, axis=1)
         figures[:, codes == MISSING] = np.nan
         return self.change(name, figures, unseen)
@@ -61,9 +62,11 @@ class Lookup(Rule, frozen=True, tag="lookup"):
         return in_place_of(name, dict(zip(self.outputs, figures, strict=True)), {"unseen": unseen})
 
     @classmethod
-    def single(cls, name: str, slots: Slots, codes: Floats) -> "ColumnFit[Code]":
-        """One code for each slot, under the column's own name. An unseen level gets 0."""
-        lookup = cls(slots, [name], np.append(codes, 0.0)[None])
+    def single(
+        cls, name: str, slots: Slots, codes: Floats, pools_unseen: bool = True
+    ) -> "ColumnFit[Code]":
+        """One code for each slot, under the column's own name. That of unseen levels is 0."""
+        lookup = cls(slots, [name], np.append(codes, 0.0)[None], pools_unseen)
         return ColumnFit(lookup, slots.describe() | {"codes": codes})
 
 
@@ -92,7 +95,7 @@ class Label(PoolingEncoder, frozen=True, tag="label"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Code]:
-            slots = self._ordered(batch, name) if self.order else self.pool(batch.levels(name))[0]
+            slots = self._ordered(batch, name) if self.order else self.pool(batch, name)[0]
             return ColumnFit(Positions(slots, batch.kind(name) == "number"), slots.describe())
 
         return fit_each(Codes, batch, columns, fit_column)
@@ -124,8 +127,8 @@ class Frequency(PoolingEncoder, frozen=True, tag="frequency"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Code]:
-            slots, codes = self.pool(batch.levels(name))
-            counts = np.bincount(codes + 1)[1:]
+            slots, codes = self.pool(batch, name)
+            counts = np.bincount(codes + 1, batch.weights)[1:]
             return Lookup.single(name, slots, counts / counts.sum())
 
         return fit_each(Codes, batch, columns, fit_column)

@@ -85,7 +85,7 @@ class OneHot(PoolingEncoder, frozen=True, tag="onehot"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Flags | Buckets]:
-            slots, _ = self.pool(batch.levels(name))
+            slots, _ = self.pool(batch, name)
             levels = slots.names()
             if self.joins_pairs and len(levels) == 2:
                 levels = []

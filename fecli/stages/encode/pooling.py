@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data import MISSING, UNSEEN, Batch, Change, Levels, NameSet, Values, Vocabulary
+from fecli.data import MISSING, UNSEEN, Batch, Change, NameSet, Values, Vocabulary
 from fecli.data.selectors import FEATURES, TEXT
 from fecli.errors import DataError, quote
 from fecli.options import option
@@ -36,10 +36,11 @@ class Slots(msgspec.Struct, frozen=True):
     def describe(self) -> dict[str, Any]:
         return {"levels": self.names(), "pooled": len(self.vocabulary) - self.kept}
 
-    def find(self, batch: Batch, name: str) -> tuple[Ints, int]:
+    def find(self, batch: Batch, name: str, pools_unseen: bool = True) -> tuple[Ints, int]:
         """Each row's slot or MISSING, and the number of rows whose level is unseen.
 
-        Those have the slot after the kept levels, which is `other` if there is one.
+        Those have the slot after the kept levels, which is `other` if there is one; or unless
+        they are pooled, the one after all.
         """
         levels = batch.levels(name)
         codes = self.vocabulary.codes(levels)
@@ -50,12 +51,13 @@ class Slots(msgspec.Struct, frozen=True):
                 "not in the training rows. Learn with --unseen default to accept such levels."
             )
         slots = np.minimum(codes, self.kept)
-        slots[unseen] = self.kept
+        slots[unseen] = self.kept if pools_unseen else len(self)
         return slots, int(np.count_nonzero(unseen))
 
 
 class Encoder(ColumnMethod, frozen=True):
     stage = "encode"
+    weighting = "native"
     kinds = TEXT
     named_kinds = FEATURES
 
@@ -67,11 +69,12 @@ class PoolingEncoder(Encoder, frozen=True):
         Literal["default", "error"], option("What a level that is new in apply gives.")
     ] = "default"
 
-    def pool(self, levels: Levels) -> tuple[Slots, Ints]:
+    def pool(self, batch: Batch, name: str) -> tuple[Slots, Ints]:
         """The slots for a training column, and each row's slot."""
-        is_kept = levels.counts >= self.min_count
+        counts = (levels := batch.levels(name)).weighed(batch.weights)
+        is_kept = counts.clip(min=1) >= self.min_count  # by default even the lightest is kept
         if self.max_levels and len(levels.names) > self.max_levels:
-            is_kept[np.argsort(-levels.counts, kind="stable")[self.max_levels - 1 :]] = False
+            is_kept[np.argsort(-counts, kind="stable")[self.max_levels - 1 :]] = False
         kept, names, codes = int(is_kept.sum()), levels.names, levels.codes
         if kept < len(names):
             names = [names[at] for at in np.argsort(~is_kept, kind="stable").tolist()]

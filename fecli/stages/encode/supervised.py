@@ -5,9 +5,10 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Counts, Floats, Ints
 from fecli.data import Batch, Context, Target
 from fecli.numerics.counts import class_codes, contingency, information_value, weight_of_evidence
+from fecli.numerics.moments import count_rows, weighed
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, fit_each
 from fecli.stages.common.out_of_fold import OutOfFold, feature_target
@@ -44,13 +45,14 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         outputs = {n: [claim(f"{n}_{label}") for label in several] or [n] for n in columns}
 
         def fit_column(name: str) -> ColumnFit[Code]:
-            slots, codes = self.pool(batch.levels(name))
+            slots, codes = self.pool(batch, name)
 
             def learn(rows: Ints | slice) -> tuple[Floats, float]:
-                return self._shrink(codes[rows], len(slots), labels[rows], target)
+                weights = None if batch.weights is None else batch.weights[rows]
+                return self._shrink(codes[rows], len(slots), labels[rows], target, weights)
 
             table, weight = learn(slice(None))
-            lookup = Lookup(slots, outputs[name], table)
+            lookup = Lookup(slots, outputs[name], table, pools_unseen=False)
             findings = slots.describe() | {"smoothing": weight}
             if not several:
                 findings |= {"codes": table[0, :-1], "prior": table[0, -1]}
@@ -60,13 +62,13 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         return fit_each(Codes, batch, columns, fit_column)
 
     def _shrink(
-        self, codes: Ints, size: int, labels: NDArray[Any], target: Target
+        self, codes: Ints, size: int, labels: NDArray[Any], target: Target, weights: Floats | None
     ) -> tuple[Floats, float]:
         """A table of each slot's code and then the prior, and the prior's weight."""
         prior, counts, pulls, variance = (
-            _class_sums(codes, size, labels, len(target.classes))
+            _class_sums(codes, size, labels, len(target.classes), weights)
             if target.classes
-            else _amount_sums(codes, size, labels)
+            else _amount_sums(codes, size, labels, weights)
         )
         weight = self.smoothing
         if weight is None:
@@ -83,40 +85,44 @@ class _Sums(NamedTuple):
     """An outcome is a class or the amount. The last slot holds the gaps."""
 
     prior: Floats  # by outcome
-    counts: Ints  # the rows by slot
+    counts: Counts  # the rows by slot
     pulls: Floats  # by outcome and slot, the sum of the rows' distances from the prior
     variance: float  # of all outcomes together
 
 
-def _class_sums(codes: Ints, size: int, labels: Ints, classes: int) -> _Sums:
-    table = contingency(codes, size, labels, classes).T
+def _class_sums(
+    codes: Ints, size: int, labels: Ints, classes: int, weights: Floats | None
+) -> _Sums:
+    table = contingency(codes, size, labels, classes, weights).T
     counts = table.sum(axis=0)
     prior = table.sum(axis=1) / counts.sum() if counts.any() else np.full(classes, 1 / classes)
     return _Sums(prior, counts, table - np.outer(prior, counts), float(prior @ (1 - prior)))
 
 
-def _amount_sums(codes: Ints, size: int, labels: Floats) -> _Sums:
-    if (unlabelled := np.isnan(labels)).any():
-        codes, labels = codes[~unlabelled], labels[~unlabelled]
-    rows = max(len(labels), 1)
-    prior = labels.sum(keepdims=True) / rows
+def _amount_sums(codes: Ints, size: int, labels: Floats, weights: Floats | None) -> _Sums:
+    if not (known := ~np.isnan(labels)).all():
+        codes, labels = codes[known], labels[known]
+        weights = None if weights is None else weights[known]
+    rows = count_rows(labels, weights) or 1
+    prior = weighed(labels, weights).sum(keepdims=True) / rows
     slots, distances = np.where(codes < 0, size, codes), labels - prior
-    counts = np.bincount(slots, minlength=size + 1)
-    pulls = np.bincount(slots, distances, minlength=size + 1).astype(np.float64)
-    return _Sums(prior, counts, pulls[None], float(np.square(distances).sum() / rows))
+    counts = np.bincount(slots, weights, size + 1)
+    pulls = np.bincount(slots, weighed(distances, weights), size + 1).astype(np.float64)
+    variance = weighed(np.square(distances), weights).sum() / rows
+    return _Sums(prior, counts, pulls[None], float(variance))
 
 
-def _bayes_weight(counts: Ints, pulls: Floats, variance: float) -> float:
+def _bayes_weight(counts: Counts, pulls: Floats, variance: float) -> float:
     """The variance within levels over that between them, from a one-way analysis of variance.
 
     One more row of the overall variance keeps pure levels from escaping all shrinkage, and the
     weight is at most that of all rows.
     """
-    rows, levels = int(counts.sum()), int(np.count_nonzero(counts))
+    rows, levels = float(counts.sum()), int(np.count_nonzero(counts))
     if levels < 2 or not variance:
         return float(rows)
-    explained = (np.square(pulls) / np.maximum(counts, 1)).sum()
-    within = ((rows + 1) * variance - explained) / (rows - levels + 1)
+    explained = (np.square(pulls) / np.where(counts > 0, counts, 1)).sum()
+    within = ((rows + 1) * variance - explained) / (max(rows - levels, 0) + 1)
     between = (explained - (levels - 1) * within) / (rows - np.square(counts).sum() / rows)
     return float(within / max(between, within / rows))
 
@@ -125,7 +131,7 @@ class Woe(PoolingEncoder, frozen=True, tag="woe"):
     """Weight of evidence: ln(share of positives / share of negatives), half a row added to each.
 
     It needs two classes. Each level has one code, as scorecards need, so levels under --min-count
-    are pooled, or they would give their rows' labels away. An unseen level is 'other', or else 0.
+    are pooled, or they would give their rows' labels away. An unseen level gets 0, no evidence.
     """
 
     example = "flows.csv -t attack -c protocol,service"
@@ -136,9 +142,9 @@ class Woe(PoolingEncoder, frozen=True, tag="woe"):
         classes = class_codes(feature_target(self, columns, context, binary=True).values(batch))
 
         def fit_column(name: str) -> ColumnFit[Code]:
-            slots, codes = self.pool(batch.levels(name))
-            table = contingency(codes, len(slots), classes, 2)
-            fit = Lookup.single(name, slots, weight_of_evidence(table)[:-1])
+            slots, codes = self.pool(batch, name)
+            table = contingency(codes, len(slots), classes, 2, batch.weights)
+            fit = Lookup.single(name, slots, weight_of_evidence(table)[:-1], pools_unseen=False)
             fit.findings["iv"] = information_value(table)
             if not slots.kept:
                 fit.warning = f"no level has {self.min_count} rows, so all get one code. "

@@ -46,6 +46,7 @@ class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
 
     stage = "impute"
     kinds = FEATURES
+    weighting = "native"
     term = "行删除"
     example = "houses.csv -c area,built"
 
@@ -87,13 +88,14 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
                 "Use coarser groups."
             )
         weights = np.divide(1, chances, out=np.zeros(len(batch)), where=complete)
-        weights *= len(batch) / weights.sum()
+        copies = np.ones(len(batch)) if batch.weights is None else batch.weights
+        weights *= copies.sum() / (copies * weights).sum()
         name = batch.name_set().claim("sample_weight")
         fit.learned = CompleteRows(columns, name)
         fit.change = Change(added={name: weights}, drop=~complete)
         fit.findings |= {
             "max_weight": weights.max(),
-            "effective_rows": len(batch) ** 2 / (weights @ weights),
+            "effective_rows": copies.sum() ** 2 / ((copies * weights) @ weights),
         }
         return fit
 
@@ -103,14 +105,15 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
         features = choose_columns(batch, context, self.by, flag="--by").columns
         if self.by and features:
             groups = batch.groups(features)
-            shares = np.bincount(groups.codes, complete) / groups.counts
+            kept = complete if batch.weights is None else complete * batch.weights
+            shares = np.bincount(groups.codes, kept) / groups.weighed(batch.weights)
             return shares.take(groups.codes), {"groups": len(shares)}
         observed = [name for name in features if not batch.missing(name).any()]
         if complete.all() or not observed:
             return np.ones(len(batch)), {}
         refuse_extremes(batch, observed)
         x = Design.fit(batch, observed).packed(batch)
-        model = fit_logistic(x, complete.astype(np.intp), 2)
+        model = fit_logistic(x, complete.astype(np.intp), 2, batch.weights)
         return model.probabilities(x)[:, 1].clip(1e-12), {"using": observed}
 
 
@@ -119,6 +122,7 @@ class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
 
     stage = "impute"
     kinds = ANY
+    weighting = "native"
     term = "列删除"
     example = "houses.csv --max-missing 0.3"
 
@@ -128,7 +132,11 @@ class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         gaps = describe_gaps(batch, columns)
-        dropped = [name for name in columns if gaps[name]["missing_share"] > self.max_missing]
+        dropped = [
+            name
+            for name in columns
+            if np.average(batch.missing(name), weights=batch.weights) > self.max_missing
+        ]
         if len(dropped) == len(batch.names):
             raise DataError("every column would be dropped. Raise --max-missing.")
         return Fit(DroppedColumns(dropped), gaps)

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Context, Values
+from fecli.data import Batch, Context, Levels, Values
 from fecli.numerics.copies import scramble
 from fecli.numerics.moments import bounds, mean_and_std
 from fecli.stages.impute.filling import Filling, Imputer, with_fills
@@ -60,6 +60,7 @@ class Random(Imputer, frozen=True, tag="random"):
 
     term = "随机填补"
     example = "houses.csv -t price --seed 7"
+    weighting = "native"
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         rules: dict[str, Noise | Urn] = {}
@@ -68,12 +69,19 @@ class Random(Imputer, frozen=True, tag="random"):
             seed = int(context.random("impute", "random", name).integers(2**53))
             if batch.kind(name) == "text":
                 levels = batch.levels(name)
-                rules[name] = Urn(seed, levels.names, np.cumsum(levels.counts))
+                rules[name] = Urn(seed, levels.names, _running_counts(levels, batch.weights))
             else:
-                mean, std = mean_and_std(values := batch.numbers(name))
+                mean, std = mean_and_std(values := batch.numbers(name), weights=batch.weights)
                 rules[name] = Noise(seed, mean, std, *bounds(values))
                 findings[name] = {"mean": mean, "std": std}
         return Fit(Draws(rules), findings)
+
+
+def _running_counts(levels: Levels, weights: Floats | None) -> Ints:
+    """An urn holds whole tickets, so weights are shared out over very many."""
+    totals = np.cumsum(levels.weighed(weights))
+    counts: Ints = totals if weights is None else (totals / totals[-1] * 2**52).astype(np.int64)
+    return counts
 
 
 def _uniform(seed: int, places: Ints) -> Floats:

@@ -60,8 +60,8 @@ class Fills(Filling, frozen=True, tag="fills"):
         return dict(zip(gappy, filled, strict=True))
 
 
-def mode_fill(text: Levels, groups: Groups | None = None) -> Fill:
-    overall = text.names[text.counts.argmax()]
+def mode_fill(text: Levels, groups: Groups | None = None, weights: Floats | None = None) -> Fill:
+    overall = text.names[text.weighed(weights).argmax()]
     if groups is None:
         return Fill(overall)
     used, modes = distinct_codes(
@@ -75,16 +75,19 @@ class Typical(Imputer, frozen=True):
     """Fills with a statistic of the column. That of text is the mode."""
 
     statistic: ClassVar[str]
+    weighting = "native"
 
     by: By = []
 
-    def overall(self, values: Floats) -> float:
+    def overall(self, values: Floats, weights: Floats | None) -> float:
         raise NotImplementedError
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         by = helper_columns(batch, context, self.by, "--by") if self.by else []
         levels = batch.groups(by, gaps_are_levels=False) if by else None
-        groups = None if levels is None else Groups.of(levels.codes, len(levels.names))
+        groups = (
+            None if levels is None else Groups.of(levels.codes, len(levels.names), batch.weights)
+        )
         found = map_columns(lambda name: self.fit_column(batch, name, groups), columns, len(batch))
         fills = dict(zip(columns, found, strict=True))
         return Fit(
@@ -95,11 +98,11 @@ class Typical(Imputer, frozen=True):
 
     def fit_column(self, batch: Batch, name: str, groups: Groups | None) -> Fill:
         if batch.kind(name) == "text":
-            return mode_fill(batch.levels(name), groups)
+            return mode_fill(batch.levels(name), groups, batch.weights)
         values = batch.numbers(name)
         if groups is None:
-            return Fill(self.overall(values))
-        return Fill(self.overall(values), groups.statistic(self.statistic, values))
+            return Fill(self.overall(values, batch.weights))
+        return Fill(self.overall(values, batch.weights), groups.statistic(self.statistic, values))
 
 
 class Median(Typical, frozen=True, tag="median"):
@@ -111,8 +114,8 @@ class Median(Typical, frozen=True, tag="median"):
     example = "houses.csv -t price --by town"
     statistic = "median"
 
-    def overall(self, values: Floats) -> float:
-        return float(quantiles(values, [0.5])[0])
+    def overall(self, values: Floats, weights: Floats | None) -> float:
+        return float(quantiles(values, [0.5], weights)[0])
 
 
 class Auto(Median, frozen=True, tag="auto"):
@@ -124,7 +127,10 @@ class Auto(Median, frozen=True, tag="auto"):
     example = "houses.csv -t price"
 
     def fit_column(self, batch: Batch, name: str, groups: Groups | None) -> Fill:
-        if batch.kind(name) == "text" and batch.missing(name).mean() > 0.05:
+        if (
+            batch.kind(name) == "text"
+            and np.average(batch.missing(name), weights=batch.weights) > 0.05
+        ):
             return Fill("missing")
         return super().fit_column(batch, name, groups)
 
@@ -139,8 +145,8 @@ class Mean(Typical, frozen=True, tag="mean"):
     example = "houses.csv -t price --indicator"
     statistic = "mean"
 
-    def overall(self, values: Floats) -> float:
-        return mean_and_std(values)[0]
+    def overall(self, values: Floats, weights: Floats | None) -> float:
+        return mean_and_std(values, weights=weights)[0]
 
 
 class Mode(Typical, frozen=True, tag="mode"):
@@ -150,8 +156,8 @@ class Mode(Typical, frozen=True, tag="mode"):
     statistic = "mode"
     example = "houses.csv -t price"
 
-    def overall(self, values: Floats) -> float:
-        distribution = Distribution.of(values)
+    def overall(self, values: Floats, weights: Floats | None) -> float:
+        distribution = Distribution.of(values, weights)
         return float(distribution.values[distribution.counts.argmax()])
 
 
@@ -159,6 +165,7 @@ class Constant(Imputer, frozen=True, kw_only=True, tag="constant"):
     """The --value. A word goes into text columns only, so that numbers stay numbers."""
 
     kinds = ANY
+    weighting = "native"
     example = "houses.csv -c notes --value none"
 
     value: Annotated[str, option("The number or word to fill with.", metavar="VALUE")]

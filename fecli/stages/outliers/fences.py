@@ -8,7 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Mask
 from fecli.data import Batch, Change, Clock, Context
-from fecli.numerics.moments import mean_and_std, quantiles, sorted_present, sorted_quantiles
+from fecli.numerics.moments import mean_and_std, quantiles, sorted_quantiles, sorted_with_weights
 from fecli.numerics.runs import Timeline
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Rule, Skip, fit_each
@@ -99,11 +99,12 @@ def _average_neighbors(clipped: Floats, odd: Mask, timeline: Timeline) -> None:
 
 class FenceMethod(ColumnMethod, frozen=True):
     stage = "outliers"
+    weighting = "native"
     spread: ClassVar[str]  # what is zero in a column that is skipped
 
     action: Annotated[Action, option(ACTION_HELP)] = "flag"
 
-    def fence(self, ordered: Floats) -> tuple[float, float]:
+    def fence(self, ordered: Floats, weights: Floats | None = None) -> tuple[float, float]:
         """The lower and the upper fence of values in rising order."""
         raise NotImplementedError
 
@@ -114,18 +115,19 @@ class FenceMethod(ColumnMethod, frozen=True):
             lambda fences: Fences(fences, self.action, flag, clock),
             batch,
             columns,
-            lambda name: self._fit_column(sorted_present(batch.numbers(name))),
+            lambda name: self._fit_column(*sorted_with_weights(batch.numbers(name), batch.weights)),
         )
         assert isinstance(fit.learned, Fences)
         fit.warnings += excess_warnings(fit.learned.find(batch)[1], batch, context)
         return fit
 
-    def _fit_column(self, ordered: Floats) -> ColumnFit[Fence] | Skip:
-        lower, upper = self.fence(ordered)
+    def _fit_column(self, ordered: Floats, weights: Floats | None) -> ColumnFit[Fence] | Skip:
+        lower, upper = self.fence(ordered, weights)
         if lower == upper:
             return Skip("no spread", f"it has no spread ({self.spread} is 0), so it is skipped.")
         fence = Fence(max(lower, -sys.float_info.max), min(upper, sys.float_info.max))
-        box = dict(zip(_BOX, sorted_quantiles(ordered, [*_BOX.values()]).tolist(), strict=True))
+        marks = sorted_quantiles(ordered, [*_BOX.values()], weights).tolist()
+        box = dict(zip(_BOX, marks, strict=True))
         return ColumnFit(fence, msgspec.structs.asdict(fence) | {"box": box})
 
 
@@ -141,8 +143,8 @@ class Iqr(FenceMethod, frozen=True, tag="iqr"):
 
     threshold: Threshold = 1.5
 
-    def fence(self, ordered: Floats) -> tuple[float, float]:
-        q1, q3 = sorted_quantiles(ordered, [0.25, 0.75]).tolist()
+    def fence(self, ordered: Floats, weights: Floats | None = None) -> tuple[float, float]:
+        q1, q3 = sorted_quantiles(ordered, [0.25, 0.75], weights).tolist()
         reach = self.threshold * (q3 - q1)
         return q1 - reach, q3 + reach
 
@@ -159,8 +161,8 @@ class Sigma(FenceMethod, frozen=True, tag="sigma"):
 
     threshold: Threshold = 3.0
 
-    def fence(self, ordered: Floats) -> tuple[float, float]:
-        mean, std = mean_and_std(ordered)
+    def fence(self, ordered: Floats, weights: Floats | None = None) -> tuple[float, float]:
+        mean, std = mean_and_std(ordered, weights=weights)
         return mean - self.threshold * std, mean + self.threshold * std
 
 
@@ -175,9 +177,9 @@ class Mad(FenceMethod, frozen=True, tag="mad"):
 
     threshold: Threshold = 3.5
 
-    def fence(self, ordered: Floats) -> tuple[float, float]:
-        median = float(sorted_quantiles(ordered, [0.5])[0])
-        mad = float(quantiles(np.abs(ordered - median), [0.5])[0])
+    def fence(self, ordered: Floats, weights: Floats | None = None) -> tuple[float, float]:
+        median = float(sorted_quantiles(ordered, [0.5], weights)[0])
+        mad = float(quantiles(np.abs(ordered - median), [0.5], weights)[0])
         reach = self.threshold * mad / _MAD_OF_NORMAL
         return median - reach, median + reach
 
@@ -190,6 +192,6 @@ class Quantile(FenceMethod, frozen=True, tag="quantile"):
 
     tails: Annotated[float, option("The share cut off at each end.", gt=0, lt=0.5)] = 0.01
 
-    def fence(self, ordered: Floats) -> tuple[float, float]:
-        lower, upper = sorted_quantiles(ordered, [self.tails, 1 - self.tails]).tolist()
+    def fence(self, ordered: Floats, weights: Floats | None = None) -> tuple[float, float]:
+        lower, upper = sorted_quantiles(ordered, [self.tails, 1 - self.tails], weights).tolist()
         return lower, upper

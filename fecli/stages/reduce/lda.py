@@ -4,9 +4,10 @@ from typing import Annotated
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Counts, Floats, Ints
 from fecli.data import Batch, Context
 from fecli.errors import DataError
+from fecli.numerics.moments import weighed
 from fecli.options import option
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
@@ -23,10 +24,11 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
     Each has the greatest ratio of scatter between classes to scatter within them, a variance of 1
     within classes, and its largest loading positive. There are at most classes - 1. Constant and
     collinear columns do no harm. A gap is an error when learning; on replay it gives missing
-    outputs. All rows count alike, whatever their --weight.
+    outputs.
     """
 
     stage = "reduce"
+    weighting = "native"
     term = "线性判别式分析"
     example = "clusters.csv -t kind -c cpu,memory,traffic"
 
@@ -42,7 +44,7 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
         rows = batch if known.all() else batch.take(known)
         spectrum = Spectrum.of(rows, columns, standardize=True)
         offsets = _class_offsets(rows, columns, codes, spectrum)
-        axes, ratios = _discriminants(spectrum, offsets, codes)
+        axes, ratios = _discriminants(spectrum, offsets, np.bincount(codes, rows.weights))
         count = self.components or len(axes)
         if count > len(axes):
             raise DataError(
@@ -60,17 +62,18 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
 def _class_offsets(batch: Batch, columns: list[str], codes: Ints, spectrum: Spectrum) -> Floats:
     """Each class's mean less the centre, a row for each."""
     centred = (batch.numbers(name) - at for name, at in zip(columns, spectrum.center, strict=True))
-    offsets: Floats = np.array([np.bincount(codes, each) for each in centred]) / np.bincount(codes)
+    sums = np.array([np.bincount(codes, weighed(each, batch.weights)) for each in centred])
+    offsets: Floats = sums / np.bincount(codes, batch.weights)
     return offsets.T
 
 
-def _discriminants(spectrum: Spectrum, offsets: Floats, codes: Ints) -> tuple[Floats, Floats]:
+def _discriminants(spectrum: Spectrum, offsets: Floats, sizes: Counts) -> tuple[Floats, Floats]:
     """The axes, and the ratio of between to within scatter on each.
 
     Whitening the total scatter gives Fisher's axes as whitening the within scatter does. It also
     keeps a direction in which no class varies, which is the best of all.
     """
-    rows, sizes = len(codes), np.bincount(codes)
+    rows = max(sizes.sum(), 2)
     variances = spectrum.variances[spectrum.variances > _LEAST_VARIANCE]
     whiten = spectrum.axes(len(variances)) / np.sqrt(variances[:, None]) / spectrum.scale
     means = offsets @ whiten.T * np.sqrt(sizes[:, None] / (rows - 1))

@@ -19,11 +19,11 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
     """Principal components pc1, pc2...: the orthogonal axes of greatest variance.
 
     The columns are centred and replaced. Each axis has its largest loading positive. A gap is an
-    error when learning; on replay it gives missing outputs. `apply --inverse` goes back. All rows
-    count alike, whatever their --weight.
+    error when learning; on replay it gives missing outputs. `apply --inverse` goes back.
     """
 
     stage = "reduce"
+    weighting = "native"
     term = "主成分分析"
     example = "clusters.csv -t kind -c cpu,memory,traffic --components 2"
 

@@ -8,7 +8,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.data import Batch
 from fecli.errors import DataError, listing
-from fecli.numerics.moments import mean_and_std
+from fecli.numerics.moments import count_rows, mean_and_std
 from fecli.parallel import map_columns
 from fecli.stages.common.extremes import refuse_extremes
 
@@ -31,7 +31,11 @@ class Spectrum:
     @classmethod
     def of(cls, batch: Batch, columns: list[str], standardize: bool) -> "Spectrum":
         refuse_extremes(batch, columns, _WIDEST)
-        moments = map_columns(lambda name: mean_and_std(batch.numbers(name)), columns, len(batch))
+        moments = map_columns(
+            lambda name: mean_and_std(batch.numbers(name), weights=batch.weights),
+            columns,
+            len(batch),
+        )
         center, deviations = np.array(moments).T
         if not deviations.any():
             raise DataError(
@@ -46,7 +50,7 @@ class Spectrum:
         product = sum(block.T @ block for block in blocks) if wide is None else wide @ wide.T
         squares, vectors = np.linalg.eigh(product)
         squares[squares < _NEGLIGIBLE * squares[-1]] = 0
-        variances = squares[::-1] / (len(batch) - 1)
+        variances = squares[::-1] / max(count_rows(batch, batch.weights) - 1, 1)
         return cls(center, deviations, scale, variances, vectors[:, ::-1], wide)
 
     def axes(self, count: int) -> Floats:
@@ -62,4 +66,6 @@ def _blocks(batch: Batch, columns: list[str], center: Floats, scale: Floats) -> 
         block = np.array([each[start : start + _BLOCK_ROWS] for each in values]).T
         block -= center
         block /= scale
+        if batch.weights is not None:
+            block *= np.sqrt(batch.weights[start : start + _BLOCK_ROWS, None])
         yield block

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fecli.data import Batch, Context
 from fecli.errors import UsageError, quote
-from fecli.numerics.moments import bounds, mean_and_std, quantiles
+from fecli.numerics.moments import bounds, distance, mean_and_std, quantiles
 from fecli.options import column_list, option
 from fecli.stages.columnwise import ColumnFit, Skip, fit_each
 from fecli.stages.common.curves import Logarithm, Shift, settle_shift
@@ -19,6 +19,7 @@ from fecli.stages.scale.rules import Angle, Scale, Scales
 
 class Scaler(ColumnMethod, frozen=True):
     stage = "scale"
+    weighting = "native"
     is_centered: ClassVar[bool] = True  # if so, reversing flips the sign; else it swaps the ends
 
     reverse: Annotated[
@@ -61,7 +62,7 @@ class ZScore(Scaler, frozen=True, tag="zscore"):
     ddof: Annotated[int, option("0 matches scikit-learn.", ge=0, le=1)] = 1
 
     def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
-        mean, std = mean_and_std(batch.numbers(name), self.ddof)
+        mean, std = mean_and_std(batch.numbers(name), self.ddof, batch.weights)
         return ColumnFit(Scale(mean, std or 1.0), {"mean": mean, "std": std})
 
 
@@ -88,7 +89,7 @@ class MinMax(Scaler, frozen=True, tag="minmax"):
     def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
         low, high = bounds(batch.numbers(name))
         ends, limits = (self.range[0], self.range[1]), (low, high) if self.clip else None
-        scale = Scale(low, high - low or 1.0, ends=ends, limits=limits)
+        scale = Scale(low, distance(low, high) or 1.0, ends=ends, limits=limits)
         return ColumnFit(scale, {"min": low, "max": high})
 
 
@@ -136,5 +137,6 @@ class Robust(Scaler, frozen=True, tag="robust"):
     example = "houses.csv -t price"
 
     def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
-        q1, median, q3 = quantiles(batch.numbers(name), [0.25, 0.5, 0.75]).tolist()
-        return ColumnFit(Scale(median, q3 - q1 or 1.0), {"median": median, "iqr": q3 - q1})
+        q1, median, q3 = quantiles(batch.numbers(name), [0.25, 0.5, 0.75], batch.weights).tolist()
+        iqr = distance(q1, q3)
+        return ColumnFit(Scale(median, iqr or 1.0), {"median": median, "iqr": iqr})

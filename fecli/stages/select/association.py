@@ -4,14 +4,17 @@ import math
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.data import Batch, Levels, Target, Values, distinct_codes
 from fecli.numerics.counts import class_codes
-from fecli.numerics.moments import BLOCK, bounds, mean_and_std, unit_of
+from fecli.numerics.moments import BLOCK, bounds, count_rows, mean_and_std, unit_of, weighed
 from fecli.numerics.tails import f_tail
+
+Blocks = Iterator[tuple[Floats, Floats]]  # values, and the same times their rows' weights
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Association:
 
     share: float = 0.0
     dof: int = 0
-    residual_dof: int = 0
+    residual_dof: float = 0
     sign: float = 0.0  # of the correlation, if both are numbers
 
     @property
@@ -56,51 +59,57 @@ def target_column(batch: Batch, target: Target) -> Values:
     return Levels(class_codes(values), target.classes) if len(target.classes) > 2 else values
 
 
-def associate(first: Values, second: Values, by_rank: bool = False) -> Association:
+def associate(
+    first: Values, second: Values, by_rank: bool = False, weights: Floats | None = None
+) -> Association:
     gaps = _gaps(first) | _gaps(second)
     if gaps.all():
         return Association()
     if gaps.any():
         first, second = first[~gaps], second[~gaps]
+        weights = None if weights is None else weights[~gaps]
+    deviations = partial(_deviations, by_rank=by_rank, weights=weights)
     if isinstance(first, Levels) and isinstance(second, Levels):
-        return _of_levels(first.compact(), second.compact())
+        return _of_levels(first.compact(), second.compact(), weights)
     if isinstance(first, Levels):
-        return _of_groups(first.compact(), _deviations(second, by_rank))
+        return _of_groups(first.compact(), deviations(second), weights)
     if isinstance(second, Levels):
-        return _of_groups(second.compact(), _deviations(first, by_rank))
-    return _of_numbers(_deviations(first, by_rank), _deviations(second, by_rank), len(first))
+        return _of_groups(second.compact(), deviations(first), weights)
+    return _of_numbers(deviations(first), deviations(second), count_rows(first, weights))
 
 
-def _of_numbers(first: Iterator[Floats], second: Iterator[Floats], rows: int) -> Association:
+def _of_numbers(first: Blocks, second: Blocks, rows: float) -> Association:
     """The square of Pearson's correlation."""
-    sums = [(a.sum(), b.sum(), a @ a, b @ b, a @ b) for a, b in zip(first, second, strict=True)]
+    pairs = zip(first, second, strict=True)
+    sums = [(wa.sum(), wb.sum(), wa @ a, wb @ b, wa @ b) for (a, wa), (b, wb) in pairs]
     x, y, xx, yy, xy = np.sum(sums, axis=0).tolist()
     covariance, scatter = xy - x * y / rows, (xx - x * x / rows) * (yy - y * y / rows)
     return Association(_share(covariance**2, scatter), 1, rows - 2, float(np.sign(covariance)))
 
 
-def _of_groups(groups: Levels, blocks: Iterator[Floats]) -> Association:
+def _of_groups(groups: Levels, blocks: Blocks, weights: Floats | None) -> Association:
     """The squared correlation ratio."""
-    rows, size = len(groups), len(groups.names)
+    rows, size, counts = count_rows(groups, weights), len(groups.names), groups.weighed(weights)
     sums, squares = np.zeros(size), 0.0
-    for at, block in zip(range(0, rows, BLOCK), blocks, strict=True):
-        sums += np.bincount(groups.codes[at : at + BLOCK], block, size)
-        squares += float(block @ block)
+    for at, (block, weighted) in zip(range(0, len(groups), BLOCK), blocks, strict=True):
+        sums += np.bincount(groups.codes[at : at + BLOCK], weighted, size)
+        squares += float(weighted @ block)
     mean = sums.sum() / rows
-    between = np.square(sums / groups.counts - mean) @ groups.counts
+    between = np.square(sums / counts - mean) @ counts
     return Association(_share(between, squares - rows * mean**2), size - 1, rows - size)
 
 
-def _of_levels(first: Levels, second: Levels) -> Association:
+def _of_levels(first: Levels, second: Levels, weights: Floats | None) -> Association:
     """Cramér's V², with the degrees of freedom of Pillai's trace. Empty cells are never built."""
     fewer, more = sorted([len(first.names), len(second.names)])
     if fewer < 2:
         return Association()
     cells, codes = distinct_codes(first.codes * float(len(second.names)) + second.codes)
     rows, columns = np.divmod(cells.astype(np.int64), len(second.names))
-    counts = np.bincount(codes)
-    trace = float((counts / first.counts[rows]) @ (counts / second.counts[columns])) - 1
-    freedoms = (fewer - 1) * (more - 1), (fewer - 1) * (len(first) - more)
+    counts = np.bincount(codes, weights)
+    down, across = first.weighed(weights)[rows], second.weighed(weights)[columns]
+    trace = float((counts / down) @ (counts / across)) - 1
+    freedoms = (fewer - 1) * (more - 1), (fewer - 1) * (count_rows(first, weights) - more)
     return Association(_share(trace, fewer - 1), *freedoms)
 
 
@@ -118,7 +127,7 @@ def standardized(numbers: Floats) -> Floats:
     return (numbers / 2 - mean / 2) / (std / 2 or 1)  # the difference of halves cannot overflow
 
 
-def _deviations(values: Values, by_rank: bool) -> Iterator[Floats]:
+def _deviations(values: Values, by_rank: bool, weights: Floats | None) -> Blocks:
     """The values in blocks that stay in the cache, in a unit in which squares cannot overflow.
 
     They are measured from the first block's mean, which is near enough for sums of squares to keep
@@ -126,17 +135,17 @@ def _deviations(values: Values, by_rank: bool) -> Iterator[Floats]:
     """
     numbers = np.asarray(values, float)
     if by_rank:
-        numbers = _ranks(distinct_codes(numbers)[1])
+        numbers = _ranks(distinct_codes(numbers)[1], weights)
     unit = unit_of(*bounds(numbers))
     center = mean_and_std(numbers[:BLOCK])[0] / unit
     for at in range(0, len(numbers), BLOCK):
         block = numbers[at : at + BLOCK] / unit
         block -= center
-        yield block
+        yield block, weighed(block, None if weights is None else weights[at : at + BLOCK])
 
 
-def _ranks(codes: Ints) -> Floats:
+def _ranks(codes: Ints, weights: Floats | None) -> Floats:
     """Equal values share their mean rank."""
-    counts = np.bincount(codes)
+    counts = np.bincount(codes, weights)
     ranks: Floats = counts.cumsum() - counts / 2
     return ranks.take(codes)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import numpy as np
 
-from fecli.arrays import Ints
+from fecli.arrays import Counts, Floats, Ints
 from fecli.data import Batch, Context, Levels, Values
 from fecli.numerics import counts
-from fecli.numerics.moments import sorted_present
+from fecli.numerics.moments import sorted_with_weights
 from fecli.numerics.tails import chi_square_log_tail
 from fecli.options import option
 from fecli.stages.select.information import freedom, mutual_information, net_information
@@ -16,11 +16,13 @@ from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervise
 
 
 class TableFilter(Supervised, frozen=True):
+    weighting = "native"
+
     bins: Annotated[
         int, option("Numbers with more distinct values are cut into this many bins.", ge=2)
     ] = 10
 
-    def merit(self, table: Ints) -> Merit:
+    def merit(self, table: Counts) -> Merit:
         """The table has a column for each class, and its last row counts the gaps."""
         raise NotImplementedError
 
@@ -28,24 +30,25 @@ class TableFilter(Supervised, frozen=True):
         return self.bins
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
-        target = self.target(context)
-        classes = _codes(target.values(batch), len(target.classes) or self.target_bins())
+        target, weights = self.target(context), batch.weights
+        classes = _codes(target.values(batch), len(target.classes) or self.target_bins(), weights)
 
         def merit(name: str) -> Merit:
-            return self.merit(counts.contingency(*_codes(batch.values(name), self.bins), *classes))
+            codes = _codes(batch.values(name), self.bins, weights)
+            return self.merit(counts.contingency(*codes, *classes, weights))
 
         return Ranking.of_each(batch, columns, merit)
 
 
-def _codes(values: Values, bins: int) -> tuple[Ints, int]:
+def _codes(values: Values, bins: int, weights: Floats | None) -> tuple[Ints, int]:
     """Each row's level or equal-frequency bin, and how many there are."""
     if isinstance(values, Levels):
         return values.codes, len(values.names)
     values = values.astype(float, copy=False)
-    ordered = sorted_present(values)
+    ordered, weights = sorted_with_weights(values, weights)
     rises = ordered[1:] > ordered[:-1]
     has_few = np.count_nonzero(rises) < bins  # then each value is a bin of its own
-    edges = ordered[1:][rises] if has_few else counts.sorted_frequency_edges(ordered, bins)
+    edges = ordered[1:][rises] if has_few else counts.sorted_frequency_edges(ordered, bins, weights)
     return counts.bin_codes(values, edges), len(edges) + 1
 
 
@@ -55,14 +58,13 @@ class MutualInfo(TableFilter, frozen=True, tag="mutual-info"):
     `score` is that of the rows that have a value. The rank goes by `net`: the information of all
     rows, with gaps as one more level, less what shuffled rows would give on average. So neither
     many-level noise nor a nearly empty column wins. Features that are over three standard
-    deviations above chance rank first, and by default they are the ones kept. All rows count alike,
-    whatever their --weight.
+    deviations above chance rank first, and by default they are the ones kept.
     """
 
     term = "信息增益/互信息法"
     example = "flows.csv -t attack --top 5"
 
-    def merit(self, table: Ints) -> Merit:
+    def merit(self, table: Counts) -> Merit:
         net, is_real = net_information(table)
         return Merit(mutual_information(table[:-1]), is_real, (is_real, net), {"net": net})
 
@@ -72,7 +74,7 @@ class Chi2(TableFilter, frozen=True, tag="chi2"):
 
     Numbers are binned by frequency, and gaps are left out. `score` is the statistic. The rank goes
     by the logarithm of the p-value, which does not underflow. By default the features with a
-    `p_value` of at most 0.05 are kept. All rows count alike, whatever their --weight.
+    `p_value` of at most 0.05 are kept.
     """
 
     term = "卡方检验"
@@ -80,7 +82,7 @@ class Chi2(TableFilter, frozen=True, tag="chi2"):
 
     alpha: Alpha = None
 
-    def merit(self, table: Ints) -> Merit:
+    def merit(self, table: Counts) -> Merit:
         statistic, dof = counts.chi_square(table[:-1])
         log_p = chi_square_log_tail(statistic, dof)
         findings = {"p_value": math.exp(log_p), "log_p_value": log_p, "dof": dof}
@@ -96,8 +98,7 @@ class InformationValue(TableFilter, frozen=True, tag="iv"):
     Numbers are binned by frequency, gaps are a bin, and half a row is added to each count. Of more
     than two classes, each is set against the rest and weighted by its size; a number target is cut
     at its median. The rank goes by `net`, the value less what chance would give. By default a
-    feature is kept if it scores at least 0.02 and is three standard deviations above chance. All
-    rows count alike, whatever their --weight.
+    feature is kept if it scores at least 0.02 and is three standard deviations above chance.
     """
 
     example = "flows.csv -t attack"
@@ -105,7 +106,7 @@ class InformationValue(TableFilter, frozen=True, tag="iv"):
     def target_bins(self) -> int:
         return 2
 
-    def merit(self, table: Ints) -> Merit:
+    def merit(self, table: Counts) -> Merit:
         sizes, rows = table.sum(axis=0), table.sum(axis=1)
         pairs = [np.column_stack([rows - own, own]) for own in table.T]
         value = float(np.average([counts.information_value(p) for p in pairs], weights=sizes))

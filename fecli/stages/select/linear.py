@@ -14,11 +14,12 @@ class Correlation(Supervised, frozen=True, tag="correlation"):
     Text against numbers gets the correlation ratio, and text against text Cramér's V; over more
     than two levels both are net of chance. Classes that are numbers, such as grades, count as
     numbers. Features with a `p_value` of at most 0.05 rank first, and by default they are the ones
-    kept. All rows count alike, whatever their --weight.
+    kept.
     """
 
     term = "相关系数法"
     example = "houses.csv -t price --top 4"
+    weighting = "native"
 
     spearman: Annotated[bool, option("Correlate ranks, not values.")] = False
 
@@ -28,7 +29,7 @@ class Correlation(Supervised, frozen=True, tag="correlation"):
         response = original.values(target.name) if is_graded else target_column(batch, target)
 
         def merit(name: str) -> Merit:
-            found = associate(batch.values(name), response, self.spearman)
+            found = associate(batch.values(name), response, self.spearman, batch.weights)
             p_value = found.p_value()
             signed = {"correlation": found.sign * found.correlation} if found.sign else {}
             is_real = p_value <= ALPHA
@@ -42,11 +43,11 @@ class Anova(Supervised, frozen=True, tag="anova"):
 
     That is one-way analysis of variance between numbers and classes or text, simple regression
     between numbers, and Pillai's trace between text and classes. `score` is F, and the rank goes by
-    significance. By default the features with a `p_value` of at most 0.05 are kept. All rows count
-    alike, whatever their --weight.
+    significance. By default the features with a `p_value` of at most 0.05 are kept.
     """
 
     example = "flows.csv -t attack --top 5"
+    weighting = "native"
 
     alpha: Alpha = None
 
@@ -54,7 +55,7 @@ class Anova(Supervised, frozen=True, tag="anova"):
         response = target_column(batch, self.target(context))
 
         def merit(name: str) -> Merit:
-            found = associate(batch.values(name), response)
+            found = associate(batch.values(name), response, weights=batch.weights)
             p_value = found.p_value()
             findings = {"p_value": p_value, "dof": found.dof, "residual_dof": found.residual_dof}
             # Where p-values underflow, the share of variance explained tells them apart.

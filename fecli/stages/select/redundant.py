@@ -8,7 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Mask
 from fecli.data import Batch, Context, Levels
-from fecli.numerics.moments import mean_and_std
+from fecli.numerics.moments import mean_and_std, weighed
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.stages.common.extremes import refuse_extremes
@@ -24,11 +24,11 @@ class Redundant(Selector, frozen=True, tag="redundant"):
     Numbers are compared with numbers (absolute Pearson), and text with text (Tschuprow's T net of
     chance, which is 1 for the same levels under other names), on the rows that have both. The one
     that explains more of the target stays; without a target, the one with fewer gaps. `score` is 1
-    less the greatest `correlation` with a feature that was kept before it, named in `closest`. All
-    rows count alike, whatever their --weight.
+    less the greatest `correlation` with a feature that was kept before it, named in `closest`.
     """
 
     example = "houses.csv -t price --max-correlation 0.8"
+    weighting = "native"
 
     max_correlation: Annotated[
         float, option("The greatest correlation between two kept features.", ge=0, le=1)
@@ -59,12 +59,18 @@ class Redundant(Selector, frozen=True, tag="redundant"):
 
 
 def _preference(batch: Batch, columns: list[str], context: Context) -> list[str]:
-    filled = {name: 1 - float(batch.missing(name).mean()) for name in columns}
+    filled = {
+        name: 1 - float(np.average(batch.missing(name), weights=batch.weights)) for name in columns
+    }
     worth = dict.fromkeys(columns, 0.0)
     if context.target is not None:
         rows = labelled(batch, context.target.values(batch))
         response = target_column(rows, context.target)
-        found = map_columns(lambda name: associate(rows.values(name), response), columns, len(rows))
+        found = map_columns(
+            lambda name: associate(rows.values(name), response, weights=rows.weights),
+            columns,
+            len(rows),
+        )
         worth = {n: round(a.adjusted * filled[n], 12) for n, a in zip(columns, found, strict=True)}
     return sorted(columns, key=lambda name: (-worth[name], -filled[name], name))
 
@@ -75,10 +81,12 @@ def _number_correlations(batch: Batch, columns: list[str]) -> Iterator[Floats]:
     moments = np.array(map_columns(mean_and_std, values, len(batch)))
     step = _BLOCK_CELLS // (len(columns) + 1) + 1
     for start in range(0, len(columns), step):
-        yield from _correlate(values[: start + step], moments[: start + step], slice(start, None))
+        yield from _correlate(
+            values[: start + step], moments[: start + step], slice(start, None), batch.weights
+        )
 
 
-def _correlate(values: list[Floats], moments: Floats, own: slice) -> Floats:
+def _correlate(values: list[Floats], moments: Floats, own: slice, weights: Floats | None) -> Floats:
     """Those columns with all, each pair on the rows that have both, by sums of matrix products."""
     center, spread = moments.T[:, :, None]
     totals = np.zeros((6, len(values[own]), len(values)))
@@ -91,12 +99,14 @@ def _correlate(values: list[Floats], moments: Floats, own: slice) -> Floats:
         # Without gaps, one row of ones stands for every column.
         present = 1.0 - (gaps if gaps.any() else gaps[:1])
         own_present = present[own] if gaps.any() else present
+        copies = None if weights is None else weights[start : start + step]
+        own_present, own_block = weighed(own_present, copies), weighed(block[own], copies)
         shared += own_present @ present.T
-        sums += block[own] @ present.T
+        sums += own_block @ present.T
         other_sums += own_present @ block.T
-        squares += np.square(block[own]) @ present.T
+        squares += (own_block * block[own]) @ present.T
         other_squares += own_present @ np.square(block).T
-        products += block[own] @ block.T
+        products += own_block @ block.T
     scale = np.sqrt(_scatter(shared, sums, squares) * _scatter(shared, other_sums, other_squares))
     usable = (scale > 0) & _overlaps(shared, shared[:, own].diagonal()[:, None])
     covariance = np.abs(shared * products - sums * other_sums)
@@ -112,20 +122,25 @@ def _scatter(counts: Floats, sums: Floats, squares: Floats) -> Floats:
 def _text_correlations(batch: Batch, columns: list[str]) -> Floats:
     levels = [batch.levels(name) for name in columns]
     pairs = list(combinations(range(len(columns)), 2))
-    found = map_columns(lambda pair: _tschuprow(*(levels[i] for i in pair)), pairs, len(batch))
+    found = map_columns(
+        lambda pair: _tschuprow(levels[pair[0]], levels[pair[1]], batch.weights), pairs, len(batch)
+    )
     correlations = np.zeros((len(columns), len(columns)))
     for (earlier, later), value in zip(pairs, found, strict=True):
         correlations[later, earlier] = value
     return correlations
 
 
-def _tschuprow(earlier: Levels, later: Levels) -> float:
+def _tschuprow(earlier: Levels, later: Levels, weights: Floats | None) -> float:
     """Cramér's V would be 1 for a town and its country, and the town is not redundant."""
     fewer, more = sorted([len(earlier.names), len(later.names)])
-    shared = np.sum(~(earlier.missing | later.missing), dtype=float)
-    if fewer < 2 or not _overlaps(shared, later.counts.sum()):
+    shared = weighed(np.where(earlier.missing | later.missing, 0.0, 1.0), weights).sum(
+        keepdims=True
+    )
+    if fewer < 2 or not _overlaps(shared, later.weighed(weights).sum()):
         return 0.0
-    return float(associate(earlier, later).correlation * ((fewer - 1) / (more - 1)) ** 0.25)
+    correlation = associate(earlier, later, weights=weights).correlation
+    return float(correlation * ((fewer - 1) / (more - 1)) ** 0.25)
 
 
 def _overlaps(shared: Floats, own: Floats) -> Mask:

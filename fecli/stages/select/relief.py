@@ -49,7 +49,7 @@ class Relief(Sampled, frozen=True, tag="relief"):
     by up to 1, which they reach at two standard deviations. Features that beat `chance`, the score
     of an added column of noise, by two standard errors rank first, and by default they are the ones
     kept. From --max-rows rows on, one search serves both ends, so that noise also has a say in
-    which rows are near. All rows count alike, whatever their --weight.
+    which rows are near.
     """
 
     term = "基于相似度的方法"

@@ -28,7 +28,7 @@ class TreeImportance(Sampled, frozen=True, tag="tree"):
 
     term = "基于树模型"
     example = "clusters.csv -t kind --top 2 --param n_estimators=20"
-    weighting = "native"
+    weighting = "either"
 
     max_rows: MaxRows = 50_000
     param: Params = {}

@@ -11,11 +11,12 @@ class Variance(Selector, frozen=True, tag="variance"):
     """Keep the columns whose sample variance is over --threshold, which is 0 by default.
 
     It needs no target. A text column of one level has a variance of 0; other text has none to
-    compare, and stays. All rows count alike, whatever their --weight.
+    compare, and stays.
     """
 
     term = "方差选择法"
     example = "flows.csv -t attack --threshold 1"
+    weighting = "native"
 
     def reason_to_skip(self, batch: Batch, name: str) -> str | None:
         is_varied_text = batch.kind(name) == "text" and len(batch.levels(name).names) > 1
@@ -23,7 +24,9 @@ class Variance(Selector, frozen=True, tag="variance"):
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
         def merit(name: str) -> Merit:
-            std = 0.0 if batch.kind(name) == "text" else mean_and_std(batch.numbers(name))[1]
+            std = 0.0
+            if batch.kind(name) != "text":
+                std = mean_and_std(batch.numbers(name), weights=batch.weights)[1]
             variance = min(std * std, sys.float_info.max)
             return Merit(variance, variance > self.threshold if self.threshold else std > 0)
 

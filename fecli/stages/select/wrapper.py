@@ -27,7 +27,7 @@ _TOLERANCE = 0.001
 
 
 class CrossValidated(Sampled, frozen=True):
-    weighting = "native"
+    weighting = "either"
 
     folds: Annotated[int, option("The number of folds.", ge=2)] = 5
 

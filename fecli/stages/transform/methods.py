@@ -19,13 +19,14 @@ _KNOTS = 2000
 
 class Transform(ColumnMethod, frozen=True):
     stage = "transform"
+    weighting = "native"
 
     def shape(self, column: Distribution, batch: Batch, name: str) -> ColumnFit[Shape]:
         raise NotImplementedError
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Shape] | Skip:
-            column = Distribution.of(batch.numbers(name))
+            column = Distribution.of(batch.numbers(name), batch.weights)
             with np.errstate(all="ignore"):
                 fit = self.shape(column, batch, name)
                 after = fit.rule.forward(column.values)
@@ -86,7 +87,7 @@ class Quantile(Transform, frozen=True, tag="quantile"):
     normal: Annotated[bool, option("Map to a standard normal, not a uniform, shape.")] = False
 
     def shape(self, column: Distribution, batch: Batch, name: str) -> ColumnFit[Shape]:
-        rows = int(column.counts.sum())
+        rows = column.counts.sum().item()
         ranks = column.counts.cumsum() - (column.counts + 1) / 2  # from 0
         kept = np.arange(len(column))
         if len(column) > _KNOTS:
@@ -97,9 +98,12 @@ class Quantile(Transform, frozen=True, tag="quantile"):
         if self.normal:
             from statistics import NormalDist
 
-            scores = np.array([*map(NormalDist().inv_cdf, ((ranks[kept] + 0.5) / rows).tolist())])
+            shares = ((ranks[kept] + 0.5) / rows).clip(1e-16, 1 - 1e-16)
+            scores = np.array([*map(NormalDist().inv_cdf, shares.tolist())])
         else:
-            scores = ranks[kept] / max(rows - 1, 1)
+            # An end that weighs under 1 has a rank outside 0 to n - 1.
+            first, last = min(ranks[0], 0), max(ranks[-1], rows - 1)
+            scores = (ranks[kept] - first) / (last - first or 1)
         return ColumnFit(
             Polyline(column.values[kept], scores), {"approximate": len(column) > _KNOTS}
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints
+from fecli.arrays import Counts, Floats
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import BLOCK
 from fecli.stages.columnwise import Columnwise
@@ -20,7 +20,7 @@ def _recover_logs(raised: Floats, power: float) -> Floats:
     return np.log1p(np.maximum(raised * power, -1)) / power if power else raised
 
 
-def _geometric_mean(values: Floats, counts: Ints) -> float:
+def _geometric_mean(values: Floats, counts: Counts) -> float:
     return float(np.exp(np.average(np.log(values), weights=counts)))
 
 

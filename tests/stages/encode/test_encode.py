@@ -102,8 +102,8 @@ def test_hash_is_stable(fecli):
 def test_woe_adds_half_a_row_and_pools_rare_levels(fecli):
     levels, labels = ["a"] * 40 + ["b"] * 30 + ["c", "d"], [1] * 10 + [0] * 60 + [1, 1]
     encode(fecli, "-m woe -t y", {"c": levels, "y": labels})
-    wanted = np.log(np.array([10.5, 0.5, 2.5, 2.5]) / 12 / (np.array([30.5, 30.5, 0.5, 0.5]) / 60))
-    assert replay(fecli, list("abcz")).numbers("c") == pytest.approx(wanted)
+    wanted = np.log(np.array([10.5, 0.5, 2.5]) / 12 / (np.array([30.5, 30.5, 0.5]) / 60))
+    assert replay(fecli, list("abcz")).numbers("c") == pytest.approx([*wanted, 0])
 
 
 @pytest.mark.parametrize("kind", ["binary", "multiclass", "continuous"])
