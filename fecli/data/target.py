@@ -14,7 +14,9 @@ from fecli.errors import DataError, UsageError, quote, suggestion
 
 Task = Literal["classification", "regression"]
 _MOST_CLASSES = 20  # more distinct whole numbers than this are amounts, not labels
-_YES, _NO = {"1", "+1", "true", "yes"}, {"0", "-1", "false", "no"}
+MOST_LEARNED_CLASSES = 500
+_PAIRS = {"1": "0", "true": "false", "yes": "no", "t": "f", "y": "n"}
+_YES, _NO = {"+1", *_PAIRS}, {"-1", *_PAIRS.values()}
 
 
 class Target(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -45,7 +47,7 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
         labels = batch.levels(name)
         words = [label.strip("'\"").casefold() for label in labels.names]
         if len(words) == 1 and words[0] in _YES | _NO:
-            other = {"true": "false", "false": "true", "yes": "no", "no": "yes"}.get(words[0])
+            other = (_PAIRS | {no: yes for yes, no in _PAIRS.items()}).get(words[0])
             pair = [labels.names[0], other or ("0" if words[0] in _YES else "1")]
             classes = pair[::-1] if words[0] in _YES else pair
             return cls(name, "classification", classes, positive_by="convention")
@@ -75,6 +77,15 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_binary(self) -> bool:
         return len(self.classes) == 2
+
+    def refuse_many_classes(self, user: str) -> None:
+        """For a method (the `user`) whose time and memory grow with rows times classes."""
+        if len(self.classes) > MOST_LEARNED_CLASSES:
+            raise DataError(
+                f"the target {quote(self.name)} has {len(self.classes):,} classes, and {user} "
+                f"takes up to {MOST_LEARNED_CLASSES}. Check --target, merge classes with "
+                "--positive, or add --task regression if they are numbers."
+            )
 
     def values(self, batch: Batch) -> Floats:
         """Each row's number, or its position in `classes`. NaN where it has none."""
@@ -106,7 +117,8 @@ def _infer_task(batch: Batch, name: str) -> Task:
     return "classification" if whole and repeats and is_few else "regression"
 
 
-def _find_label(typed: str, labels: Sequence[str], flag: str) -> str:
+def match_label(typed: str, labels: Sequence[str]) -> str | None:
+    """The label that this is a spelling of."""
     spellings = [typed.strip(), f"'{typed.strip()}'"]
     if typed.strip().lstrip("-+").replace(".", "", 1).isdecimal():
         spellings.append(number_name(float(typed)))
@@ -114,6 +126,20 @@ def _find_label(typed: str, labels: Sequence[str], flag: str) -> str:
     for spelling in spellings + (alike if len(alike) == 1 else []):
         if spelling in labels:
             return spelling
+    return None
+
+
+def match_yes_or_no(typed: str, labels: Sequence[str]) -> str | None:
+    """The one label that says the same, as `1` does for `True`."""
+    word = match_label(typed, [*_YES, *_NO])
+    side = _YES if word in _YES else _NO if word in _NO else set()
+    alike = [label for label in labels if label.casefold() in side]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _find_label(typed: str, labels: Sequence[str], flag: str) -> str:
+    if (label := match_label(typed, labels)) is not None:
+        return label
     if len(labels) <= 1:
         return typed.strip()  # a quiet day's rows are all of the other class
     raise UsageError(f"{flag}: the target has no label {quote(typed)}. {suggestion(typed, labels)}")

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fecli.metrics.intervals import Interval
 from fecli.metrics.metric import Metric
+from fecli.metrics.sampling_error import Interval
 
 COLUMNS = ("model", "metric", "value", "low", "high")
 

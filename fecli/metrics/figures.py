@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints
 from fecli.metrics.classification import COUNTS, RATES
@@ -22,17 +23,19 @@ _RESIDUAL_BINS = 20
 Figures = dict[str, Any]
 
 
+def pool_rarest(labels: list[str], sizes: NDArray[Any]) -> tuple[Ints, list[str]]:
+    """Each label's place along a table's side, and the names of those places."""
+    if len(labels) <= _MOST_CLASSES:
+        return np.arange(len(labels)), labels
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: _MOST_CLASSES - 1])
+    places = np.full(len(labels), len(kept))
+    places[kept] = np.arange(len(kept))
+    return places, [*(labels[index] for index in kept), "(other)"]
+
+
 def confusion(predictions: Predictions) -> Figures:
     """A row for each true class and a column for each predicted one. The rarest may be pooled."""
-    labels = predictions.target.classes
-    places = np.arange(len(labels))
-    if len(labels) > _MOST_CLASSES:
-        kept = np.sort(
-            np.argsort(-predictions.confusion.actual, kind="stable")[: _MOST_CLASSES - 1]
-        )
-        places = np.full(len(labels), len(kept))
-        places[kept] = np.arange(len(kept))
-        labels = [*(labels[index] for index in kept), "(other)"]
+    places, labels = pool_rarest(predictions.target.classes, predictions.confusion.actual)
     rows, columns = (
         places[each.astype(np.intp)] for each in (predictions.truth, predictions.predicted)
     )

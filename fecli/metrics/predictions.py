@@ -12,10 +12,12 @@ from fecli.arrays import Floats, Ints, Mask
 from fecli.data import Batch, Context, Levels, Target
 from fecli.metrics.confusion import Confusion
 from fecli.metrics.decision import decide, default_threshold
+from fecli.metrics.metric import Undefined
 from fecli.metrics.roc import Ranking
 from fecli.options import Options, option
 
 _HUGE = 2.0**512
+_ROUNDING = 1e-3  # how far arithmetic may have carried a probability past 0 or 1
 
 
 class MetricOptions(Options, frozen=True):
@@ -23,7 +25,7 @@ class MetricOptions(Options, frozen=True):
 
     threshold: Annotated[
         float | None,
-        option("A score of at least this is positive: 0.5 for probabilities, and else 0."),
+        option("A score of at least this is positive: 0.5 for probabilities, 0 if signed."),
     ] = None
     beta: Annotated[
         float | None, option("Adds fbeta; for clusters, the weight of completeness.", gt=0)
@@ -98,7 +100,7 @@ class Predictions:
 
     @cached_property
     def has_probabilities(self) -> bool:
-        return bool(self.scores.min() >= 0 and self.scores.max() <= 1)
+        return bool(self.scores.min() >= -_ROUNDING and self.scores.max() <= 1 + _ROUNDING)
 
     @cached_property
     def threshold(self) -> float | None:
@@ -108,7 +110,15 @@ class Predictions:
         is_decided = self.output.values is not None or self.output.scores.ndim == 2
         if is_decided or self.options.threshold is not None:
             return self.options.threshold
-        return default_threshold(self.has_probabilities)
+        is_divided = self.has_probabilities or self.scores.min() < 0
+        return default_threshold(self.has_probabilities) if is_divided else None
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether there is just a score that is no probability, and that 0 does not divide."""
+        scores = self.output.scores
+        is_lone = self.output.values is None and scores is not None and scores.ndim == 1
+        return is_lone and self.threshold is None
 
     @cached_property
     def predicted(self) -> Floats | Ints:
@@ -117,6 +127,8 @@ class Predictions:
             return decide(self.scores, self.threshold)
         if self.output.values is not None:
             return self.output.values
+        if self.is_undecided:
+            raise Undefined("the scores are neither probabilities nor signed: give --threshold")
         scores = self.output.scores
         assert scores is not None
         # Of two classes a tie is positive, as it is at a threshold.

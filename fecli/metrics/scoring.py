@@ -4,7 +4,6 @@ find_metric("auc", target).loss(Trial(target, truth, Prediction(scores=chances))
 assess(Trial.of(batch, context, prediction, options), "forest").describe()
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +14,10 @@ from fecli.data import Target
 from fecli.errors import UsageError, quote, suggestion
 from fecli.metrics import classification, figures, ranking, regression
 from fecli.metrics.assessment import Assessment, within_range
-from fecli.metrics.intervals import Interval, closed_forms, resampled
+from fecli.metrics.intervals import closed_forms, resampled, widest
 from fecli.metrics.metric import Metric, measure_all
 from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions, traits_of
+from fecli.metrics.sampling_error import Interval
 from fecli.options import flag, keyword
 
 METRICS = {
@@ -65,16 +65,16 @@ def measure(predictions: Predictions) -> tuple[dict[str, float | None], dict[str
 def assess(
     predictions: Predictions, model: str, seed: int = 0, groups: Ints | None = None
 ) -> Assessment:
-    """Metrics, intervals and figures. `--intervals` resamples whole groups, given each row's."""
+    """Metrics, intervals and figures. The intervals allow for each row's group."""
     values, undefined = measure(predictions)
     known = {name: value for name, value in values.items() if value is not None}
     metrics = [METRICS[name] for name in known]
-    intervals: Mapping[str, Interval | None]
     with np.errstate(over="ignore", invalid="ignore"):
+        intervals = closed_forms(predictions, known, groups)
         if rounds := predictions.options.intervals:
-            intervals = _resampled(predictions, metrics, rounds, seed, groups)
-        else:
-            intervals = closed_forms(predictions, known)
+            # No resample holds a mistake or a large error that the rows happen to lack.
+            found = _resampled(predictions, metrics, rounds, seed, groups)
+            intervals = {name: widest(each, intervals.get(name)) for name, each in found.items()}
         drawn = _figures(predictions, model)
     return Assessment(model, values, undefined, within_range(metrics, intervals), drawn)
 
@@ -92,9 +92,8 @@ def _resampled(
     groups: Ints | None,
 ) -> dict[str, Interval | None]:
     # A sample must not guess the threshold anew from its own scores.
-    settled = replace(
-        predictions, output=ModelOutput(predictions.predicted, predictions.output.scores)
-    )
+    predicted = None if predictions.is_undecided else predictions.predicted
+    settled = replace(predictions, output=ModelOutput(predicted, predictions.output.scores))
 
     def measure_sample(rows: Ints) -> list[float]:
         sample = settled.take(rows)
@@ -109,6 +108,8 @@ def _figures(predictions: Predictions, model: str) -> dict[str, Any]:
     if predictions.target.task == "regression":
         residuals = figures.residuals(predictions)
         return {"residuals": residuals} if residuals else {}
+    if predictions.is_undecided:
+        return {"curves": figures.curves(predictions, model)}
     found = {
         "threshold": predictions.threshold,
         "confusion": figures.confusion(predictions),

@@ -61,14 +61,16 @@ def evaluate_clusters(request: Request) -> Scored:
         )
     points, findings, warnings = _points(batch, context, chosen.columns, asked)
     classes, options = known_classes(batch, context), request.get(MetricOptions)
+    groups = context.groups(batch)
     clusterings = [
-        Clustering(_clusters(batch, n, asked.noise), classes, points, power, copies) for n in names
+        Clustering(_clusters(batch, n, asked.noise), classes, points, power, copies, groups)
+        for n in names
     ]
     assessments = [
         assess_clusters(clustering, name, options, context.seed)
         for name, clustering in zip(names, clusterings, strict=True)
     ]
-    counted = ~clusterings[0].clusters.missing & (True if classes is None else classes >= 0)
+    counted = ~clusterings[0].clusters.missing & (True if classes is None else ~classes.missing)
     rows = int(np.count_nonzero(counted))
     body = {"task": "clustering", "rows": rows, "left_out": len(data.batch) - rows}
     body |= describe_models(assessments) | findings | {"skipped": chosen.skipped}

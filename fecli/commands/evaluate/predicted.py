@@ -1,5 +1,6 @@
 """Reads columns of predictions and scores in the terms of the target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
@@ -8,6 +9,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import Batch, Context, Levels, NameSet, Target
+from fecli.data.target import match_label, match_yes_or_no
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.metrics.predictions import ModelOutput
 
@@ -20,6 +22,7 @@ class PredictedColumns:
     scores: list[str]
     prefixes: list[str]
     is_task_given: bool
+    is_percent: Callable[[str], bool]  # whether a column is written with percent signs
     warnings: list[str] = field(default_factory=list)
 
     def models(self) -> dict[str, ModelOutput]:
@@ -115,14 +118,15 @@ class PredictedColumns:
                 f"--score: which of {listing(target.classes, 4)} does a high score mean? "
                 f"Say so with --positive or --negative{other}."
             )
-        return self.batch.numbers(name)
+        return self._read_scores(name)
 
     def _class_scores(self, prefix: str) -> Floats:
         """A column a class. The scores of labels that were merged are added up."""
         columns = self._score_columns(prefix)
         self.batch.load(columns.values())
         positions = self.target.class_codes(Levels(np.arange(len(columns)), list(columns)))
-        if lacking := [c for at, c in enumerate(self.target.classes) if at not in positions]:
+        lacking = [c for at, c in enumerate(self.target.classes) if at not in positions]
+        if lacking and self._labels.isdisjoint(columns):
             raise UsageError(
                 f"--class-scores: there is no column {quote(prefix + lacking[0])}. "
                 "Each class needs one, named by the prefix and the class."
@@ -136,18 +140,39 @@ class PredictedColumns:
         for name, position in zip(columns.values(), positions, strict=True):
             if not np.isnan(position):
                 self._refuse_gaps(name)
-                scores[:, int(position)] += self.batch.numbers(name)
+                scores[:, int(position)] += self._read_scores(name)
+        if lacking and self.target.is_binary:
+            at = self.target.classes.index(lacking[0])
+            scores[:, at] = 1 - scores[:, 1 - at]
+        if lacking:
+            self.warnings.append(
+                f"--class-scores: there is no column for {listing(lacking)}, so the score is "
+                f"taken as {'1 less the other' if self.target.is_binary else 0}."
+            )
         return scores
+
+    def _read_scores(self, name: str) -> Floats:
+        scores = self.batch.numbers(name)
+        return scores / 100 if self.is_percent(name) else scores
 
     def _score_columns(self, prefix: str) -> dict[str, str]:
         """By label. The prefix may be given without its underscore."""
         taken = {*self.context.roles(), *self.predictions, *self.scores}
         names = [name for name in self.batch.names if name not in taken]
         readings = [
-            {name[len(start) :]: name for name in names if name.startswith(start) and name != start}
+            self._matched({n[len(start) :]: n for n in names if n.startswith(start) and n != start})
             for start in (prefix, prefix + "_")
         ]
         return max(readings, key=lambda columns: len(columns.keys() & self._labels))
+
+    def _matched(self, columns: dict[str, str]) -> dict[str, str]:
+        """Under the target's own spellings, each of which goes to the column nearest it."""
+        for match in (match_label, match_yes_or_no):
+            for typed in [each for each in columns if each not in self._labels]:
+                label = match(typed, sorted(self._labels))
+                if label is not None and label not in columns:
+                    columns[label] = columns.pop(typed)
+        return columns
 
     def _refuse_gaps(self, name: str) -> None:
         """Leaving out the rows that a model could not score would flatter it."""

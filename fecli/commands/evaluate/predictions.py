@@ -1,5 +1,7 @@
 """`fecli evaluate` on columns that hold a model's predictions or scores."""
 
+from functools import cache, partial
+from string import digits
 from typing import Annotated
 
 from msgspec.structs import replace
@@ -9,7 +11,9 @@ from fecli.commands.common.inputs import Input
 from fecli.commands.evaluate.predicted import PredictedColumns
 from fecli.commands.evaluate.scored import Scored
 from fecli.data import RoleOptions
+from fecli.data.arrow import has_any
 from fecli.errors import UsageError
+from fecli.io.table import Table
 from fecli.metrics.comparison import describe_models
 from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions
 from fecli.metrics.rows import need_usable_rows
@@ -50,22 +54,35 @@ def evaluate_predictions(request: Request) -> Scored:
         scores=list(names.expand(asked.score, "--score")),
         prefixes=asked.class_scores,
         is_task_given=roles.task is not None,
+        is_percent=cache(partial(_is_percent, data.table)),
     )
     models = columns.models()
     check_options(options, columns.target, bool(asked.score or asked.class_scores))
     if options.threshold is not None and all(each.values is not None for each in models.values()):
         raise UsageError("--threshold and --prediction both decide the class. Keep one of the two.")
+    if (
+        (options.threshold or 0) > 1
+        and columns.scores
+        and all(map(columns.is_percent, columns.scores))
+    ):
+        options = replace(options, threshold=(options.threshold or 0) / 100)
     context = replace(data.context, target=columns.target)
     trials = [Predictions.of(batch, context, each, _own(options, each)) for each in models.values()]
-    groups = context.groups(batch) if options.intervals else None
+    groups = context.groups(batch)
     assessments = [
         assess(trial, name, context.seed, groups)
         for name, trial in zip(models, trials, strict=True)
     ]
     body = describe_target(columns.target)
     body |= {"rows": len(batch), "left_out": len(data.batch) - len(batch)}
-    body |= describe_models(assessments, trials)
+    body |= describe_models(assessments, trials, groups)
     return Scored(data, assessments, body, columns.warnings)
+
+
+def _is_percent(table: Table, name: str) -> bool:
+    """By the first rows that have values."""
+    chunks = (chunk.cells[name] for chunk in table.chunks([name]))
+    return next((has_any(cells, "%％") for cells in chunks if has_any(cells, digits)), False)
 
 
 def _own(options: MetricOptions, prediction: ModelOutput) -> MetricOptions:

@@ -12,6 +12,7 @@ from fecli.metrics.assessment import Assessment, within_range
 from fecli.metrics.clustering import agreement, geometry
 from fecli.metrics.clustering.agreement import Overlap
 from fecli.metrics.clustering.geometry import Geometry, describe_clusters
+from fecli.metrics.figures import pool_rarest
 from fecli.metrics.intervals import resampled
 from fecli.metrics.metric import Metric, measure_all
 from fecli.metrics.predictions import MetricOptions
@@ -27,19 +28,20 @@ class Clustering:
     """A row with a gap is left out of the indices that need what it lacks."""
 
     clusters: Levels
-    classes: Ints | None = None  # from 0, with -1 for none
+    classes: Levels | None = None
     points: Floats | None = None
     power: float = 2.0  # of the Minkowski distance
     copies: Floats | None = None  # the whole number of rows that each row stands for
+    groups: Ints | None = None  # of related rows, which are resampled together
 
 
-def known_classes(batch: Batch, context: Context) -> Ints | None:
+def known_classes(batch: Batch, context: Context) -> Levels | None:
     """The target as it was read. Numbers are labels here too, however many there are."""
     if (target := context.target) is None:
         return None
     if target.classes:
-        return class_codes(target.values(batch))
-    return batch.original().levels(target.name).codes
+        return Levels(class_codes(target.values(batch)), target.classes)
+    return batch.original().levels(target.name)
 
 
 def assess_clusters(
@@ -51,16 +53,16 @@ def assess_clusters(
         metrics=outer.metrics | inner.metrics,
         undefined=outer.undefined | inner.undefined,
         intervals=outer.intervals,
-        figures={"clusters": len(clustering.clusters.names)} | inner.figures,
+        figures={"clusters": len(clustering.clusters.names)} | outer.figures | inner.figures,
     )
 
 
 def _against_classes(
     clustering: Clustering, model: str, options: MetricOptions, seed: int
 ) -> Assessment:
-    if (classes := clustering.classes) is None:
+    if (labels := clustering.classes) is None:
         return Assessment(model, {}, {}, {})
-    clusters, copies = clustering.clusters.codes, clustering.copies
+    clusters, classes, copies = clustering.clusters.codes, labels.codes, clustering.copies
     if not len(known := np.flatnonzero((clusters >= 0) & (classes >= 0))):
         return _undefined(model, agreement.METRICS, "no row has both a cluster and a class")
 
@@ -75,9 +77,23 @@ def _against_classes(
     values, undefined = measure_all(agreement.METRICS, overlap(known))
     intervals = {}
     if options.intervals:
-        found = resampled(measure_sample, np.arange(len(known)), options.intervals, [seed])
+        units = known if clustering.groups is None else clustering.groups[known]
+        found = resampled(measure_sample, units, options.intervals, [seed])
         intervals = within_range(agreement.METRICS, dict(zip(values, found, strict=True)))
-    return Assessment(model, values, undefined, intervals)
+    own = None if copies is None else copies[known]
+    table = _contingency(clustering.clusters[known], labels[known], own)
+    return Assessment(model, values, undefined, intervals, {"contingency": table})
+
+
+def _contingency(clusters: Levels, classes: Levels, copies: Floats | None) -> dict[str, Any]:
+    """A row for each cluster and a column for each class. The smallest may be pooled."""
+    (rows, own), (columns, known) = (
+        pool_rarest(each.names, np.bincount(each.codes, copies, len(each.names)))
+        for each in (clusters, classes)
+    )
+    cells = rows[clusters.codes] * len(known) + columns[classes.codes]
+    matrix = np.bincount(cells, copies, len(own) * len(known)).astype(np.int64)
+    return {"clusters": own, "classes": known, "matrix": matrix.reshape(len(own), -1).tolist()}
 
 
 def _by_shape(clustering: Clustering, model: str) -> Assessment:

@@ -53,10 +53,18 @@ class Geometry:
         offsets = self.points - firsts[self.clusters]
         return firsts + np.column_stack([self.means(column) for column in offsets.T])
 
+    def largest(self, count: int) -> Ints:
+        """These many clusters, in their own order."""
+        return np.sort(np.argsort(-self.sizes, kind="stable")[:count])
+
+    @cached_property
+    def paired(self) -> Ints:
+        return self.largest(_MOST_PAIRED)
+
     @cached_property
     def distances(self) -> Distances:
         self.need_clusters()
-        return AllPairs(self.points, self.clusters, self.copies, self.power).measure()
+        return AllPairs(self.points, self.clusters, self.copies, self.power).measure(self.paired)
 
     @cached_property
     def silhouettes(self) -> Floats:
@@ -128,9 +136,10 @@ METRICS: tuple[Metric[Geometry], ...] = (
 
 def describe_clusters(geometry: Geometry, names: Sequence[str]) -> dict[str, Any]:
     """The report's `silhouette` by cluster and `separation` by pair, for the largest clusters."""
-    by_size = np.argsort(-geometry.sizes, kind="stable").tolist()
     means = geometry.means(geometry.silhouettes)
-    compactness = geometry.means(geometry.radii(geometry.power)) * geometry.unit
+    radii = geometry.means(geometry.radii(geometry.power)) * geometry.unit
+    fellows = np.maximum(geometry.sizes - 1, 1)
+    compactness = geometry.means(geometry.distances.own) / fellows * geometry.unit
 
     def describe(cluster: int) -> dict[str, Any]:
         rows = slice(*geometry.starts[cluster : cluster + 2])
@@ -140,19 +149,22 @@ def describe_clusters(geometry: Geometry, names: Sequence[str]) -> dict[str, Any
             "size": int(geometry.sizes[cluster]),
             "silhouette": float(means[cluster]),
             "compactness": float(compactness[cluster]),
+            "radius": float(radii[cluster]),
             "diameter": float(geometry.distances.diameters[cluster]) * geometry.unit,
             "quantiles": shape.tolist(),
         }
 
-    def separate(first: int, second: int) -> dict[str, Any]:
+    def separate(pair: tuple[int, int]) -> dict[str, Any]:
+        first, second = geometry.paired[list(pair)]
         apart = _lengths(geometry.centers[first] - geometry.centers[second], geometry.power)
         return {
             "first": names[first],
             "second": names[second],
-            "separation": float(apart) * geometry.unit,
+            "separation": float(geometry.distances.between[pair]) * geometry.unit,
+            "center_distance": float(apart) * geometry.unit,
         }
 
     return {
-        "silhouette": {names[at]: describe(at) for at in sorted(by_size[:_MOST_DESCRIBED])},
-        "separation": [separate(*pair) for pair in combinations(sorted(by_size[:_MOST_PAIRED]), 2)],
+        "silhouette": {names[at]: describe(at) for at in geometry.largest(_MOST_DESCRIBED)},
+        "separation": list(map(separate, combinations(range(len(geometry.paired)), 2))),
     }

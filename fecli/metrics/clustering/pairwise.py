@@ -25,6 +25,7 @@ class Distances:
     nearest: Floats  # each point's least mean distance to another cluster
     diameters: Floats  # by cluster
     least_gap: float  # between two points of different clusters
+    between: Floats  # the mean distance between two of the paired clusters, above the diagonal
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class _Strip:
     own: Floats  # for the strip's points: summed over their cluster, from the strip on
     nearest: Floats  # for the strip's points: among the later clusters
     sums: Floats  # for each point after the strip: summed over the strip
+    totals: Floats  # by cluster: summed over the strip and that cluster's rows, from the strip on
     diameter: float
     gap: float
 
@@ -43,8 +45,9 @@ class AllPairs:
         self._sizes = np.bincount(clusters, copies)
         self._starts = np.searchsorted(clusters, np.arange(len(self._sizes) + 1))
 
-    def measure(self) -> Distances:
-        count = len(self._points)
+    def measure(self, paired: Ints) -> Distances:
+        """`paired` are a few clusters, in order."""
+        count, between = len(self._points), np.zeros((len(paired), len(paired)))
         own, nearest, pending = np.zeros(count), np.full(count, np.inf), np.zeros(count)
         diameters, least_gap = np.zeros(len(self._sizes)), np.inf
         cuts = (range(a, b, _STRIP_ROWS) for a, b in pairwise(self._starts.tolist()))
@@ -58,11 +61,13 @@ class AllPairs:
             nearest[rows] = np.minimum(nearest[rows], strip.nearest)
             diameters[cluster] = max(diameters[cluster], strip.diameter)
             least_gap = min(least_gap, strip.gap)
+            between[paired == cluster] += strip.totals[paired]
             pending[later := slice(rows.stop, None)] += strip.sums
             if rows.stop == self._starts[cluster + 1]:
                 nearest[later] = np.minimum(nearest[later], pending[later] / self._sizes[cluster])
                 pending[later] = 0
-        return Distances(own, nearest, diameters, least_gap)
+        between /= np.outer(self._sizes[paired], self._sizes[paired])
+        return Distances(own, nearest, diameters, least_gap, between)
 
     def _pairs(self, rows: slice) -> float:
         return float((rows.stop - rows.start) * (len(self._points) - rows.start))
@@ -92,7 +97,8 @@ class AllPairs:
                 by_cluster[:, first : last + 1] += np.add.reduceat(tile, cuts, axis=1)
         means = by_cluster[:, cluster + 1 :] / self._sizes[cluster + 1 :]
         nearest = means.min(axis=1, initial=np.inf)
-        return _Strip(by_cluster[:, cluster], nearest, sums[rows.stop :], diameter, gap)
+        totals = self._copies[rows] @ by_cluster
+        return _Strip(by_cluster[:, cluster], nearest, sums[rows.stop :], totals, diameter, gap)
 
     def _minkowski(self, rows: slice) -> Callable[[Floats, Floats], float]:
         from scipy.spatial.distance import cdist

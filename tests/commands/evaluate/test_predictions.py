@@ -170,3 +170,61 @@ def test_a_score_flag_wins_over_a_pipelines_model(evaluate, write):
 def test_a_row_with_no_target_needs_no_weight(evaluate):
     report = evaluate("-t y --score p --weight w", "y,p,w\n1,0.9,2\n0,0.6,1\n,0.2,\n")
     assert (report["rows"], report["left_out"], report["metrics"]["tp"]) == (2, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("scores", "flags"),
+    [
+        ("1.0000000000000002 0.1 0.8 0.3", ""),
+        ("1.0000001 0.1 0.8 -1e-17", ""),
+        ("90% 10% 80% 30%", ""),
+        ("90% 10% 80% 30%", "--threshold 60"),
+        ("90% 10% 80% 30%", "--threshold 0.6"),
+    ],
+)
+def test_probabilities_as_people_write_them(evaluate, scores, flags):
+    found = evaluate(f"-t y --score p {flags}", {"y": [1, 0, 1, 0], "p": scores.split()})["metrics"]
+    assert found["accuracy"] == 1
+    assert 0 < found["brier"] < 0.05
+
+
+@pytest.mark.parametrize("flags", ["", "--intervals 5"])
+def test_scores_on_an_unknown_scale_rank_but_do_not_classify(evaluate, fecli, flags):
+    table = {"y": [1, 0, 1, 0], "p": [90, 10, 80, 30]}
+    report = evaluate(f"-t y --score p {flags}", table)
+    assert (report["metrics"]["auc"], report["metrics"]["accuracy"]) == (1, None)
+    assert "--threshold" in report["undefined"]["accuracy"]
+    assert "--threshold" in fecli("report report.json").out
+    assert evaluate("-t y --score p --threshold 50", table)["metrics"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize(("yes", "no"), ["YN", "TF", "yn", "tf"])
+def test_initials_are_read_as_yes_and_no(evaluate, yes, no):
+    report = evaluate("-t y --score p", {"y": [yes, yes, no], "p": [0.9, 0.8, 0.1]})
+    assert (report["positive"], report["metrics"]["auc"]) == (yes, 1)
+    assert evaluate("-t y --score p", {"y": [no], "p": [0.1]})["metrics"]["tn"] == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "columns"),
+    [
+        ("0 1", "0.0 1.0"),
+        ("0.0 1.0", "0.0 1.0"),
+        ("false true", "False True"),
+        ("0 1", "False True"),
+        ("N Y", "0.0 1.0"),
+        ("cat dog", "Cat DOG"),
+    ],
+)
+def test_class_scores_are_matched_as_labels_are(evaluate, labels, columns):
+    first, second = columns.split()
+    table = {"y": labels.split(), f"p_{second}": [0.2, 0.7], f"p_{first}": [0.8, 0.3]}
+    report = evaluate("-t y --class-scores p_", table)
+    assert (report["metrics"]["accuracy"], report["warnings"]) == (1, [])
+
+
+def test_a_class_without_a_column_scores_zero(evaluate):
+    report = evaluate("-t y --class-scores p_", "y,p_a,p_b\na,0.8,0.2\nb,0.3,0.7\nc,0.6,0.4\n")
+    assert report["confusion"]["matrix"] == [[1, 0, 0], [0, 1, 0], [1, 0, 0]]
+    assert "'c'" in report["warnings"][0]
+    assert evaluate("-t y --class-scores p_", "y,p_1\n0,0.2\n1,0.7\n")["metrics"]["accuracy"] == 1

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn import metrics as sk
 from sklearn.cluster import KMeans
 
@@ -17,7 +17,8 @@ from fecli.metrics.clustering import Clustering, assess_clusters, pairwise
 from fecli.metrics.predictions import MetricOptions
 
 
-def indices(clusters, beta=None, **known):
+def indices(clusters, beta=None, classes=None, **known):
+    known["classes"] = None if classes is None else Levels.of_numbers(np.array(classes, float))
     clustering = Clustering(Levels.of_numbers(np.array(clusters, float)), **known)
     return assess_clusters(clustering, "m", MetricOptions(beta=beta)).metrics
 
@@ -95,8 +96,28 @@ def test_four_points_on_a_line_and_noise(evaluate):
     report = evaluate("--cluster c --noise -1", "x,c\n0,A\n1,A\n10,B\n11,B\n5,-1\n")
     assert report["metrics"]["silhouette"] == pytest.approx(0.899749, abs=1e-6)
     assert (report["metrics"]["dunn"], report["left_out"]) == (9, 1)
-    assert report["silhouette"]["A"]["compactness"] == 0.5
-    assert report["separation"] == [{"first": "A", "second": "B", "separation": 10}]
+    assert report["silhouette"]["A"]["radius"] == 0.5
+    assert report["separation"][0]["center_distance"] == 10
+
+
+def test_compactness_and_separation_by_hand(evaluate):
+    report = evaluate("--cluster c -t y", "x,c,y\n0,A,u\n2,A,v\n10,B,v\n16,B,v\n")
+    assert [each["compactness"] for each in report["silhouette"].values()] == [2, 6]
+    assert report["separation"][0]["separation"] == 12
+    table = {"clusters": ["A", "B"], "classes": ["v", "u"], "matrix": [[1, 1], [2, 0]]}
+    assert report["contingency"] == table
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_compactness_and_separation_are_mean_distances(evaluate, count):
+    random = np.random.default_rng(0)
+    points, labels = random.integers(30, size=(1500, 2)), random.integers(count, size=1500)
+    report = evaluate("--cluster c", {"a": points[:, 0], "b": points[:, 1], "c": labels})
+    for name, found in report["silhouette"].items():
+        assert found["compactness"] == pytest.approx(pdist(points[labels == int(name)]).mean())
+    for pair in report["separation"]:
+        sides = (points[labels == int(pair[side])] for side in ("first", "second"))
+        assert pair["separation"] == pytest.approx(cdist(*sides).mean())
 
 
 def test_published_dunn_index_of_iris(evaluate, data):
