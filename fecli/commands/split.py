@@ -9,7 +9,7 @@ from fecli.arrays import Ints
 from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Outputs, write_parts
-from fecli.commands.common.stale_parts import StaleParts
+from fecli.commands.common.stale_parts import StaleParts, run_leftovers
 from fecli.config.options import ConfigOption, IntoOption, OutputOptions
 from fecli.data import MISSING, Batch, Change, Levels, ReadOptions, RoleOptions, Values
 from fecli.io.write.options import WriteOptions
@@ -35,6 +35,7 @@ def run_split(request: Request) -> Outcome:
         write_parts(data.table, parts)
         stale = StaleParts(outputs.folder, [*request.inputs, *(w.path for w, _ in parts)])
         report = data.report().warn(warnings, stale.warnings())
+        report.warn(run_leftovers(outputs.folder, outputs.files.paths))
         files = [writer.describe() for writer, _ in parts]
         report.output, report.files = (None, files) if outputs.folder else (files[0], None)
         report.results["split"] = described

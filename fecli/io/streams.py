@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 import sys
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -16,11 +15,11 @@ from typing import Any, cast
 import pyarrow as pa
 
 from fecli.errors import DataError, EncodingError
+from fecli.io.spool import Spool
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 READ_BYTES = 3 << 20
 _HEAD_BYTES = 1 << 12
-_SPOOL_IN_MEMORY = 1 << 23
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel file. Save it as .xlsx or CSV",
     rb"\x1f\x8b|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd|\xfd7zXZ": (
@@ -59,7 +58,7 @@ class Stream:
         self._pipe: Iterator[bytes] | None = None
         if path == "-" or not Path(path).is_file():
             self._pipe = self._read()
-            self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+            self._spool = Spool()
             self._lock = threading.Lock()
             weakref.finalize(self, self._spool.close)
 

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -50,7 +51,9 @@ def wait_for_drafts(folder, count):
 
 
 @pytest.mark.parametrize("sent", [b"", LARGE * 4], ids=["waiting", "midway"])
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_a_signal(start, tmp_path, number, code, sent):
     # A shell that starts tests in the background has them ignore Ctrl-C.
     process = start(
@@ -85,9 +88,10 @@ def test_a_closed_pipe(start, tmp_path, unbuffered):
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
 def test_a_full_disk(start, tmp_path, output):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    process = start(f"scale in.csv -o {output}", preexec_fn=limit)
+    # Python would keep the bytecode that the limit cut off.
+    process = start(f"scale in.csv -o {output}", {"PYTHONDONTWRITEBYTECODE": "1"}, preexec_fn=limit)
     assert process.wait(20) == 1
     assert process.stderr.read().decode() == f"fecli: {output} cannot be written: File too large.\n"
     assert_untouched(tmp_path)
@@ -177,3 +181,62 @@ def test_a_folder_made_for_nothing_is_removed(tmp_path):
     with AtomicFiles() as files:
         files.open(str(files.folder(str(tmp_path / "a/b")) / "x.csv"))
     assert not list(tmp_path.iterdir())
+
+
+def test_nohup_is_respected(start, tmp_path):
+    process = start(
+        "scale -o out.csv", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    )
+    wait_for_drafts(tmp_path, 2)
+    process.send_signal(signal.SIGHUP)
+    process.communicate(SMALL, 20)
+    assert (tmp_path / "out.csv").read_bytes() == SCALED
+
+
+@pytest.mark.parametrize("output", ["/dev/stdout", "link"])
+def test_a_log_behind_a_descriptor_is_appended_to(start, write, tmp_path, output):
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    with write("out", b"old\n").open("ab") as out, write("err", b"old\n").open("ab") as err:
+        process = start(f"scale -o {output} --report /dev/stderr", stdout=out, stderr=err)
+        process.communicate(SMALL, 20)
+    assert (tmp_path / "out").read_bytes() == b"old\n" + SCALED
+    assert (tmp_path / "err").read_bytes().startswith(b"old\n{")
+
+
+def test_runs_at_once_leave_one_set(tmp_path, monkeypatch):
+    replace = Path.replace
+    paths = [tmp_path / name for name in ("table", "recipe", "report")]
+
+    def publish(run):
+        with AtomicFiles() as files:
+            # In opposite orders, each run would be the last for one file.
+            for path in paths[:: 1 if run % 2 else -1]:
+                files.open(str(path)).write(b"%d" % run)
+            files.publish()
+
+    monkeypatch.setattr(Path, "replace", lambda *both: (time.sleep(0.02), replace(*both)))
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(publish, range(3)))
+    assert len({path.read_bytes() for path in paths}) == 1
+
+
+@pytest.mark.parametrize(
+    "line", ["scale", "scale in.csv -o x.parquet", "scale in.csv --require rows>=1"]
+)
+def test_a_full_temporary_folder_is_named(fecli, write, monkeypatch, line):
+    write("in.csv", SMALL)
+    monkeypatch.setattr("fecli.io.spool._IN_MEMORY", 1)
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    assert "TMPDIR" in fecli(line, SMALL, code=1).err
+
+
+def test_charts_without_a_home(start, fecli, samples, tmp_path):
+    fecli("evaluate flows.csv -t attack --model logistic --report r.json")
+    (scratch := tmp_path / "scratch").mkdir()
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"], "/dev/null/home")
+    process = start(
+        "report r.json --chart roc -o r.png -q",
+        homes | {"MPLCONFIGDIR": "", "TMPDIR": str(scratch)},
+    )
+    assert (process.communicate(timeout=60), process.returncode) == ((b"", b""), 0)
+    assert not list(scratch.iterdir())

@@ -7,6 +7,7 @@ that dies leaves nothing behind, and a failed `--require` can hold them all back
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -57,7 +58,7 @@ class Folder:
             raise UsageError("--output and --into both say where the rows go. Keep one.")
         folder, inputs = Path(into), request.inputs
         _refuse_clashes(folder, inputs, request.get(OutputOptions).report)
-        is_done = {path: resume and (folder / Path(path).name).is_file() for path in inputs}
+        is_done = {path: resume and (folder / _output_name(path)).is_file() for path in inputs}
         existing = [path for path in inputs if is_done[path]]
         left = [path for path in inputs if not is_done[path]]
         return cls(folder, left, existing, cluster, request.get(WriteOptions))
@@ -67,6 +68,8 @@ class Folder:
         total, files, failed = self._nothing(), [], []
         with TemporaryDirectory(".tmp", ".fecli.", self.path, ignore_cleanup_errors=True) as hidden:
             drafts = Path(hidden).absolute()
+            with suppress(OSError):
+                shutil.copymode(self.path, drafts)  # for workers that run as another user
             for path, result in self._results(job, drafts):
                 if isinstance(result, Applied) and not must_wait:
                     result = self._land(drafts, path) or result
@@ -88,14 +91,14 @@ class Folder:
         if not self.inputs:
             return
         paths = shared_paths(self.inputs) if self.cluster.scheduler else self.inputs
-        with task_map(self.cluster) as spread:
+        with task_map(self.cluster, paths, [drafts.parent]) as spread:
             attempt = partial(_attempt, job, self.writing, drafts)
             results = spread(attempt, list(zip(self.inputs, paths, strict=True)))
             yield from track(zip(self.inputs, results, strict=True), "Files", len(paths))
 
     def _land(self, drafts: Path, path: str) -> str | None:
         """Put an input's output in its place, or say why it cannot be."""
-        draft, destination = drafts / Path(path).name, self.path / Path(path).name
+        draft, destination = drafts / _output_name(path), self.path / _output_name(path)
         if not os.path.lexists(destination):
             draft.replace(destination)
             return None
@@ -117,11 +120,17 @@ class Folder:
         indices = [each.describe()["psi"] for each in applied.drift.values()]
         return {
             "input": path,
-            "output": str(self.path / Path(path).name),
+            "output": str(self.path / _output_name(path)),
             "rows": applied.input["rows"],
             "psi": max((psi for psi in indices if psi is not None), default=None),
             "read_as": applied.input["read_as"],
         }
+
+
+def _output_name(path: str) -> str:
+    """The input's own name, unless it promises a format that is only read."""
+    name = Path(Path(path).name)
+    return str(name.with_suffix(".csv") if name.suffix.lower() in (".xlsx", ".xlsm") else name)
 
 
 def _refuse_clashes(folder: Path, inputs: Sequence[str], report: str | None) -> None:
@@ -130,7 +139,7 @@ def _refuse_clashes(folder: Path, inputs: Sequence[str], report: str | None) -> 
     sources = {os.path.realpath(path): path for path in inputs}
     taken = {os.path.realpath(report or folder / "report.json"): "the report"}
     for path in inputs:
-        output = folder / Path(path).name
+        output = folder / _output_name(path)
         if (real := os.path.realpath(output)) in sources:
             raise UsageError(f"{output} would replace the input {sources[real]}. Change --into.")
         if real in taken:
@@ -143,7 +152,7 @@ def _attempt(
 ) -> Applied | str:
     """One file's result, or its error. Messages name it as the user did, wherever this runs."""
     typed, path = spellings
-    draft = str(drafts / Path(path).name)
+    draft = str(drafts / _output_name(path))
     try:
         with AtomicFiles() as files:
             writer = TableWriter(files.open(draft), draft, writing)

@@ -5,7 +5,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -22,7 +22,6 @@ R = TypeVar("R")
 
 _LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
-WORKER_SECONDS = 60
 
 
 class TaskMap(Protocol):
@@ -32,13 +31,18 @@ class TaskMap(Protocol):
 
 
 @contextmanager
-def task_map(options: DaskOptions) -> Iterator[TaskMap]:
-    """A map that runs on the cluster, or in this process if there is none."""
+def task_map(
+    options: DaskOptions, reads: Sequence[str] = (), writes: Sequence[Path] = ()
+) -> Iterator[TaskMap]:
+    """A map that runs on the cluster, whose workers must reach these paths, or else here."""
     if options.scheduler is None:
         yield map
         return
+    from fecli.commands.common.cluster import Cluster
+
+    needs = [(path, os.R_OK) for path in reads] + [(str(p), os.W_OK | os.X_OK) for p in writes]
     with ExitStack() as stack:
-        yield partial(_spread, _connect(options.scheduler, stack))
+        yield partial(_spread, Cluster(_connect(options.scheduler, stack), needs))
 
 
 def shared_paths(paths: Sequence[str]) -> list[str]:
@@ -66,19 +70,24 @@ def _connect(address: str, stack: ExitStack) -> Any:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     target = _start_local(stack) if address == "local" else address
     try:
-        client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
-        stack.callback(client.close)
-        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        with warnings.catch_warnings(action="ignore"):  # Dask's table of versions
+            client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+        stack.callback(_close, client)
     except (ValueError, TypeError):
         raise UsageError(
             f"--scheduler: {quote(address)} is not an address. Give tcp://HOST:8786, or local."
         ) from None
     except OSError:
         raise DataError(
-            f"--scheduler: no Dask scheduler with a worker answers at {address}. "
+            f"--scheduler: no Dask scheduler answers at {address}. "
             "Check the address, or give local."
         ) from None
     return client
+
+
+def _close(client: Any) -> None:
+    with suppress(OSError):  # a scheduler that is gone takes no leave
+        client.close(timeout=CONNECT_SECONDS)
 
 
 def _start_local(stack: ExitStack) -> Any:
@@ -104,18 +113,19 @@ def _start_local(stack: ExitStack) -> Any:
     return stack.enter_context(cluster)
 
 
-def _spread(client: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def _spread(cluster: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     from concurrent.futures import CancelledError
 
     from distributed import KilledWorker
 
+    client = cluster.client
     # As a task's result the work travels once to each worker, and outlives the death of any.
     with warnings.catch_warnings(action="ignore"):  # of the size of a large recipe
         shared = client.submit(partial(_Shared, work), pure=False)
     futures = [client.submit(partial(_call, item), shared, pure=False) for item in items]
     try:
         for future in futures:
-            yield future.result()
+            yield cluster.result(future)
     except KilledWorker:
         raise DataError(
             "--scheduler: one task ended several workers. Give them more memory."
@@ -123,7 +133,7 @@ def _spread(client: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterator
     except CancelledError:
         raise DataError("--scheduler: the cluster stopped the work. Run it again.") from None
     except ImportError as error:
-        raise DataError(f"--scheduler: {error}. Install this fecli on every worker.") from None
+        raise DataError(f"--scheduler: {error}. Install it on every worker.") from None
 
 
 @dataclass

@@ -54,7 +54,7 @@ class ModelPlan:
         self._request = portable(request) if self._dask.scheduler else request
 
     def evaluate(self, batch: Batch, context: Context) -> Evaluation:
-        with task_map(self._dask) as spread:
+        with task_map(self._dask, self._request.inputs) as spread:
 
             def execute(
                 rows: Batch, context: Context, tasks: Sequence[FoldTask[R]]

@@ -13,6 +13,7 @@ from fecli.io.atomic import AtomicFiles, is_stream
 from fecli.io.chunk import Chunk
 from fecli.io.streams import CODECS
 from fecli.io.table import Table
+from fecli.io.write.extensions import refuse_misnamed
 from fecli.io.write.options import WriteOptions
 from fecli.io.writer import Encoded, TableWriter, rows_within
 from fecli.parallel import ordered_map
@@ -47,6 +48,7 @@ class Outputs:
             report, recipe = self._report_path(output), request.get(SaveOption).save
             for path in filter(None, [report, recipe]):
                 self._refuse_input(path)
+                refuse_misnamed(path, "It would hold JSON, so end it in .json.", [".json"])
             self._report = None if report is None else self.files.open(report)
             has_page = self.folder is not None and request.command == "run" and report is not None
             self._page = self.files.open(f"{self.folder}/report.html") if has_page else None
@@ -86,6 +88,7 @@ class Outputs:
         """Bytes that are no table, such as a page, as the main output."""
         assert self.output is not None
         self._refuse_input(self.output.path)
+        refuse_misnamed(self.output.path, "It would hold plain text, so give another name.")
         self._writers.remove(self.output)
         self._files[self.output.path].write(data)
 

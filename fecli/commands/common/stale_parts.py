@@ -43,6 +43,20 @@ class StaleParts:
         return outcome
 
 
+def run_leftovers(folder: Path | None, written: Iterable[str]) -> list[str]:
+    """A warning of what an earlier run left. A recipe may be in use, so nothing is removed."""
+    if folder is None:
+        return []
+    new = {Path(path).resolve() for path in written}
+    found = (folder / name for name in ("recipe.json", "report.html", "report.json"))
+    if not (old := [str(path) for path in found if path.is_file() and path.resolve() not in new]):
+        return []
+    return [
+        f"the folder also holds {listing(old)} of an earlier run, which may have learned from "
+        "rows that are now for testing. Remove them, or use another folder."
+    ]
+
+
 def _parts(folder: Path) -> list[Path]:
     tables = sorted([*folder.glob("*.csv"), *folder.glob("fold-*/*.csv")])
     return [p for p in tables if p.is_file() and _PART.fullmatch(p.relative_to(folder).as_posix())]

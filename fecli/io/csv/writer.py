@@ -1,6 +1,7 @@
 """Rows as CSV or TSV, compressed if the name says so."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -17,10 +18,14 @@ from fecli.data.number_text import format_rows
 from fecli.io.chunk import Chunk
 from fecli.io.csv.grid import Grid
 from fecli.io.streams import CODECS
+from fecli.io.write.extensions import refuse_misnamed
 from fecli.io.write.options import WriteOptions
 from fecli.io.write.splicing import is_untouched, rows_in_chunk, spell, spell_cells, splice
 
 _QUOTE, _NOTHING = arrow.text('"'), arrow.text("")
+_FORMATS = "End it in .csv, .tsv or .jsonl, with .gz, .bz2 or .zst if you like, or in .parquet."
+# What a spreadsheet would run. A plain number, or a sign alone, is harmless.
+_FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?%?\Z)(\s*[-+=@].|[\t\r])", re.S)
 
 
 class Lines(NamedTuple):
@@ -28,8 +33,14 @@ class Lines(NamedTuple):
     blank_end: bytes = b""  # the last row, if it could be taken for padding at the end of a file
 
 
+def _inert(cell: str | float | None) -> str | float | None:
+    """In a table that fecli composes, a name like =1+1 must open as text."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
 class CsvOutput:
     def __init__(self, file: IO[bytes], path: str, options: WriteOptions) -> None:
+        refuse_misnamed(path, _FORMATS, CODECS)
         suffixes = [suffix.lower() for suffix in Path(path).suffixes[-2:]]
         self._codec = CODECS.get(suffixes[-1]) if suffixes else None
         self._sep = "\t" if ".tsv" in suffixes[-2 if self._codec else -1 :] else ","
@@ -41,7 +52,8 @@ class CsvOutput:
         return self._lines(list(self._cells(batch, chunk))) if len(batch) else Lines()
 
     def encode_cells(self, columns: Sequence[Sequence[str | float | None]]) -> Lines:
-        texts = [self._quote(spell_cells(cells, self._options.precision)) for cells in columns]
+        inert = [list(map(_inert, cells)) for cells in columns]
+        texts = [self._quote(spell_cells(cells, self._options.precision)) for cells in inert]
         return self._lines(texts) if len(texts[0]) else Lines()
 
     def start(self, names: list[str]) -> None:
@@ -69,6 +81,10 @@ class CsvOutput:
             import bz2
 
             return bz2.compress(data)
+        if self._codec == "zstd":
+            from zstandard import ZstdCompressor  # Arrow's writes no checksum
+
+            return ZstdCompressor(level=2, write_checksum=True).compress(data)
         return pa.Codec(self._codec, compression_level=2).compress(data)
 
     def _cells(self, batch: Batch, chunk: Chunk) -> Iterator[Texts]:

@@ -1,6 +1,5 @@
 """Rows as Parquet. A column's type must suit all its rows, so they wait on disk until the end."""
 
-import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,11 +13,11 @@ from fecli.arrays import Ints
 from fecli.data import Batch, Column, Levels, arrow
 from fecli.data.arrow import Texts
 from fecli.data.number_text import rounded
-from fecli.io.atomic import discard
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import Markers
 from fecli.io.infer.numbers import parse_numbers, without_markers
 from fecli.io.parquet import as_text
+from fecli.io.spool import Spool
 from fecli.io.write.options import WriteOptions
 from fecli.io.write.splicing import is_untouched, rows_in_chunk, spell_cells, splice
 
@@ -38,8 +37,8 @@ class ParquetOutput:
         self._file = file
         self._precision = options.precision
         self._markers = Markers([]).among_numbers
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, discard, self._spool)
+        self._spool = Spool()
+        weakref.finalize(self, self._spool.close)
         self._sizes: list[int] = []
         self._types: list[list[pa.DataType]] = []
 
