@@ -30,12 +30,26 @@ class Curve(Rule, frozen=True):
         """The values brought into the function's range, and how many had to move."""
         return values, 0
 
+    def blurs(self, results: Floats) -> Mask:
+        """The results from which the value cannot be told, as the curve is all but flat there."""
+        return np.zeros(len(results), bool)
+
     def apply(self, batch: Batch, name: str) -> Change:
         values, clipped = self.admit(batch.numbers(name))
         return _rewrite(name, self.forward, values, clipped)
 
     def undo(self, batch: Batch, name: str) -> Change:
-        return _rewrite(name, self.backward, batch.numbers(name))
+        results = batch.numbers(name)
+        change = _rewrite(name, self.backward, results)
+        lost = np.isfinite(results) > np.isfinite(np.asarray(change.rewritten[name]))
+        if (lost := lost | self.blurs(results)).any():
+            row = int(lost.argmax())
+            raise DataError(
+                f"{batch.place(row, name)}: {number_name(results[row])} cannot be undone, as it "
+                "lies at or past the end of what the step can give. If the step made it, learn "
+                "the recipe again with transform -m log, or a --lambda of 0 or more."
+            )
+        return change
 
 
 class Shifted(Curve, frozen=True):

@@ -16,6 +16,7 @@ from fecli.stages.transform.likelihood import CELLS, LIMIT, likeliest_power
 from fecli.stages.transform.methods import Transform
 from fecli.stages.transform.rules import PositivePower, Power, Shape, SignedPower
 
+_HEADROOM = 1000.0  # a power that has to be tamed can be undone for values so many times larger
 _LEAST_POWER = 0.01  # halving stops here, where the curve is all but a logarithm
 
 
@@ -47,7 +48,7 @@ class PowerTransform(Transform, frozen=True):
         if self.power is not None or abs(curve.power) <= _LEAST_POWER:
             return curve, f"{wanted} merges distinct values. Give a --lambda nearer 0."
         # Mostly equal values with a long tail ask for an extreme power, and no scale helps.
-        while abs(curve.power) > _LEAST_POWER and _merges(curve, column.values):
+        while abs(curve.power) > _LEAST_POWER and _merges(curve, column.values, _HEADROOM):
             curve = replace(curve, power=curve.power / 2)
         return curve, f"{wanted} would merge distinct values, so it is {curve.power:.3g}."
 
@@ -58,12 +59,14 @@ class PowerTransform(Transform, frozen=True):
         return replace(curve, power=likeliest_power(logs, isinstance(curve, SignedPower)))
 
 
-def _merges(curve: Power, values: Floats) -> bool:
+def _merges(curve: Power, values: Floats, headroom: float = 1.0) -> bool:
     """Whether the curve overflows, or all but joins values that differ by more than rounding."""
     results = curve.forward(values)
     were_apart = np.diff(values) > 1e-12 * np.abs(values[1:])
     are_apart = np.diff(results) > 1e-15 * np.abs(results[1:])
-    return bool((were_apart > are_apart).any() or not np.isfinite(results).all())
+    ends = curve.forward(np.append(values[[0, -1]], curve.admit(values[[0, -1]] * headroom)[0]))
+    is_lost = curve.blurs(ends).any() or not np.isfinite(results).all()
+    return bool((were_apart > are_apart).any() or is_lost)
 
 
 class YeoJohnson(PowerTransform, frozen=True, tag="yeojohnson"):
@@ -71,8 +74,8 @@ class YeoJohnson(PowerTransform, frozen=True, tag="yeojohnson"):
 
     λ is the one of greatest normal likelihood within ±5. Where it would merge distinct values, the
     column is first divided by the geometric mean of its magnitudes, reported as scale; if that is
-    not enough, λ is halved, with a warning. The result is not standardised. A λ near -5 presses
-    large values so close that apply --inverse may give back only their first few digits.
+    not enough, λ is halved, with a warning. The result is not standardised. A negative λ presses
+    large values together, so apply --inverse stops at one far beyond the training range.
     """
 
     example = "flows.csv -t attack"

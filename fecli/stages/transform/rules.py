@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fecli.arrays import Counts, Floats
+from fecli.arrays import Counts, Floats, Mask
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import BLOCK
 from fecli.stages.columnwise import Columnwise
@@ -18,6 +18,11 @@ def raise_logs(logs: Floats, power: float) -> Floats:
 
 def _recover_logs(raised: Floats, power: float) -> Floats:
     return np.log1p(np.maximum(raised * power, -1)) / power if power else raised
+
+
+def _saturated(raised: Floats, power: float) -> Mask:
+    """A negative power levels off at -1 / power. This near it, some six digits of x are left."""
+    return (power < 0) & (1 + raised * power < 1e-9)
 
 
 def _geometric_mean(values: Floats, counts: Counts) -> float:
@@ -40,6 +45,9 @@ class PositivePower(Shifted, frozen=True, tag="boxcox"):
     def backward(self, values: Floats) -> Floats:
         return np.exp(_recover_logs(values, self.power)) * self.scale - self.shift
 
+    def blurs(self, results: Floats) -> Mask:
+        return _saturated(results, self.power)
+
 
 class SignedPower(Curve, frozen=True, tag="yeojohnson"):
     power: float = 1.0
@@ -57,6 +65,9 @@ class SignedPower(Curve, frozen=True, tag="yeojohnson"):
 
     def backward(self, values: Floats) -> Floats:
         return self._mirror(values, lambda y, power: np.expm1(_recover_logs(y, power)) * self.scale)
+
+    def blurs(self, results: Floats) -> Mask:
+        return _saturated(results, self.power) | _saturated(-results, 2 - self.power)
 
     def _mirror(self, values: Floats, side: Callable[[Floats, float], Floats]) -> Floats:
         """Negative values take the mirror image of the curve for 2 - power."""

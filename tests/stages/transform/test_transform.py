@@ -74,6 +74,17 @@ def test_a_long_tail_on_a_sparse_column_is_not_flattened(fecli, method):
     assert back.numbers("x")[2000:] == pytest.approx(tail, rel=1e-6)
 
 
+@pytest.mark.parametrize("method", ["boxcox", "yeojohnson"])
+def test_a_value_far_past_the_training_range_comes_back_or_stops(fecli, method):
+    transform(fecli, f"-m {method}", [0] * 950 + list(range(400, 20_001, 400)))
+    line = "apply --recipe recipe.json"
+    back = fecli(f"{line} --inverse", fecli(line, {"x": [100_000, 300_000]}).out)
+    assert back.numbers("x") == pytest.approx([100_000, 300_000], rel=1e-6)
+    for value in (1e25, 1e200):
+        stopped = fecli(f"{line} --inverse", fecli(line, {"x": [value]}).out, code=1)
+        assert "cannot be undone" in stopped.err
+
+
 def test_the_scale_is_the_geometric_mean(fecli):
     values = [1000, 1001, 1003, 1010, 1040]
     found = transform(fecli, "-m boxcox", values).step["columns"]["x"]
