@@ -86,12 +86,12 @@ def test_a_closed_pipe(start, tmp_path, unbuffered):
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
-def test_a_full_disk(start, tmp_path, output):
+def test_a_full_disk(start, write, tmp_path, output):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    # Python would keep the bytecode that the limit cut off.
-    process = start(f"scale in.csv -o {output}", {"PYTHONDONTWRITEBYTECODE": "1"}, preexec_fn=limit)
+    write("in.csv", {"a": range(50_000)})
+    process = start(f"scale in.csv -o {output}", preexec_fn=limit)
     assert process.wait(20) == 1
     assert process.stderr.read().decode() == f"fecli: {output} cannot be written: File too large.\n"
     assert_untouched(tmp_path)
