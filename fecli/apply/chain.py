@@ -99,7 +99,8 @@ class _Pass:
     def _predict(self, model: Predictor, batch: Batch) -> Change:
         """A numeric target comes in its own units."""
         predicted = model.apply(batch)
-        if (target := self.recipe.context.target) and target.task == "regression":
+        target = self.recipe.context.target
+        if target and target.task == "regression" and not model.makes_clusters:
             name, values = next(iter(predicted.added.items()))
             predicted.added[name] = self._so_far.undo_values(batch, target.name, np.asarray(values))
         return predicted

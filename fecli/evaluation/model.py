@@ -73,10 +73,9 @@ class FittedModel:
             )
         return outputs
 
-    def predictor(self) -> Predictor | None:
-        """The model for a recipe, if it is of a kind that one can hold."""
-        if (stored := self.learner.stored(self.fitted)) is None:
-            return None
+    def predictor(self) -> Predictor:
+        """The model for a recipe."""
+        stored = self.learner.stored(self.fitted)
         return Predictor(self.problem.design, stored, self.learner.labels, self.threshold)
 
     def describe(self) -> dict[str, Any]:
@@ -91,7 +90,7 @@ class FittedModel:
             "weights": weight_columns(prepared.rows, prepared.context),
             "preparation": self.problem.design.describe(),
         }
-        if learner.is_storable:
+        if learner.needs_features and self.fitted.importances() is not None:
             ranked = sorted(self.problem.importances_of(self.fitted).items(), key=lambda p: -p[1])
             described["importances"] = dict(ranked)
         if learner.needs_scale and isinstance(stored := learner.stored(self.fitted), LinearModel):

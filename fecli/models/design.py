@@ -1,6 +1,7 @@
 """The one design matrix: the least that a learner needs, which is fill, one-hot and scale."""
 
 from collections.abc import Collection, Sequence
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -43,9 +44,6 @@ class TextInput(msgspec.Struct, frozen=True, tag="text"):
     def labels(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.vocabulary.levels]
 
-    def for_trees(self) -> "TextInput":
-        return self
-
     def ones(self, batch: Batch, start: int, nowhere: int) -> Ints:
         # The codes of unseen levels and of gaps are -2 and -1.
         places = [*range(start, start + len(self.vocabulary)), nowhere, nowhere]
@@ -53,10 +51,40 @@ class TextInput(msgspec.Struct, frozen=True, tag="text"):
         return np.array(places, np.int32).take(codes)
 
 
-class Design(msgspec.Struct, frozen=True):
-    """How columns become a matrix with no gaps. It is learned from training rows alone."""
+class RawInput(msgspec.Struct, frozen=True, tag="raw"):
+    """Numbers as they are, missing values included."""
 
-    inputs: list[NumberInput | TextInput]
+    name: str
+
+    def labels(self) -> list[str]:
+        return [self.name]
+
+    def numbers(self, batch: Batch) -> Floats:
+        return batch.numbers(self.name)
+
+
+class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
+    """Each category stands for a few numbers, such as its count and its mean target."""
+
+    name: str
+    vocabulary: Vocabulary
+    measures: list[str]
+    table: Floats  # a row for each category, then for a new one, then for a missing value
+
+    def labels(self) -> list[str]:
+        return [f"{self.name}: {measure}" for measure in self.measures]
+
+    def numbers(self, batch: Batch) -> Floats:
+        return self.table.take(self.vocabulary.codes(batch.levels(self.name)), axis=0)
+
+
+Input: TypeAlias = NumberInput | TextInput | RawInput | CategoryInput
+
+
+class Design(msgspec.Struct, frozen=True):
+    """How columns become a matrix. It is learned from training rows alone."""
+
+    inputs: list[Input]
 
     @classmethod
     def fit(
@@ -68,14 +96,14 @@ class Design(msgspec.Struct, frozen=True):
     ) -> "Design":
         """The columns that are `scaled` already keep the scale that they have."""
 
-        def fit_input(name: str) -> NumberInput | TextInput:
+        def fit_input(name: str) -> Input:
             return _fit_input(batch, name, standardize and name not in scaled)
 
         batch.load(columns)
         return cls(map_columns(fit_input, columns, len(batch)))
 
     def for_trees(self) -> "Design":
-        return Design([each.for_trees() for each in self.inputs])
+        return Design([i.for_trees() if isinstance(i, NumberInput) else i for i in self.inputs])
 
     @property
     def columns(self) -> list[str]:
@@ -93,13 +121,16 @@ class Design(msgspec.Struct, frozen=True):
         batch.load(self.columns)
         *starts, width = np.cumsum([0, *(len(each.labels()) for each in self.inputs)]).tolist()
         placed = list(zip(starts, self.inputs, strict=True))
-        numbers = {at: each for at, each in placed if isinstance(each, NumberInput)}
+        numbers = {at: each for at, each in placed if not isinstance(each, TextInput)}
         texts = {at: each for at, each in placed if isinstance(each, TextInput)}
-        matrix = np.empty((len(batch), len(numbers)), order="F")
-        for index, each in enumerate(numbers.values()):
-            matrix[:, index] = each.numbers(batch)
+        places = [at + step for at, each in numbers.items() for step in range(len(each.labels()))]
+        matrix, index = np.empty((len(batch), len(places)), order="F"), 0
+        for each in numbers.values():
+            size = len(each.labels())
+            matrix[:, index : index + size] = each.numbers(batch).reshape(len(batch), size)
+            index += size
         ones = [each.ones(batch, at, width) for at, each in texts.items()]
-        return Packed(matrix, np.fromiter(numbers, np.intp), ones, width)
+        return Packed(matrix, np.array(places, np.intp), ones, width)
 
     def matrix(self, batch: Batch) -> Floats:
         return self.packed(batch).dense()
@@ -113,11 +144,12 @@ class Design(msgspec.Struct, frozen=True):
     def describe(self) -> dict[str, list[str]]:
         """For the report: the columns that the model could not take as they were."""
         numbers = [each for each in self.inputs if isinstance(each, NumberInput)]
+        means = [each.name for each in self.inputs if isinstance(each, CategoryInput)]
         return {
             "filled": [each.name for each in numbers if each.has_gaps],
             "one_hot": [each.name for each in self.inputs if isinstance(each, TextInput)],
             "scaled": [each.name for each in numbers if (each.center, each.spread) != (0, 1)],
-        }
+        } | ({"target_means": means} if means else {})
 
 
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:

@@ -45,6 +45,12 @@ def softmax(margins: Floats) -> Floats:
     return odds
 
 
+def log_shares(shares: Floats) -> Floats:
+    """The margins whose softmax is those shares."""
+    logs: Floats = np.log(shares, out=np.full(len(shares), NEVER), where=shares > 0)
+    return logs
+
+
 def ridge_targets(y: Floats, classes: int) -> Floats:
     """What ridge regresses on: the numbers, or for each class 1 in it and -1 outside."""
     return np.where(y[:, None] == np.arange(classes), 1.0, -1.0) if classes else y[:, None]

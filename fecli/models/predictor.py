@@ -10,10 +10,22 @@ from fecli.data import MISSING, Batch, Change, Levels, Values
 from fecli.metrics.decision import decide
 from fecli.metrics.predictions import ModelOutput
 from fecli.models.design import Design
+from fecli.models.stored.ensembles import AveragedTrees, BoostedTrees
 from fecli.models.stored.linear import StoredLinear
+from fecli.models.stored.neighbors import Neighbors
+from fecli.models.stored.simple import Centers, GaussianClasses, StoredPolynomial
 from fecli.models.stored.trees import Forest
 
-StoredModel: TypeAlias = StoredLinear | Forest
+StoredModel: TypeAlias = (
+    StoredLinear
+    | StoredPolynomial
+    | GaussianClasses
+    | Neighbors
+    | Centers
+    | AveragedTrees
+    | BoostedTrees
+    | Forest
+)
 
 
 class Predictor(msgspec.Struct, frozen=True):
@@ -21,6 +33,10 @@ class Predictor(msgspec.Struct, frozen=True):
     fitted: StoredModel
     classes: list[str]  # none for a numeric target
     threshold: float | None = None  # of two classes; without one, the highest score wins
+
+    @property
+    def makes_clusters(self) -> bool:
+        return isinstance(self.fitted, Centers)
 
     def reads(self) -> list[str]:
         return self.design.columns

@@ -1,7 +1,7 @@
 """Training rows as a matrix, on which a learner is fitted with all their columns or some."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,8 +15,11 @@ from fecli.models.learners.base import Learner
 from fecli.models.linear import Gram
 from fecli.models.packed import Matrix, Packed
 from fecli.models.stored.linear import LinearModel
+from fecli.models.tree_design import tree_design
+from fecli.sampling.folds import inner_folds
 
 _LARGEST_AMOUNT = 1e150
+_INNER_FOLDS = 5
 
 
 class Problem:
@@ -35,15 +38,23 @@ class Problem:
         self.total_weight = len(batch) if self.weights is None else float(self.weights.sum())
         if not self.total_weight:
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
-        design = Design.fit(batch.weighed(self.weights), columns, scaled=scaled)
-        self.design = design if learner.needs_scale else design.for_trees()
         self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
         if context.target and (largest := np.abs(self.y).max()) > _LARGEST_AMOUNT:
             raise DataError(
                 f"column {quote(context.target.name)} reaches {largest:g}, too large for --model "
                 f"{learner.name} to square. If that value means missing, add --na; or rescale it."
             )
-        x, self._owners = self.design.packed(batch), self.design.owners()
+        if learner.takes_raw_columns:
+            folds = inner_folds(batch, context, _INNER_FOLDS, learner.name)
+            self.learner = replace(learner, folds=folds)
+            self.design, x = tree_design(
+                batch, columns, self.y, learner.labels, self.weights, folds
+            )
+        else:
+            design = Design.fit(batch.weighed(self.weights), columns, scaled=scaled)
+            self.design = design if learner.needs_scale else design.for_trees()
+            x = self.design.packed(batch)
+        self._owners = self.design.owners()
         self._positions = {name: index for index, name in enumerate(self.design.columns)}
         self.data = learner.summarize(x, self.y, self.weights)
 

@@ -57,7 +57,11 @@ def table(target="flag"):
         ("knn --param n-neighbors=9", "flag", scaled(KNeighborsClassifier(9))),
         ("tree --param max_depth=3", "amount", DecisionTreeRegressor(max_depth=3, random_state=0)),
         ("forest --param n_estimators=7", "grade", RandomForestClassifier(7, random_state=0)),
-        ("boosting --param max_iter=5", "flag", HistGradientBoostingClassifier(max_iter=5)),
+        (
+            "boosting --param max_iter=5 --param max_features=1.0 --param min_samples_leaf=9",
+            "flag",
+            HistGradientBoostingClassifier(max_iter=5, l2_regularization=1, min_samples_leaf=9),
+        ),
         (
             "boosting --param n_estimators=5",
             "amount",

@@ -16,8 +16,6 @@ from fecli.evaluation.experiment import Evaluation, Experiment
 from fecli.evaluation.options import ModelOptions
 from fecli.metrics.predictions import MetricOptions
 from fecli.models.cross_validation import FoldTask, on_threads
-from fecli.models.learners import LEARNERS
-from fecli.models.learners.base import Learner
 from fecli.models.threads import map_fits
 from fecli.options import Options, option
 from fecli.sampling import RESAMPLING, build_splitter
@@ -81,11 +79,3 @@ class _Remote:
         rows, context = self._input.batch.take(self.rows), self._input.context
         [results] = map_fits(lambda each: each.run(rows, context), [task])
         return results
-
-
-def unsaved(learner: Learner) -> list[str]:
-    """The warning for a recipe that was asked for, if it cannot hold the model."""
-    if learner.is_storable:
-        return []
-    storable = ", ".join(name for name, each in LEARNERS.items() if each.is_storable)
-    return [f"the recipe holds the steps but not {learner.name}. It can hold {storable}."]

@@ -2,7 +2,7 @@
 
 from fecli.commands.common.command import Listing, Outcome, Request
 from fecli.commands.common.inputs import Input
-from fecli.commands.common.model_plan import ModelPlan, unsaved
+from fecli.commands.common.model_plan import ModelPlan
 from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.evaluation.candidate import Description
 from fecli.evaluation.scoring import cluster_figures
@@ -31,4 +31,4 @@ def evaluate_model(request: Request) -> Outcome:
         outputs.list_result(Listing(COLUMNS, found.lines()))
         report = data.report().warn(data.leak_warnings(), found.warnings, described.warnings)
         report.results = results | {"steps": described.steps, "model": described.model}
-        return outputs.finish(report.warn(unsaved(learner) if recipe else []), recipe)
+        return outputs.finish(report, recipe)

@@ -7,7 +7,7 @@ import numpy as np
 from fecli.commands.common.command import Outcome
 from fecli.commands.common.fitting import fit_streamed, fit_whole
 from fecli.commands.common.inputs import Input
-from fecli.commands.common.model_plan import ModelPlan, unsaved
+from fecli.commands.common.model_plan import ModelPlan
 from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
 from fecli.commands.run.plan import RunPlan
@@ -103,8 +103,6 @@ class Execution:
             self.results |= cluster_figures(model, plan.options)
         self.results |= {"model": model.describe(), "cross_validation": found.report}
         self.warnings += found.warnings + model.warnings()
-        if "save" in self.plan.request.settings:
-            self.warnings += unsaved(model.learner)
         if self.predictions is not None:
             self.tables.append((self.predictions, found.predictions(model)))
 

@@ -3,9 +3,10 @@
 from typing import Literal, TypeAlias
 
 from fecli.models.learners.base import Learner
+from fecli.models.learners.boosting import Boosting
 from fecli.models.learners.linear import Discriminant, Logistic, Polynomial, Ridge
 from fecli.models.learners.simple import Baseline, KMeansClusters, NaiveBayes, NearestNeighbors
-from fecli.models.learners.trees import Boosting, RandomForest, SingleTree
+from fecli.models.learners.trees import RandomForest, SingleTree
 
 LEARNERS: dict[str, type[Learner]] = {
     learner.name: learner

@@ -15,11 +15,12 @@ from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.models.fitted import Fitted
 from fecli.models.learners import estimators
 from fecli.models.learners.estimators import Estimator
-from fecli.models.linear import NEVER, Gram, Linear
+from fecli.models.linear import Gram, Linear, log_shares
 from fecli.models.packed import Matrix, Packed
 from fecli.models.predictor import StoredModel
 from fecli.models.stored.linear import LinearModel
 from fecli.options import keyword
+from fecli.sampling.splitter import Fold
 
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
@@ -41,13 +42,13 @@ class Learner:
     gives_margins: ClassVar[bool] = False  # and not probabilities
     memorizes: ClassVar[bool] = False  # by design it fits its training rows all but perfectly
     makes_clusters: ClassVar[bool] = False
-    is_storable: ClassVar[bool] = False
     is_quick: ClassVar[bool] = False  # so that one more fit, just for the report, is no burden
 
     params: Mapping[str, Any]  # as the user gave them, with their types
     path: str | None  # the estimator in scikit-learn, or None for `solve`
     labels: list[str]  # of the classes; none for a numeric target and for clusters
     seed: int
+    folds: Sequence[Fold] = ()  # of the rows that it is about to fit, if it `takes_raw_columns`
 
     @classmethod
     def of(cls, context: Context, params: Mapping[str, str] | None = None) -> Self:
@@ -95,6 +96,11 @@ class Learner:
     def takes_weights(self) -> bool:
         return self.path is None or estimators.takes_weights(self.path)
 
+    @property
+    def takes_raw_columns(self) -> bool:
+        """Whether it takes missing values, and categories as counts and target means."""
+        return False
+
     def summarize(self, x: Packed, y: Floats, weights: Floats | None) -> Gram | Packed:
         """As much of the rows as fitting on any of their columns needs."""
         return x
@@ -110,7 +116,7 @@ class Learner:
             return self.prior(x, y, weights)
         try:
             fitted = self.estimate(x.dense(), y, weights if self.takes_weights else None)
-            fitted.outputs(x.dense(slice(1)))  # too few neighbours show only now
+            fitted.outputs(x.dense(slice(1)))  # some parameters fail only now
             return fitted
         except (ValueError, TypeError, IndexError, NotImplementedError) as error:
             raise DataError(
@@ -121,7 +127,7 @@ class Learner:
     def solve(self, x: Packed, y: Floats, weights: Floats | None) -> Fitted:
         raise NotImplementedError
 
-    def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Estimator:
+    def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
         return self.adapter(self.estimator(), self.classes).fit(x, y, weights)
 
     def estimator(self) -> Any:
@@ -130,11 +136,11 @@ class Learner:
         known = params.keys() & estimators.parameters(self.path)
         return estimators.estimator_class(self.path)(**{key: params[key] for key in known})
 
-    def stored(self, fitted: Fitted) -> StoredModel | None:
-        """The model as a recipe holds it, if it can."""
-        if self.is_storable and isinstance(fitted, LinearModel | Estimator):
-            return fitted.stored()
-        return None
+    def stored(self, fitted: Fitted) -> StoredModel:
+        """The model as a recipe holds it."""
+        stored = fitted.stored() if isinstance(fitted, LinearModel | Estimator) else fitted
+        assert isinstance(stored, StoredModel)
+        return stored
 
     def prior(self, x: Packed, y: Floats, weights: Floats | None) -> LinearModel:
         """The mean, or the classes' shares."""
@@ -144,8 +150,7 @@ class Learner:
         else:
             counts = np.bincount(y.astype(np.intp), weights, self.classes)
             shares = counts / counts.sum()
-            logs = np.log(shares, out=np.full(self.classes, NEVER), where=shares > 0)
-            intercepts = logs if is_logit else 2 * shares - 1
+            intercepts = log_shares(shares) if is_logit else 2 * shares - 1
         return LinearModel(Linear(np.zeros((x.width, len(intercepts))), intercepts), is_logit)
 
 

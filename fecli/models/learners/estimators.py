@@ -13,8 +13,6 @@ from fecli.models.linear import NEVER, Linear
 from fecli.models.packed import Matrix, Packed
 from fecli.models.predictor import StoredModel
 from fecli.models.stored.linear import LinearModel, StoredLinear
-from fecli.models.stored.trees import DecisionTree, Forest, to_single
-from fecli.parallel import THREADS
 
 
 def estimator_class(path: str) -> Any:
@@ -104,22 +102,3 @@ class LinearEstimator(Estimator):
             both = np.hstack([np.zeros_like(both) if is_logit else -both, both])
         intercepts = self._for_all_classes(both[-1:], NEVER)[0]
         return LinearModel(Linear(self._for_all_classes(both[:-1]), intercepts), is_logit)
-
-
-@dataclass(frozen=True)
-class TreeEstimator(Estimator):
-    expand: Callable[[Floats], Any] = to_single
-
-    def stored(self) -> Forest:
-        trees = [each.tree_ for each in getattr(self.estimator, "estimators_", [self.estimator])]
-        plain = [DecisionTree.of(tree, self._for_all_classes(tree.value[:, 0])) for tree in trees]
-        return Forest(plain, self.estimator.feature_importances_)
-
-
-class ForestEstimator(TreeEstimator):
-    def fit(self, x: Floats, y: Floats, weights: Floats | None) -> Self:
-        # Trees grow alike on any number of threads, but their sum in `predict` does not.
-        self.estimator.n_jobs = THREADS
-        super().fit(x, y, weights)
-        self.estimator.n_jobs = 1
-        return self

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fecli.arrays import Floats
 from fecli.errors import DataError, UsageError, quote
+from fecli.models.fitted import Fitted
 from fecli.models.learners.base import Learner
 from fecli.models.learners.estimators import Estimator, LinearEstimator
-from fecli.models.linear import Gram, ridge_targets
+from fecli.models.linear import Gram, Linear, ridge_targets
 from fecli.models.logistic import fit_logistic
 from fecli.models.packed import Packed
-from fecli.models.stored.linear import LinearModel
+from fecli.models.stored.linear import LinearModel, StoredLinear
+from fecli.models.stored.simple import StoredPolynomial
 
 _MOST_CELLS = 1 << 28  # of a matrix of polynomial terms: 2 GB
 
@@ -24,7 +27,7 @@ class Logistic(Learner):
     defaults = {"max_iter": 1000}
     own_params = ("C",)
     adapter = LinearEstimator
-    is_storable = is_quick = True
+    is_quick = True
 
     def solve(self, x: Packed, y: Floats, weights: Floats | None) -> LinearModel:
         codes, c = y.astype(np.intp), self.params.get("C", 1.0)
@@ -37,7 +40,7 @@ class Ridge(Learner):
     regressors = ("linear_model.Ridge",)
     own_params = ("alpha",)
     adapter = LinearEstimator
-    gives_margins = is_storable = is_quick = True
+    gives_margins = is_quick = True
 
     def summarize(self, x: Packed, y: Floats, weights: Floats | None) -> Gram | Packed:
         return x if self.path else Gram.of(x, ridge_targets(y, self.classes), weights)
@@ -62,18 +65,33 @@ class Polynomial(Learner):
         path, params = super().resolve(paths, values, ["degree"])
         return path, own | params
 
-    def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Estimator:
-        terms = _polynomial_terms(x, self.params.get("degree", 2))
-        return Estimator(self.estimator(), self.classes, terms.transform).fit(x, y, weights)
+    def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
+        terms = _polynomial_terms(x, degree := self.params.get("degree", 2))
+        adapter = _PolynomialEstimator(
+            self.estimator(), self.classes, terms.transform, terms[-1], degree
+        )
+        return adapter.fit(x, y, weights)
+
+
+@dataclass(frozen=True)
+class _PolynomialEstimator(Estimator):
+    scaler: Any = None
+    degree: int = 2
+
+    def stored(self) -> StoredPolynomial:
+        scaled = LinearEstimator(self.estimator, self.classes).stored()
+        slopes = scaled.linear.coefficients / self.scaler.scale_[:, None]
+        linear = Linear(slopes, scaled.linear.intercepts - self.scaler.mean_ @ slopes)
+        return StoredPolynomial(self.degree, StoredLinear(linear, scaled.is_logit))
 
 
 class Discriminant(Learner):
     name = "lda"
     classifiers = ("discriminant_analysis.LinearDiscriminantAnalysis",)
     adapter = LinearEstimator
-    is_storable = is_quick = True
+    is_quick = True
 
-    def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Estimator:
+    def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
         return super().estimate(_with_scatter(x, y, self.seed), y, weights)
 
 

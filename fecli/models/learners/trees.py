@@ -1,7 +1,7 @@
 """Learners that grow decision trees."""
 
 from fecli.models.learners.base import Learner
-from fecli.models.learners.estimators import ForestEstimator, TreeEstimator
+from fecli.models.learners.tree_estimators import ForestEstimator, TreeEstimator
 
 
 class SingleTree(Learner):
@@ -10,7 +10,7 @@ class SingleTree(Learner):
     regressors = ("tree.DecisionTreeRegressor",)
     adapter = TreeEstimator
     needs_scale = False
-    is_storable = is_quick = True
+    is_quick = True
 
 
 class RandomForest(Learner):
@@ -18,14 +18,5 @@ class RandomForest(Learner):
     classifiers = ("ensemble.RandomForestClassifier",)
     regressors = ("ensemble.RandomForestRegressor",)
     adapter = ForestEstimator
-    memorizes = True
-    needs_scale = False
-    is_storable = True
-
-
-class Boosting(Learner):
-    name = "boosting"
-    classifiers = ("ensemble.HistGradientBoostingClassifier", "ensemble.GradientBoostingClassifier")
-    regressors = ("ensemble.HistGradientBoostingRegressor", "ensemble.GradientBoostingRegressor")
     memorizes = True
     needs_scale = False

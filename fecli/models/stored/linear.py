@@ -28,6 +28,9 @@ class StoredLinear(LinearModel, frozen=True, tag="formula"):
     """Slower, but the same to the last digit in whatever batch a row comes."""
 
     def outputs(self, x: Matrix) -> Floats:
-        margins = steady_product(Packed.of(x).dense(), self.linear.coefficients)
+        coefficients = self.linear.coefficients
+        # A constant model may stand in for one whose matrix has missing values.
+        rows = Packed.of(x).dense() if coefficients.any() else np.zeros((len(x), len(coefficients)))
+        margins = steady_product(rows, coefficients)
         margins += self.linear.intercepts
         return softmax(margins) if self.is_logit else margins

@@ -45,6 +45,8 @@ class DecisionTree(msgspec.Struct, frozen=True):
 
 
 class Forest(msgspec.Struct, frozen=True, tag="forest"):
+    """As recipes of format 1 hold a tree or a forest."""
+
     trees: Sequence[DecisionTree]
     gains: Floats  # each column's share of the fall in impurity
 

@@ -15,9 +15,7 @@ def test_it_learns_and_its_stored_form_agrees(rows_of, name):
     learner = LEARNERS[name].of(rows_of({"y": Y}, target="y")[1])
     outputs = (fitted := learner.fit(X, Y)).outputs(X)
     assert ((outputs.argmax(axis=1) == Y).mean() > 0.8) == learner.needs_features
-    assert (learner.stored(fitted) is not None) == learner.is_storable
-    if learner.is_storable:
-        np.testing.assert_allclose(learner.stored(fitted).outputs(X), outputs, atol=1e-12)
+    np.testing.assert_allclose(learner.stored(fitted).outputs(X), outputs, atol=1e-12)
 
 
 def test_scikit_learn_still_checks_parameters_without_fitting():

@@ -5,10 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 rng = np.random.default_rng(2)
@@ -21,8 +29,8 @@ TARGETS = {
 }
 
 
-def scaled(estimator):
-    return make_pipeline(StandardScaler(), estimator)
+def scaled(*steps):
+    return make_pipeline(StandardScaler(), *steps)
 
 
 @pytest.mark.parametrize(
@@ -36,6 +44,41 @@ def scaled(estimator):
         ("ridge", "grade", scaled(RidgeClassifier())),
         ("ridge --param positive=true", "amount", scaled(Ridge(positive=True))),
         ("ridge --param solver=svd", "flag", scaled(RidgeClassifier())),
+        ("polynomial", "amount", scaled(PolynomialFeatures(2), LinearRegression())),
+        (
+            "polynomial --param degree=3 --param C=0.1",
+            "grade",
+            scaled(PolynomialFeatures(3), StandardScaler(), LogisticRegression(C=0.1)),
+        ),
+        ("naive-bayes", "grade", scaled(GaussianNB())),
+        ("knn", "grade", scaled(KNeighborsClassifier())),
+        (
+            "knn --param weights=distance --param p=1",
+            "amount",
+            scaled(KNeighborsRegressor(weights="distance", p=1)),
+        ),
+        ("knn --param metric=cosine", "flag", scaled(KNeighborsClassifier(metric="cosine"))),
+        ("baseline --param strategy=median", "amount", DummyRegressor(strategy="median")),
+        (
+            "baseline --param strategy=most_frequent",
+            "grade",
+            DummyClassifier(strategy="most_frequent"),
+        ),
+        (
+            "boosting --param n_estimators=9 --param subsample=0.5",
+            "grade",
+            GradientBoostingClassifier(n_estimators=9, subsample=0.5, random_state=0),
+        ),
+        (
+            "boosting --param n_estimators=9 --param loss=exponential",
+            "flag",
+            GradientBoostingClassifier(n_estimators=9, loss="exponential", random_state=0),
+        ),
+        (
+            "boosting --param n_estimators=9 --param max_depth=8",
+            "amount",
+            GradientBoostingRegressor(n_estimators=9, max_depth=8, random_state=0),
+        ),
         ("lda", "flag", LinearDiscriminantAnalysis()),
         ("lda", "grade", LinearDiscriminantAnalysis()),
         ("tree", "grade", DecisionTreeClassifier(random_state=0)),
@@ -81,10 +124,12 @@ def test_predicting_imports_no_scikit_learn_and_takes_odd_rows(fecli, samples, w
     assert fecli("apply --recipe r.json --predict", head).rows[0][-1] == "prediction_2"
 
 
-def test_a_model_that_cannot_be_stored_says_so(fecli):
-    rows = X.assign(y=TARGETS["flag"])
-    assert "not knn" in fecli("evaluate -t y --model knn --save r.json", rows).err
-    assert "no model" in fecli("apply --recipe r.json --predict", rows, code=2).err
+def test_a_recipe_holds_the_clusters_of_kmeans(fecli, write):
+    write("p.yaml", "target: y\nsteps:\n  - transform: {method: log, columns: [y]}\n")
+    rows = {"x": np.repeat([0, 10], 20) + np.arange(40) / 100, "y": np.arange(40) + 0.5}
+    fecli("evaluate --config p.yaml --model kmeans --param n_clusters=2 --save r.json", rows)
+    found = list(fecli("apply --recipe r.json --predict", rows).frame.prediction)
+    assert found in ([0] * 20 + [1] * 20, [1] * 20 + [0] * 20)
 
 
 def test_a_prediction_does_not_depend_on_the_rows_beside_it(fecli):

@@ -1,0 +1,60 @@
+"""Gradient-boosted trees."""
+
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.models.boosting import Binned, Booster, place_outputs
+from fecli.models.fitted import Fitted
+from fecli.models.learners.base import Learner
+from fecli.models.learners.tree_estimators import TreeEstimator, grown_tree
+from fecli.models.stored.ensembles import BoostedTrees
+from fecli.models.stored.nodes import Nodes
+from fecli.models.stored.trees import to_single
+
+_MOST_BAGGED_ROWS = 50_000  # with more, the mean of several members gains little
+_GENTLE = {"learning_rate": 0.07, "max_leaf_nodes": 20}  # for up to that many rows
+_FIXED_ROUNDS = 100
+
+
+class Boosting(Learner):
+    name = "boosting"
+    classifiers = ("ensemble.HistGradientBoostingClassifier", "ensemble.GradientBoostingClassifier")
+    regressors = ("ensemble.HistGradientBoostingRegressor", "ensemble.GradientBoostingRegressor")
+    memorizes = True
+    needs_scale = False
+
+    @property
+    def takes_raw_columns(self) -> bool:
+        return self.path in (self.classifiers[0], self.regressors[0])
+
+    def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
+        if not self.takes_raw_columns:
+            return self._exact(x, y, weights)
+        params = dict(self.params)
+        binned = Binned.of(x, params.pop("max_bins", 255))
+        if (stops := params.get("early_stopping", "auto")) == "auto":
+            stops = "max_iter" not in params
+        if (is_small := len(y) <= _MOST_BAGGED_ROWS) and stops:
+            params = _GENTLE | params
+        booster = Booster(binned, y, self.classes, weights, params, self.seed)
+        if not (stops and self.folds):
+            return booster.model([booster.fit_all(params.get("max_iter", _FIXED_ROUNDS))])
+        if is_small and sum(len(fold.test) for fold in self.folds) == len(y):
+            return booster.model(booster.fit_folds(self.folds))
+        # Folds in time never train on the latest rows, so they only count the rounds.
+        members = booster.fit_folds(self.folds[-3 if is_small else -1 :])
+        return booster.model([booster.fit_all(int(np.median([each.rounds for each in members])))])
+
+    def _exact(self, x: Floats, y: Floats, weights: Floats | None) -> BoostedTrees:
+        """By GradientBoosting, which tries every threshold."""
+        fitted = TreeEstimator(self.estimator(), self.classes).fit(x, y, weights)
+        estimator, first = fitted.estimator, to_single(x[:1])
+        rate, stages = estimator.learning_rate, estimator.estimators_
+        raw = (estimator.decision_function if self.classes else estimator.predict)(first).ravel()
+        starts = raw - rate * np.array([sum(t.predict(first)[0] for t in of) for of in stages.T])
+        factor = 2 if estimator.loss == "exponential" else 1  # its raw score is half the log odds
+        starts = fitted.scale.undo(starts * factor)
+        nodes = Nodes.of([grown_tree(t.tree_, t.tree_.value[:, 0]) for t in stages.ravel()])
+        outputs, intercepts = place_outputs(starts, y, self.classes, nodes.count)
+        scale = float(rate * factor * fitted.scale.spread)
+        return BoostedTrees(nodes, outputs, intercepts, scale, estimator.feature_importances_)
