@@ -14,7 +14,7 @@ _SHOWN_OTHERWISE = {"format", "fecli", "command", "warnings", "steps", "columns"
 _SHOWN_OTHERWISE |= {"metrics", "intervals", "undefined", "train_metrics", "baseline_metrics"}
 _SHOWN_OTHERWISE |= {"confusion", "curves", "residuals", "quantiles", "histogram", "findings"}
 _SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentinels", "commonest"}
-_SHOWN_OTHERWISE |= {"cross_validation"}
+_SHOWN_OTHERWISE |= {"contingency", "cross_validation"}
 
 
 def results(report: Json) -> Iterator[ReportTable]:
@@ -27,6 +27,10 @@ def results(report: Json) -> Iterator[ReportTable]:
         rows = [[name, *(each["metrics"].get(name) for each in models.values())] for name in names]
         where = " over the folds" if "folds" in validation(report) else ""
         yield ReportTable(f"Models compared{where}", ["metric", *models], rows)
+    if table := report.get("contingency"):
+        counts = zip(table["clusters"], table["matrix"], strict=True)
+        names = ["cluster \\ class", *table["classes"]]
+        yield ReportTable("Clusters by class", names, [[name, *row] for name, row in counts])
     if drift := report.get("drift"):
         worst_first = sorted(drift.items(), key=lambda item: -(item[1]["psi"] or 0))
         yield ReportTable.of_mapping("Drift", "column", dict(worst_first))

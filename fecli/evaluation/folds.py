@@ -18,6 +18,7 @@ from fecli.evaluation.summary import (
     over_folds,
 )
 from fecli.metrics.assessment import Assessment, within_range
+from fecli.metrics.intervals import widest
 from fecli.metrics.predictions import Predictions
 from fecli.metrics.scoring import assess
 from fecli.pipeline.report import Json
@@ -53,13 +54,14 @@ class FoldResults:
         means = over_folds(by_fold, catalogue)
         undefined = {name: why for name, why in scores[0].undefined.items() if means[name] is None}
         ratio = sum(len(f.test) for f in self.folds) / sum(len(f.train) for f in self.folds)
-        intervals, figures = corrected_intervals(by_fold, catalogue, ratio), {}
+        over_rows, figures = {}, {}
         if self.pooled is not None:
             pooled = assess(self.pooled, learner.name, self.context.seed, self._units())
-            figures = pooled.figures
-            if self.candidate.options.intervals or len(by_fold) == 1:
-                intervals = _centred(pooled, means)
-        intervals = within_range([catalogue[name] for name in means], intervals)
+            over_rows, figures = _centred(pooled, means), pooled.figures
+        # Folds may agree for want of rows, as when each has one positive and ranks it first.
+        corrected = corrected_intervals(by_fold, catalogue, ratio)
+        found = {name: widest(corrected.get(name), over_rows.get(name)) for name in means}
+        intervals = within_range([catalogue[name] for name in means], found)
         return Assessment(learner.name, means, undefined, intervals, figures)
 
     def describe(self, is_bootstrap: bool) -> Json:

@@ -4,9 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from fecli.metrics.metric import Metric
+from fecli.metrics.sampling_error import student_t
 
 Metrics = dict[str, float | None]
 Catalogue = Mapping[str, Metric[Any]]
@@ -39,13 +38,6 @@ def corrected_intervals(
             reach = student_t(len(known) - 1) * spread * math.sqrt(1 / len(known) + test_over_train)
             intervals[name] = (mean - reach, mean + reach)
     return intervals
-
-
-def student_t(freedom: int) -> float:
-    """The two-sided 95% point. With t = sqrt(v) tan a, the density is a power of cos a."""
-    angles = np.linspace(0, min(math.pi / 2, 9 / math.sqrt(freedom)), 8001)
-    areas = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(0.95, areas / areas[-1], angles[1:]))
 
 
 def estimate_632(train: Metrics, test: Metrics, catalogue: Catalogue) -> Metrics:

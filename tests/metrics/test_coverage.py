@@ -112,3 +112,21 @@ def test_copies_within_groups_do_not_narrow_the_intervals(fecli):
         assert copied["intervals"][name] == pytest.approx(interval, abs=0.02)
     p_values = [each["comparison"]["pairs"][0]["p_value"] for each in (once, copied)]
     assert p_values[1] == pytest.approx(p_values[0], abs=0.02)
+
+
+def test_folds_that_agree_for_want_of_positives_prove_little(fecli):
+    table = {"x": [*np.linspace(0, 1, 45), 7, 9, 8, 7.5, 8.5], "y": [0] * 45 + [1] * 5}
+    report = fecli("evaluate -t y --model logistic --report report.json", table).report
+    assert report["metrics"]["auc"] == 1
+    assert report["intervals"]["auc"][0] < 0.9
+
+
+def test_a_runs_test_rows_count_by_group(fecli, write):
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(100), 25)
+    x = random.normal(size=100)[groups] + groups % 2 + random.normal(0, 0.1, 2500)
+    write("t.csv", {"x": x, "y": groups % 2, "g": groups})
+    write(
+        "p.yaml", "input: t.csv\ntarget: y\ngroup: g\nsplit: holdout\nevaluate: {model: logistic}"
+    )
+    intervals = fecli("run p.yaml --report report.json").report["intervals"]
+    assert min(np.ptp(intervals[name]) for name in ("auc", "accuracy")) > 0.25

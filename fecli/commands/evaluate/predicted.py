@@ -13,6 +13,8 @@ from fecli.data.target import match_label, match_yes_or_no
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.metrics.predictions import ModelOutput
 
+_ROUNDING = 0.011  # of a sum of probabilities with two decimals
+
 
 @dataclass
 class PredictedColumns:
@@ -136,6 +138,10 @@ class PredictedColumns:
                 f"--class-scores: {listing(unknown)} are read as scores of classes that the "
                 "target lacks. If they are not, add them to --exclude."
             )
+        if strays := [n for n in self._prefixed(prefix).values() if n not in columns.values()]:
+            self.warnings.append(
+                f"--class-scores: {listing(strays)} are left out, as the other columns add up to 1."
+            )
         scores = np.zeros((len(self.batch), len(self.target.classes)), order="F")
         for name, position in zip(columns.values(), positions, strict=True):
             if not np.isnan(position):
@@ -156,6 +162,15 @@ class PredictedColumns:
         return scores / 100 if self.is_percent(name) else scores
 
     def _score_columns(self, prefix: str) -> dict[str, str]:
+        """By label. If the classes' probabilities add up to 1, no other column is a class's."""
+        columns = self._prefixed(prefix)
+        known = {label: name for label, name in columns.items() if label in self._labels}
+        if not known or known == columns:
+            return columns
+        totals = np.sum([*map(self._read_scores, known.values())], axis=0)
+        return known if np.abs(totals - 1).max() < _ROUNDING else columns
+
+    def _prefixed(self, prefix: str) -> dict[str, str]:
         """By label. The prefix may be given without its underscore."""
         taken = {*self.context.roles(), *self.predictions, *self.scores}
         names = [name for name in self.batch.names if name not in taken]

@@ -157,8 +157,9 @@ def test_of_two_class_scores_the_higher_wins_on_any_scale(evaluate):
     assert report["metrics"]["accuracy"] == 1
 
 
-def test_a_stray_column_under_the_prefix_warns(evaluate):
-    report = evaluate("-t y --class-scores p_", "y,p_0,p_1,p_old\n0,0.8,0.2,0\n1,0.3,0.7,0\n")
+def test_a_stray_column_under_the_prefix_is_no_class(evaluate):
+    report = evaluate("-t y --class-scores p_", "y,p_0,p_1,p_old\n0,0.8,0.2,5\n1,0.3,0.7,5\n")
+    assert (report["metrics"]["accuracy"], report["positive"]) == (1, "1")
     assert "'p_old'" in report["warnings"][0]
 
 
