@@ -238,7 +238,9 @@ def _as_frame(table: Any, learned_names: Sequence[str] = ()) -> pd.DataFrame:
     """An array's columns are those that were learned from, in order, or else x0, x1 and so on."""
     if isinstance(table, pd.DataFrame):
         return table
-    if hasattr(table, "to_pandas"):  # Polars and Arrow
+    if hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):  # Polars and Arrow
+        return frames.from_arrow(table)
+    if hasattr(table, "to_pandas"):
         return table.to_pandas()
     if np.asarray(table).ndim != 2:
         raise DataError("a DataFrame, or a dense array of rows and columns, is needed.")

@@ -73,6 +73,8 @@ class Chunk:
     marks: Mapping[str, str] = field(default_factory=dict)  # decimal marks that were worked out
     typed: Mapping[str, pa.Array] = field(default_factory=dict)  # Parquet's own values
     literals: Mapping[str, Texts] = field(default_factory=dict)  # JSON's values, as written
+    metadata: Mapping[bytes, bytes] = field(default_factory=dict)  # Parquet's, of its whole file
+    excluded: Container[str] = ()  # the columns whose text must come back from any output
     marked: "Chunk | None" = None  # as it was before the markers of --na were blanked
 
     @property

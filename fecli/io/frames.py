@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,21 @@ import pyarrow as pa
 from fecli.arrays import Floats, Mask
 from fecli.data import Batch, Column, ColumnFormat, Levels, ReadOptions, arrow
 from fecli.data.arrow import Texts
-from fecli.data.number_text import format_numbers
-from fecli.errors import DataError, listing
+from fecli.errors import DataError, listing, quote
 from fecli.io.chunk import Chunk
 from fecli.io.columns import ColumnReader
 from fecli.io.infer.missing_values import UserMarkers
+from fecli.io.typed import (
+    CAST_ERRORS,
+    as_text,
+    bad_text,
+    checked,
+    from_text,
+    has_unknown_zone,
+    widened,
+    with_edits,
+)
+from fecli.io.write.splicing import spell
 
 NAME = "the DataFrame"
 
@@ -41,10 +50,10 @@ class Frame:
         marked = UserMarkers(markers, options.keep_text)
         for name in markers:
             if (gaps := marked.find(name, _as_text(self._series[name]))) is not None:
-                self._series[name] = self._series[name].mask(gaps)
-        as_text = {name for name, each in formats.items() if each.kind == "text"}
+                self._series[name] = _without(self._series[name], gaps)
+        texts = {name for name, each in formats.items() if each.kind == "text"}
         found = {name: _as_numbers(each) for name, each in self._series.items()}
-        numbers = {n: each for n, each in found.items() if each is not None and n not in as_text}
+        numbers = {n: each for n, each in found.items() if each is not None and n not in texts}
         text = Chunk(_LazyTexts(self._series), len(self._frame), self._place)
         return Batch.of(ColumnReader(text, options, formats, numbers), self.names)
 
@@ -64,10 +73,10 @@ class Frame:
         kept = self._series[column.origin].iloc[rows].reset_index(drop=True)
         if column.values is None or column.edited is None or not column.edited.any():
             return kept
-        if isinstance(column.values, Levels):
-            texts = kept.astype("str").mask(column.edited, _as_array(column.values))
-            return _in_dtype(texts, kept.dtype)
-        return _as_array(column.values)
+        edits = column.values[column.edited]
+        if isinstance(edits, Levels) or _holds(kept.dtype, edits):
+            return _with_edits(kept, column.edited, spell(edits, None))
+        return _in_dtype(column.values, kept.dtype)
 
     def _place(self, row: int) -> str:
         return f"{NAME}, row {self._frame.index[row]}"
@@ -85,7 +94,10 @@ def _as_numbers(series: pd.Series) -> Floats | None:
     """None for what is no number, and for whole numbers too long for a float."""
     if series.dtype.kind not in "iuf":
         return None
-    values: Floats = series.to_numpy(np.float64, na_value=np.nan)
+    if series.dtype.kind == "f" and series.dtype.itemsize < 8:
+        values: Floats = arrow.to_numpy(widened(_as_arrow(series)), np.float64, np.nan)
+    else:
+        values = series.to_numpy(np.float64, na_value=np.nan)
     if series.dtype.kind != "f":
         reach = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
         return None if reach >= 2.0**53 else values
@@ -93,27 +105,97 @@ def _as_numbers(series: pd.Series) -> Floats | None:
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
+def from_arrow(table: Any) -> pd.DataFrame:
+    """An Arrow or Polars table. A column that NumPy's types would change keeps its Arrow type."""
+    table = table.to_arrow() if hasattr(table, "to_arrow") else pa.table(table)
+    own = set()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        for piece in column.chunks:
+            checked(piece, name, NAME)
+        kind = column.type
+        has_gaps = pa.types.is_integer(kind) and column.null_count
+        if has_gaps or pa.types.is_nested(kind) or pa.types.is_time(kind) or has_unknown_zone(kind):
+            own.add(kind)
+    try:
+        return table.to_pandas(types_mapper=lambda kind: _dtype_of(kind) if kind in own else None)
+    except (*CAST_ERRORS, ValueError, LookupError) as error:
+        raise DataError(f"the table cannot become a DataFrame: {error}") from None
+
+
+def _dtype_of(kind: pa.DataType) -> Any:
+    if pa.types.is_integer(kind):
+        return pd.api.types.pandas_dtype(str(kind).replace("u", "U").replace("int", "Int"))
+    return pd.ArrowDtype(kind)
+
+
+def _as_arrow(series: pd.Series) -> pa.Array:
+    """The column as Parquet would hold it. Objects of mixed or unknown types become text."""
+    try:
+        try:
+            values = pa.array(series, from_pandas=True)
+        except (*CAST_ERRORS, OverflowError):
+            values = pa.array(series.astype("str"), from_pandas=True)
+    except UnicodeError:
+        raise bad_text(str(series.name), NAME) from None
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    if values.nbytes >= 2**31:
+        raise DataError(
+            f"{NAME}, column {quote(str(series.name))}: the text is over the limit of 2 GB. "
+            "Exclude the column, or give fewer rows."
+        )
+    return checked(values, str(series.name), NAME)
+
+
 def _as_text(series: pd.Series) -> Texts:
-    if (values := _as_numbers(series)) is not None:
-        return format_numbers(values)
-    texts = pa.chunked_array(pa.array(series.astype("str")).cast(pa.string())).combine_chunks()
-    return arrow.blank(texts, arrow.is_among(texts, arrow.texts([""])))
+    return as_text(_as_arrow(series))
 
 
-def _in_dtype(texts: pd.Series, dtype: Any) -> pd.Series:
-    """Categories, booleans, dates and durations are what they were, if the new cells allow."""
+def _without(series: pd.Series, gaps: Mask) -> pd.Series:
+    """Whole numbers too long for a float need a type that has missing values."""
+    is_long = series.dtype.kind in "iu" and _as_numbers(series) is None
+    return (series.convert_dtypes() if is_long else series).mask(gaps)
+
+
+def _with_edits(series: pd.Series, edited: Mask, edits: Texts) -> pd.Series:
+    """The column keeps its dtype if that can hold the new cells, and else becomes text."""
+    typed, dtype = _as_arrow(series), series.dtype
+    if (values := with_edits(typed, edited, edits)) is None:
+        values = with_edits(as_text(typed), edited, edits)
+        assert values is not None
+        return values.to_pandas()
     if isinstance(dtype, pd.CategoricalDtype):
-        known = dtype.categories.astype("str")
-        new = pd.Index(texts.dropna().unique()).difference(known)
-        return texts.astype(pd.CategoricalDtype(known.append(new), dtype.ordered and new.empty))
-    if dtype.kind == "b" and texts.isin(["True", "False"]).all():
-        return (texts == "True").astype(dtype)
-    if dtype.kind in "mM":
-        with suppress(ValueError, TypeError, NotImplementedError):
-            # Only text that reads back the same is a date: a label such as 2024 is not.
-            if (typed := texts.astype(dtype)).astype("str").equals(texts):
-                return typed
-    return texts
+        found = _as_series(values)
+        new = pd.Index(found.dropna().unique()).difference(dtype.categories)
+        return found.astype(pd.CategoricalDtype(dtype.categories.append(new), dtype.ordered))
+    if hasattr(dtype, "__from_arrow__"):
+        return pd.Series(dtype.__from_arrow__(values))
+    return _as_series(values)
+
+
+def _as_series(values: pa.Array) -> pd.Series:
+    return from_arrow(pa.table({"values": values}))["values"]
+
+
+def _holds(dtype: Any, numbers: Floats) -> bool:
+    """Whether a column of durations, or of categories that are numbers, can take these too."""
+    numbers = numbers[~np.isnan(numbers)]
+    if isinstance(dtype, pd.CategoricalDtype):
+        return dtype.categories.dtype.kind in "iuf" and bool(
+            np.isin(numbers, dtype.categories).all()
+        )
+    return dtype.kind == "m" and bool((numbers == np.rint(numbers)).all())
+
+
+def _in_dtype(values: Any, dtype: Any) -> Any:
+    """Numbers keep a nullable or narrow dtype that holds them, as they do in Parquet."""
+    is_nullable = hasattr(dtype, "__from_arrow__")
+    if dtype.kind not in "iuf" or not (is_nullable or dtype == np.float32):
+        return _as_array(values)
+    kind = pa.from_numpy_dtype(dtype.numpy_dtype if is_nullable else dtype)
+    if (typed := from_text(spell(values, None), kind)) is None:
+        return pd.array(values, "Float64") if is_nullable else _as_array(values)
+    return dtype.__from_arrow__(typed) if is_nullable else typed.to_pandas()
 
 
 def _as_array(values: Any) -> Any:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fecli.data import ReadOptions
 from fecli.errors import DataError
+from fecli.io.csv.bad_lines import are_too_many
 from fecli.io.csv.blocks import MAX_ROW_BYTES
 from fecli.io.streams import Stream, encoding_error
 
@@ -47,16 +49,47 @@ def line_blocks(stream: Stream, last: bool) -> Iterator[Lines]:
         yield Lines(rest, line)
 
 
-def check_encoding(lines: Lines, file: str, options: ReadOptions) -> None:
-    try:
-        if not lines.data.isascii():
-            lines.data.decode()
-    except UnicodeDecodeError as error:
-        line = lines.first_line + lines.data.count(b"\n", 0, error.start)
-        raise encoding_error(f"{file} line {line}", options.encoding) from None
+class LogFile:
+    """What the files that have one record a line share."""
 
+    format: str
+    may_have_decimal_commas = False
+    rereads_quickly = False
 
-def refuse_line(fault: str, file: str, line: int, options: ReadOptions) -> None:
-    """It returns only if bad lines are to be left out."""
-    if options.bad_lines != "skip":
-        raise DataError(f"{file} line {line}: {fault}. Mend it, or add --bad-lines skip.")
+    def __init__(self, stream: Stream, options: ReadOptions) -> None:
+        self._stream, self._options = stream, options
+        self.name, self.size = stream.name, stream.size
+        self.unnamed: list[str] = []
+        self._warnings: list[str] = []
+        self._bad_lines = 0
+
+    @property
+    def warnings(self) -> list[str]:
+        if not (count := self._bad_lines):
+            return self._warnings
+        lines = "1 line was" if count == 1 else f"{count:,} lines were"
+        return [*self._warnings, f"{self.name}: {lines} left out by --bad-lines skip."]
+
+    def read_as(self) -> dict[str, Any]:
+        return {"format": self.format} | ({"bad_lines": self._bad_lines} if self._bad_lines else {})
+
+    def _check_encoding(self, lines: Lines) -> None:
+        try:
+            if not lines.data.isascii():
+                lines.data.decode()
+        except UnicodeDecodeError as error:
+            line = lines.first_line + lines.data.count(b"\n", 0, error.start)
+            raise encoding_error(f"{self.name} line {line}", self._options.encoding) from None
+
+    def _refuse_line(self, line: int, fault: str) -> None:
+        """It returns only if bad lines are to be left out."""
+        if self._options.bad_lines != "skip":
+            raise DataError(f"{self.name} line {line}: {fault}. Mend it, or add --bad-lines skip.")
+
+    def _end_pass(self, rows: int, bad_lines: int) -> None:
+        if are_too_many(bad_lines, rows + bad_lines):
+            raise DataError(
+                f"{self.name}: {bad_lines:,} of {rows + bad_lines:,} lines are malformed, and "
+                "--bad-lines skip leaves out a tenth at most. Without it the first is named."
+            )
+        self._bad_lines = bad_lines

@@ -1,7 +1,7 @@
 """The input files as one table of text."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 class Table:
     start = 0
+    excluded: Container[str] = ()  # the columns whose text must come back from any output
 
     def __init__(
         self, paths: Sequence[str], options: ReadOptions, schema: Schema | None = None
@@ -109,7 +110,7 @@ class Table:
         for chunk in track(chunks, "Reading", self._size, lambda chunk: chunk.size):
             if not start and self._size and chunk.size:
                 self.expected_rows = int(1.02 * chunk.rows * self._size / chunk.size)
-            yield replace(chunk, start=start, unnamed=self.unnamed)
+            yield replace(chunk, start=start, unnamed=self.unnamed, excluded=self.excluded)
             start += chunk.rows
         if self.rows not in (None, start):
             raise changed_error(self.name)

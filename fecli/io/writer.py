@@ -11,6 +11,9 @@ from fecli.errors import DataError, readable
 from fecli.io.atomic import naming
 from fecli.io.chunk import Chunk
 from fecli.io.csv.writer import CsvOutput
+from fecli.io.jsonl.file import JSON_LINES
+from fecli.io.jsonl.writer import JsonLinesOutput
+from fecli.io.streams import format_suffix
 from fecli.io.write.options import WriteOptions
 
 Encoded = tuple[list[str], int, Any]  # the names, the number of rows, and the rows for `FileFormat`
@@ -44,6 +47,8 @@ class TableWriter:
             from fecli.io.write.parquet import ParquetOutput
 
             self._output = ParquetOutput(file, options)
+        elif format_suffix(path) in JSON_LINES:
+            self._output = JsonLinesOutput(file, path, options)
         else:
             self._output = CsvOutput(file, path, options)
         self._file = file

@@ -15,11 +15,12 @@ from fecli.data.arrow import Texts
 from fecli.data.names import refuse_width, tidy_names
 from fecli.errors import DataError, listing
 from fecli.io.chunk import Chunk
-from fecli.io.lines import Lines, check_encoding, line_blocks, refuse_line
+from fecli.io.lines import Lines, LogFile, line_blocks
 from fecli.io.streams import Stream
 from fecli.parallel import ordered_map
 
 _ESCAPE = re.compile(rb"\\(?:\\|x([0-9a-fA-F]{2}))")
+_NO_FIELDS = "the Zeek log has no #fields line above its rows. Fetch it again with its header."
 
 
 @dataclass(frozen=True)
@@ -69,29 +70,22 @@ def unescape(text: str, kept: bytes = b"") -> str:
     return _ESCAPE.sub(byte, text.encode()).decode(errors="backslashreplace")
 
 
-class ZeekFile:
-    may_have_decimal_commas = False
-    rereads_quickly = False
+class ZeekFile(LogFile):
+    format = "zeek"
 
     def __init__(self, stream: Stream, options: ReadOptions) -> None:
-        self._stream, self._options = stream, options
-        self.name, self.size = stream.name, stream.size
+        super().__init__(stream, options)
         self._fields: tuple[str, ...] = ()
-        self._bad_lines = 0
         next(self._runs(last=False))
         refuse_width(len(self._fields), self.name)
-        self.names, self.warnings = tidy_names(self._fields, self.name)
-        self.unnamed: list[str] = []
-
-    def read_as(self) -> dict[str, Any]:
-        return {"format": "zeek"} | ({"bad_lines": self._bad_lines} if self._bad_lines else {})
+        self.names, self._warnings = tidy_names(self._fields, self.name)
 
     def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]:
-        bad_lines = 0
-        for chunk, count in ordered_map(partial(self._parse, names), self._runs(last)):
-            bad_lines += count
+        count = bad_lines = 0
+        for chunk, left_out in ordered_map(partial(self._parse, names), self._runs(last)):
+            count, bad_lines = count + chunk.rows, bad_lines + left_out
             yield chunk
-        self._bad_lines = bad_lines
+        self._end_pass(count, bad_lines)
 
     def _runs(self, last: bool) -> Iterator[_Rows]:
         """The stretches of rows between `#` lines. There is always one, if only an empty one."""
@@ -117,7 +111,7 @@ class ZeekFile:
             yield _Rows(Lines(b"", 1), Header(fields=self._fields))
 
     def _read_header(self, header: Header, line: Lines) -> Header:
-        check_encoding(line, self.name, self._options)
+        self._check_encoding(line)
         header = header.after(line.data.decode().rstrip("\r\n"))
         place = f"{self.name} line {line.first_line}"
         if len(header.separator.encode()) != 1 or header.separator in "\r\n":
@@ -133,7 +127,7 @@ class ZeekFile:
 
     def _parse(self, names: Sequence[str], rows: _Rows) -> tuple[Chunk, int]:
         lines, header = rows
-        check_encoding(lines, self.name, self._options)
+        self._check_encoding(lines)
         own = tidy_names(header.fields, self.name)[0]
         numbers: Sequence[int] = range(lines.first_line, lines.first_line + lines.size)
         table = _read(lines.data, header, own, names) if lines.data.endswith(b"\n") else None
@@ -164,12 +158,9 @@ class ZeekFile:
             else:
                 kept[number] = line.removesuffix(b"\r").replace(b"\r", rb"\x0d") + b"\n"
                 continue
-            refuse_line(fault, self.name, number, self._options)
+            self._refuse_line(number, fault)
             bad_lines += 1
         return kept, bad_lines
-
-
-_NO_FIELDS = "the Zeek log has no #fields line above its rows. Fetch it again with its header."
 
 
 def _read(

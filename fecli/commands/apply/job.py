@@ -56,6 +56,7 @@ class Job:
         plain = self.reading, Schema(names=lambda first_row: None)
         reading, schema = plain if self.options.inverse else inherit(self.recipes, self.reading)
         table = Table(paths, reading, schema)
+        table.excluded = {name for each in self.recipes for name in each.context.exclude}
         kinds = formats_from_flags(table.names, reading)
         chain = RecipeChain(self.recipes, table.names, table.name, self.options, kinds)
 

@@ -38,7 +38,7 @@ class Input:
         table = Table(request.inputs, reading)
         reader = ColumnReader(table, reading, formats_from_flags(table.names, reading))
         names = NameSet(table.names)
-        excluded = set(_existing(names, roles.exclude))
+        table.excluded = excluded = set(_existing(names, roles.exclude))
         kinds = _KINDS if used is None else _KINDS.intersection(used)
         named = set(_existing(names, [each for each in used or [] if each not in _KINDS]))
         with_role = set(_existing(names, roles.named))

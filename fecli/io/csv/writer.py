@@ -4,11 +4,9 @@ import codecs
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fecli.arrays import Ints
@@ -17,7 +15,8 @@ from fecli.data.arrow import Texts
 from fecli.data.number_text import format_rows
 from fecli.io.chunk import Chunk
 from fecli.io.csv.grid import Grid
-from fecli.io.streams import CODECS
+from fecli.io.streams import CODECS, format_suffix
+from fecli.io.write.compression import compress
 from fecli.io.write.extensions import refuse_misnamed
 from fecli.io.write.options import WriteOptions
 from fecli.io.write.splicing import is_untouched, rows_in_chunk, spell, spell_cells, splice
@@ -41,9 +40,8 @@ def _inert(cell: str | float | None) -> str | float | None:
 class CsvOutput:
     def __init__(self, file: IO[bytes], path: str, options: WriteOptions) -> None:
         refuse_misnamed(path, _FORMATS, CODECS)
-        suffixes = [suffix.lower() for suffix in Path(path).suffixes[-2:]]
-        self._codec = CODECS.get(suffixes[-1]) if suffixes else None
-        self._sep = "\t" if ".tsv" in suffixes[-2 if self._codec else -1 :] else ","
+        self._path = path
+        self._sep = "\t" if format_suffix(path) == ".tsv" else ","
         self._file = file
         self._options = options
         self._blank_end = b""
@@ -74,18 +72,7 @@ class CsvOutput:
             self._blank_end = b""
 
     def _compress(self, data: Any) -> Any:
-        # Frames that were compressed apart may follow one another, so each thread makes its own.
-        if self._codec is None or not len(data):
-            return data
-        if self._codec == "bz2":
-            import bz2
-
-            return bz2.compress(data)
-        if self._codec == "zstd":
-            from zstandard import ZstdCompressor  # Arrow's writes no checksum
-
-            return ZstdCompressor(level=2, write_checksum=True).compress(data)
-        return pa.Codec(self._codec, compression_level=2).compress(data)
+        return compress(data, self._path) if len(data) else data
 
     def _cells(self, batch: Batch, chunk: Chunk) -> Iterator[Texts]:
         """The columns' text. Neighbours come as one where they can, which is far quicker."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -14,7 +14,7 @@ from fecli.data import NameSet, ReadOptions, Schema
 from fecli.errors import DataError, listing, quote
 from fecli.io.chunk import Chunk, LazyColumns
 from fecli.io.jsonl.fields import MAX_KEYS, TOO_DEEP, TOO_MANY, Fields, PastLimit
-from fecli.io.lines import Lines, check_encoding, line_blocks, refuse_line
+from fecli.io.lines import Lines, LogFile, line_blocks
 from fecli.io.streams import Stream
 from fecli.parallel import ordered_map
 
@@ -36,17 +36,12 @@ class _Parsed(NamedTuple):
     bad_lines: int
 
 
-class JsonLinesFile:
-    may_have_decimal_commas = False
-    rereads_quickly = False
+class JsonLinesFile(LogFile):
+    format = "jsonl"
 
     def __init__(self, stream: Stream, options: ReadOptions, schema: Schema) -> None:
-        self._stream, self._options = stream, options
-        self.name, self.size = stream.name, stream.size
-        self.warnings: list[str] = []
-        self.unnamed: list[str] = []
+        super().__init__(stream, options)
         self._held: list[_Parsed] | None = None
-        self._bad_lines = 0
         if schema.columns and stream.is_pipe:
             # Rows are replayed as they come, so the recipe and the first of them give the columns.
             keys = self._find_keys(map(self._parse, islice(line_blocks(stream, False), 1)), -1)
@@ -58,26 +53,23 @@ class JsonLinesFile:
         if not self.names:
             raise DataError(f"{self.name} is empty. It needs a line with an object and a key.")
 
-    def read_as(self) -> dict[str, Any]:
-        return {"format": "jsonl"} | ({"bad_lines": self._bad_lines} if self._bad_lines else {})
-
     def chunks(self, names: Sequence[str], last: bool = False) -> Iterator[Chunk]:
         known, step = set(self.names), max(_CHUNK_CELLS // len(self.names), 1)
         late: dict[str, None] = {}
-        bad_lines, is_empty = 0, True
+        count = bad_lines = 0
         for parsed in self._held or self._blocks(last):
             bad_lines += parsed.bad_lines
             if len(late) < MAX_KEYS:
                 late |= {name: None for name in parsed.fields.columns if name not in known}
             rows = range(len(parsed.fields.lines))
             for start in rows[::step]:
-                is_empty = False
                 yield self._chunk(parsed, names, rows[start : start + step])
-        if is_empty:
+            count += len(rows)
+        if not count:
             yield self._chunk(self._parse(Lines(b"\n", 1)), names, range(0))
-        self._bad_lines = bad_lines
+        self._end_pass(count, bad_lines)
         if late:
-            self.warnings[:] = [
+            self._warnings = [
                 f"{self.name}: the keys {listing(list(late))} are left out, as the recipe lacks "
                 "them and they came after the first rows were written. Give a file to keep them."
             ]
@@ -110,7 +102,7 @@ class JsonLinesFile:
         )
 
     def _parse(self, lines: Lines) -> _Parsed:
-        check_encoding(lines, self.name, self._options)
+        self._check_encoding(lines)
         try:
             return self._parse_valid(lines)
         except PastLimit as error:
@@ -128,7 +120,7 @@ class JsonLinesFile:
 
         def find() -> Fields:
             for at in sorted(faults):
-                refuse_line(faults[at], self.name, lines.first_line + at, self._options)
+                self._refuse_line(lines.first_line + at, faults[at])
                 texts[at] = b""
             found = Fields.find(b"\n".join(texts) + b"\n")
             assert found is not None
