@@ -14,12 +14,16 @@ class Spool(tempfile.SpooledTemporaryFile[bytes]):
 
     def __init__(self) -> None:
         super().__init__(_IN_MEMORY)
+        self._failure: OSError | None = None
 
     def write(self, data: Any) -> int:
         try:
+            if self._failure:  # Arrow writes on as it closes, and the file is past use
+                raise self._failure
             written = super().write(data)
             self.flush()
         except OSError as error:
+            self._failure = error
             raise DataError(
                 f"the temporary folder {tempfile.tempdir or '/tmp'} cannot be written: "
                 f"{error.strerror}. Set TMPDIR to a folder with room for the table."

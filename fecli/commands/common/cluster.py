@@ -74,6 +74,11 @@ class Cluster:
         for address, version in on_each(*_VERSION).items():
             _require_version(f"the worker {address}", version)
         for address, denied in on_each(_denied, self._needs).items():
+            if isinstance(denied, Exception):
+                raise DataError(
+                    f"--scheduler: the worker {address} cannot run this fecli ({denied}). "
+                    "Install it there again."
+                )
             if denied:
                 raise DataError(
                     f"--scheduler: the worker {address} cannot {denied}. Workers need the same "

@@ -67,7 +67,8 @@ def _connect(address: str, stack: ExitStack) -> Any:
             "'.[cluster]', or with its git URL pip install 'fecli[cluster] @ git+URL'."
         ) from None
     # Standard error is for fecli's own errors and warnings.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     target = _start_local(stack) if address == "local" else address
     try:
         with warnings.catch_warnings(action="ignore"):  # Dask's table of versions
