@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-from fecli.evaluation.summary import student_t
+from fecli.metrics.sampling_error import student_t
 
 rng = np.random.default_rng(1)
 X = pd.DataFrame(rng.normal(size=(160, 3)) * [1, 10, 100], columns=list("abc"))
