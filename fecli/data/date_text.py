@@ -152,9 +152,13 @@ class DateTexts:
             return stamps(instants, np.array([stated_offset(n, None) for n in names]).take(codes))
         # pandas would lose the offset, and knows few names. So it gets the text without them.
         before, after = pattern[: zone.start()], pattern[zone.end() :]
+        if re.search("%[zZ]", after):
+            raise UsageError(f"--date-format: {quote(pattern)} has two zones. Keep %z or %Z.")
         rest = ".+".join(map(re.escape, re.split("%.", after)))
-        start = r"(?:.*?[^A-Za-z])?" if zone[0] == "%Z" else ".*?"
-        shape = rf"^(?:(?P<a>{start})(?P<zone>{_ZONE}|[A-Z]\w+/[\w/]+)(?P<b>{rest})|.*)$"
+        start, written = ".*?", f"Z|{OFFSET}"
+        if zone[0] == "%Z":
+            start, written = "(?:.*?[^A-Za-z])?", rf"{_ZONE}|[A-Z]\w+/[\w/]+"
+        shape = rf"^(?:(?P<a>{start})(?P<zone>{written})(?P<b>{rest})|.*)$"
         cut = pc.extract_regex(texts, shape)
         bare = pc.binary_join_element_wise(cut.field("a"), cut.field("b"), arrow.text(""))
         readings = self._by_pandas(bare, before + after)

@@ -1,5 +1,6 @@
 """A Parquet file or a folder of them, read as chunks of text that remember their typed values."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -89,7 +90,7 @@ class _Fragment:
         with _explained(path):
             # Parquet is read from its end, so what a FIFO gives is kept.
             file = Path(path)
-            self._source = path if file.is_file() else pa.py_buffer(file.read_bytes())
+            self._source = os.fsencode(path) if file.is_file() else pa.py_buffer(file.read_bytes())
             with self._open() as parquet:
                 schema, self.rows = parquet.schema_arrow, parquet.metadata.num_rows
                 self._stored, self.metadata = schema.names, schema.metadata or {}
@@ -124,8 +125,9 @@ class _Fragment:
                 yield _Rows(self, {n: pa.nulls(0, types[at]) for n, at in wanted.items()}, 0, 0)
 
     def _open(self) -> Any:
+        source = self._source  # a name is held as bytes, since it need not be UTF-8
         return pyarrow.parquet.ParquetFile(
-            self._source,
+            pa.OSFile(source) if isinstance(source, bytes) else source,
             buffer_size=1 << 16,
             pre_buffer=False,
             coerce_int96_timestamp_unit=self._int96_unit,

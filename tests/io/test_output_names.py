@@ -61,6 +61,13 @@ def test_a_name_that_is_not_utf8(fecli, extension):
     assert json.loads(Path("out/report.json").read_text())["files"][0]["rows"] == 3
 
 
+def test_outputs_that_are_named_after_inputs_hold_their_format(fecli, write):
+    fecli("scale --save r.json", TABLE)
+    write("eve.json", '{"a": 3}\n')
+    fecli("apply eve.json --recipe r.json --into out")
+    assert json.loads(Path("out/eve.json").read_text()) == {"a": 1}
+
+
 def test_a_split_names_what_an_earlier_run_left(fecli, write, samples):
     write("p.yaml", "input: flows.csv\ntarget: attack\nsteps: [scale]\n")
     fecli("run p.yaml --into out")

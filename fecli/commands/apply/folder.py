@@ -5,6 +5,7 @@ that dies leaves nothing behind, and a failed `--require` can hold them all back
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -155,7 +156,9 @@ def _attempt(
     draft = str(drafts / _output_name(path))
     try:
         with AtomicFiles() as files:
-            writer = TableWriter(files.open(draft), draft, writing)
+            # Suricata and Zeek keep JSON lines in files that end in .json.
+            as_if = re.sub(r"(?i)\.json(?=(\.gz|\.bz2|\.zst)?$)", ".jsonl", draft)
+            writer = TableWriter(files.open(draft), as_if, writing)
             applied = job.run([path], writer)
             writer.close()
             files.publish()
