@@ -34,6 +34,6 @@ def run_stage(request: Request) -> Outcome:
         pipeline, rows, finish = fit_streamed(data, methods)
         assert outputs.output is not None
         write_parts(data.table, [(outputs.output, rows)], finish)
-        report = data.report().warn(data.leak_warnings(), pipeline.warnings())
+        report = data.report().warn(pipeline.warnings())
         report.output, report.steps = outputs.output.describe(), pipeline.describe()
         return outputs.finish(report, pipeline.recipe() if outputs.wants_recipe else None)

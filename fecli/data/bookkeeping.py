@@ -13,6 +13,8 @@ from fecli.data.batch import Batch
 from fecli.data.roles import Context
 from fecli.errors import UsageError, quote
 
+TARGET_COPY = "copy of the target"  # a role
+
 _WRITTEN = re.compile(r"(fold|outlier|outlier_score)(_\d+)?")
 _FLAG = re.compile(r"outlier(_\d+)?")
 _WEIGHT = re.compile(r"sample_weight(_\d+)?")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from fecli.arrays import Floats
 from fecli.data import Batch
+from fecli.data.target_copies import set_aside_target_copies
 from fecli.evaluation.model import FittedModel, Prepared
 from fecli.evaluation.scoring import Scores, score
 from fecli.metrics.decision import default_threshold
@@ -79,7 +80,8 @@ class Candidate:
 
     def _fit(self, fold: FoldRows) -> tuple[FittedModel, Batch]:
         def prepare() -> tuple[Prepared, Batch]:
-            prepared = Prepared(fit_pipeline(self.steps, fold.train, fold.context), self.columns)
+            train = set_aside_target_copies(fold.train, fold.context)
+            prepared = Prepared(fit_pipeline(self.steps, train, fold.context), self.columns)
             saved = prepared.pipeline.saved
             read = columns_read(saved, None).union(prepared.features.columns)
             test = respell_held_out(fold.test, prepared.pipeline.input, fold.context, saved, read)

@@ -19,6 +19,7 @@ from fecli.evaluation.learning_curve import learning_curve
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.options import ModelOptions
 from fecli.evaluation.search import Criterion, Search
+from fecli.evaluation.summary import with_suspects
 from fecli.metrics.comparison import describe_models
 from fecli.metrics.predictions import MetricOptions
 from fecli.metrics.rows import need_usable_rows
@@ -28,6 +29,8 @@ from fecli.models.predictor import prediction_columns
 from fecli.options import flag
 from fecli.pipeline.leaks import order_leaks
 from fecli.pipeline.report import Json
+from fecli.sampling.chronological import Time
+from fecli.sampling.marked import Marked
 from fecli.sampling.shuffled import Bootstrap, KFold
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
@@ -91,8 +94,9 @@ class Experiment:
         task, rows = self._describe_task(context), need_usable_rows(batch, context)
         if context.target is not None and not self.asked.makes_clusters:
             _need_two_classes(rows, context.target)
-        division = self.splitter.divide(rows, context)
-        folds, is_bootstrap = division.folds, isinstance(self.splitter, Bootstrap)
+        splitter = Marked.find(batch, context) or self.splitter
+        division = splitter.divide(rows, context)
+        folds, is_bootstrap = division.folds, isinstance(splitter, Bootstrap)
         learners, asked = self.asked.learners(context), None
         if self.asked.metric is not None:
             asked = Criterion.named(self.asked.metric, learners[0][0], context, self.options)
@@ -112,8 +116,10 @@ class Experiment:
         best = search.best(models)
 
         report: Json = {"rows": len(rows), "left_out": len(batch) - len(rows)}
-        report["resampling"] = {"method": self.splitter.tag(), "options": self.splitter.as_dict()}
+        report["resampling"] = {"method": splitter.tag(), "options": splitter.as_dict()}
         report |= _compare(models, best, search) | best.describe(is_bootstrap)
+        if described := best.results[0].description:
+            report["diagnosis"] = with_suspects(report["diagnosis"], described.model)
         swept: list[FoldResults] = []
         for key, texts in self.asked.sweep.items():
             swept = by_model[search.best([m for m in models if m.name in self.asked.swept]).name]
@@ -133,7 +139,12 @@ class Experiment:
             report["learning_curve"] = learning_curve(
                 best.candidate, rows, context, folds, executor, best.results, criterion
             )
-        warnings = division.warnings + order_leaks(self.steps, self.splitter)
+        warnings = division.warnings + order_leaks(self.steps, splitter)
+        if isinstance(splitter, Marked) and self.splitter not in (
+            KFold(),
+            Time(folds=KFold().folds),
+        ):
+            warnings.append(splitter.overrules(self.splitter))
         return Evaluation(batch, models, best, task, report, warnings)
 
     def _describe_task(self, context: Context) -> Json:

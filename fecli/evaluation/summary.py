@@ -87,5 +87,11 @@ def diagnose(
     return {"verdict": None, "reason": "no metric is defined on both training and held-out rows"}
 
 
+def with_suspects(diagnosis: dict[str, Any], model: Mapping[str, Any]) -> dict[str, Any]:
+    """No fit is good that may rest on a leak. `model` is the report's."""
+    suspects = model.get("suspects")
+    return diagnosis | {"verdict": "suspect", "suspects": suspects} if suspects else diagnosis
+
+
 def _known(folds: Sequence[Metrics], name: str) -> list[float]:
     return [value for fold in folds if (value := fold[name]) is not None]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from fecli.sampling.chronological import Time
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
 
@@ -11,10 +10,10 @@ def order_leaks(methods: Sequence[Method], splitter: Splitter | None) -> list[st
     if not (looking_back := [at for at, method in enumerate(methods) if method.looks_back]):
         return []
     last, warnings = methods[looking_back[-1]].title(), []
-    if not isinstance(splitter, Time | None):
+    if splitter is not None and splitter.shuffles:
         warnings.append(
             f"{last} looks back in time, but the rows are shuffled, so later rows leak into "
-            "training. Use --time with the method time."
+            "training. Leave out the method and its options, and they are split in order."
         )
     return warnings + [
         f"{method.title()} fills gaps from later rows, which then leak into {last}. "

@@ -9,7 +9,10 @@ from fecli.sampling.splitter import SIDES, Division, Fold, Splitter
 
 
 class Marked(Splitter, frozen=True, tag="column"):
-    """Train on the rows that are marked train, and test on those marked test."""
+    """Train on the rows that are marked train, and test on those marked test.
+
+    It overrules any other splitter, since earlier commands may have learned from the train rows.
+    """
 
     column: str
 
@@ -24,6 +27,13 @@ class Marked(Splitter, frozen=True, tag="column"):
             if set(marks.names) <= set(SIDES) and (marks.names != ["train"] or marks.missing.any()):
                 return cls(name)
         return None
+
+    def overrules(self, asked: Splitter) -> str:
+        """The warning for a splitter that was asked for."""
+        return (
+            f"the rows are divided as column {quote(self.column)} marks them, not by "
+            f"{asked.tag()}. Add --exclude {self.column} to divide them anew."
+        )
 
     def fold(self, batch: Batch) -> Fold:
         marks: Levels = batch.levels(self.column)
@@ -43,3 +53,9 @@ class Marked(Splitter, frozen=True, tag="column"):
                 f"Add --exclude {self.column} to divide the rows anew."
             )
         return Division([fold], [])
+
+
+def marked_parts(batch: Batch, context: Context) -> list[Batch]:
+    """The rows to learn from, and then any parts that a `split` column holds out."""
+    marked = Marked.find(batch, context)
+    return [batch] if marked is None else list(marked.fold(batch).take(batch).values())

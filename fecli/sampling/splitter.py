@@ -16,6 +16,7 @@ ValidSize = Annotated[float, option("A validation part: a share, or a count of r
 FOLDS = option("The number of folds.", ge=2)
 
 SIDES = ["test", "train", "valid"]
+NO_PART = ""  # of the rows that a split by time leaves out
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Fold:
         """The parts that have rows, by name."""
         parts = {"train": self.train, "valid": self.valid, "test": self.test}
         return {name: rows for name, rows in parts.items() if len(rows)}
+
+    def take(self, batch: Batch) -> dict[str, Batch]:
+        """The batch's parts that have rows, the training part first, and any rows in none last."""
+        parts = self.parts() | {NO_PART: np.flatnonzero(self.sides(len(batch)).missing)}
+        return {name: batch.take(rows) for name, rows in parts.items() if len(rows)}
 
     def sides(self, rows: int) -> Levels:
         """The `split` column of so many rows. One that is in no part has a missing value."""

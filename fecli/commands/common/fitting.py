@@ -12,7 +12,9 @@ from fecli.errors import UsageError
 from fecli.io.chunk import Chunk
 from fecli.pipeline.fit import Training, fit_pipeline
 from fecli.pipeline.fitted import FittedPipeline, FittedStep
+from fecli.pipeline.held_out import with_held_out
 from fecli.pipeline.replay import Replay
+from fecli.sampling.marked import marked_parts
 from fecli.stages.method import Method
 
 # A chunk of more columns has so few rows that the calls for each would cost more than the work.
@@ -38,6 +40,10 @@ def fit_whole(data: Input, methods: Sequence[Method], rows: Batch) -> tuple[Trai
 
 def fit_streamed(data: Input, methods: Sequence[Method]) -> Unwritten:
     """The last step is left to the writer if it can be, so that its result is not held whole."""
+    train, *held = marked_parts(data.batch, data.context)
+    if held:
+        training, rows = fit_whole(data, methods, train)
+        return Unwritten(training.pipeline, with_held_out(training.pipeline, rows, held))
     if data.is_sampled:
         sample = _Sample(data, methods, data.batch)
 

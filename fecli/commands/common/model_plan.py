@@ -46,7 +46,8 @@ class ModelPlan:
             raise UsageError(f"--model {asked.model[0]} needs a target. Name it with --target.")
         asked.check()
         self.predictions = request.get(PredictionsOption).predictions
-        splitter = build_splitter(RESAMPLING, request.settings, bool(roles.time))
+        looks_back = any(method.looks_back for method in methods)
+        splitter = build_splitter(RESAMPLING, request.settings, bool(roles.time), looks_back)
         self._experiment = Experiment(asked, methods, splitter, self.options)
         self._dask = request.get(DaskOptions)
         self._request = portable(request) if self._dask.scheduler else request

@@ -4,10 +4,12 @@ from fecli.commands.common.command import Listing, Outcome, Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.model_plan import ModelPlan
 from fecli.commands.common.outputs import Outputs, write_parts
+from fecli.data.target_copies import set_aside_target_copies
 from fecli.evaluation.candidate import Description
 from fecli.evaluation.scoring import cluster_figures
 from fecli.metrics.assessment import COLUMNS
 from fecli.pipeline.fit import fit_pipeline
+from fecli.sampling.marked import marked_parts
 
 
 def evaluate_model(request: Request) -> Outcome:
@@ -20,7 +22,8 @@ def evaluate_model(request: Request) -> Outcome:
         results, learner = found.task | found.report, found.chosen.learner
         described, final, recipe = found.best.results[0].description, None, None
         if outputs.wants_recipe or learner.is_quick:
-            final = found.chosen.fit(fit_pipeline(methods, data.batch, data.context))
+            rows = set_aside_target_copies(marked_parts(data.batch, data.context)[0], data.context)
+            final = found.chosen.fit(fit_pipeline(methods, rows, data.context))
             described = Description.of(final)
             results |= cluster_figures(final, plan.options)
         assert described is not None
@@ -29,6 +32,6 @@ def evaluate_model(request: Request) -> Outcome:
         if writer is not None:
             write_parts(data.table, [(writer, found.predictions(final))])
         outputs.list_result(Listing(COLUMNS, found.lines()))
-        report = data.report().warn(data.leak_warnings(), found.warnings, described.warnings)
+        report = data.report().warn(found.warnings, described.warnings)
         report.results = results | {"steps": described.steps, "model": described.model}
         return outputs.finish(report, recipe)

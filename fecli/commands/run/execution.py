@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from fecli.commands.common.command import Outcome
 from fecli.commands.common.fitting import fit_streamed, fit_whole
 from fecli.commands.common.inputs import Input
@@ -12,9 +10,11 @@ from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
 from fecli.commands.run.plan import RunPlan
 from fecli.data import Batch, Change, interleave
+from fecli.data.target_copies import set_aside_target_copies
 from fecli.evaluation.experiment import Evaluation
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.scoring import cluster_figures, held_out
+from fecli.evaluation.summary import with_suspects
 from fecli.io.writer import TableWriter
 from fecli.pipeline.leaks import order_leaks
 from fecli.pipeline.recipe import columns_read
@@ -22,9 +22,9 @@ from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Json
 from fecli.pipeline.respelling import respell_held_out
 from fecli.sampling.description import describe_split
-from fecli.sampling.splitter import Fold
+from fecli.sampling.marked import Marked
+from fecli.sampling.splitter import NO_PART, Fold
 
-_NO_PART = ""  # of the rows that a split by time leaves out
 _OF_THE_STEP = ("stage", "method", "options", "added", "removed")  # the same for all parts
 _BESIDE_METRICS = ("train_metrics", "baseline_metrics", "diagnosis")
 
@@ -44,10 +44,12 @@ class Execution:
 
     def finish(self) -> Outcome:
         plan, data, fold = self.plan, self.data, self._split()
-        parts = {"data": data.batch} if fold is None else _parts(data.batch, fold)
+        parts = {"data": data.batch} if fold is None else fold.take(data.batch)
         own, *held = parts
         model, finish = None, None
-        if self.streamed:
+        if plan.model is not None:
+            parts[own] = set_aside_target_copies(parts[own], data.context)
+        if self.streamed and fold is None:
             pipeline, parts[own], finish = fit_streamed(data, plan.methods)
         else:
             training, parts[own] = fit_whole(data, plan.methods, parts[own])
@@ -69,7 +71,7 @@ class Execution:
 
         in_use = [*plan.request.inputs, *(writer.path for writer, _ in self.tables)]
         stale = StaleParts(self.outputs.folder, in_use)
-        report = data.report().warn(data.leak_warnings(), pipeline.warnings())
+        report = data.report().warn(pipeline.warnings())
         report.warn(order_leaks(plan.methods, plan.splitter), self.warnings, stale.warnings())
         report.output, report.steps = writers[0].describe(), pipeline.describe()
         report.files = [each.describe() for each in writers] if self.outputs.folder else None
@@ -81,9 +83,12 @@ class Execution:
         return stale.remove_after(self.outputs.finish(report, recipe))
 
     def _split(self) -> Fold | None:
-        splitter, batch, context = self.plan.splitter, self.data.batch, self.data.context
-        if splitter is None:
+        batch, context = self.data.batch, self.data.context
+        marked = Marked.find(batch, context)
+        if (splitter := marked or self.plan.splitter) is None:
             return None
+        if marked and self.plan.splitter:
+            self.warnings.append(marked.overrules(self.plan.splitter))
         division = splitter.divide(batch, context)
         self.results["split"], warnings = describe_split(splitter, division, batch, context)
         self.warnings += warnings
@@ -102,6 +107,7 @@ class Execution:
             self.results |= {key: found.report[key] for key in _BESIDE_METRICS}
             self.results |= cluster_figures(model, plan.options)
         self.results |= {"model": model.describe(), "cross_validation": found.report}
+        self.results["diagnosis"] = with_suspects(self.results["diagnosis"], self.results["model"])
         self.warnings += found.warnings + model.warnings()
         if self.predictions is not None:
             self.tables.append((self.predictions, found.predictions(model)))
@@ -111,7 +117,7 @@ class Execution:
         if outputs.output is not None:
             tables.append((outputs.output, self._marked(parts, fold) if fold else parts["data"]))
         if outputs.folder is not None:
-            named = {name: part for name, part in parts.items() if name != _NO_PART}
+            named = {name: part for name, part in parts.items() if name != NO_PART}
             tables += [(outputs.writer(f"{outputs.folder}/{n}.csv"), p) for n, p in named.items()]
         self.tables += tables
         return [writer for writer, _ in tables]
@@ -119,11 +125,7 @@ class Execution:
     def _marked(self, parts: dict[str, Batch], fold: Fold) -> Batch:
         """The parts as one table in the input's order, with a column that tells them apart."""
         whole = interleave(list(parts.values()))
+        if Marked.find(self.data.batch, self.data.context):
+            return whole  # it came with one
         sides = fold.sides(len(self.data.batch))[whole.row_ids]
         return whole.patch(Change(added={whole.name_set().claim("split"): sides}))
-
-
-def _parts(batch: Batch, fold: Fold) -> dict[str, Batch]:
-    """The parts that have rows, the training part first."""
-    parts = fold.parts() | {_NO_PART: np.flatnonzero(fold.sides(len(batch)).missing)}
-    return {name: batch.take(rows) for name, rows in parts.items() if len(rows)}

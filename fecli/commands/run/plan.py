@@ -28,7 +28,7 @@ class RunPlan:
         methods, splitter, model = document.methods(), None, None
         if section := document.section("split"):
             with document.reading(section, METHODS.keys()) as settings:
-                splitter = _one_split(settings, bool(request.get(RoleOptions).time))
+                splitter = _one_split(settings, bool(request.get(RoleOptions).time), methods)
         if section := document.section("evaluate"):
             if "model" not in section.settings:
                 raise UsageError(
@@ -45,8 +45,8 @@ class RunPlan:
         return cls(request, splitter, methods, model)
 
 
-def _one_split(settings: Settings, has_time: bool) -> Splitter:
-    splitter = build_splitter(METHODS, settings, has_time)
+def _one_split(settings: Settings, has_time: bool, methods: list[Method]) -> Splitter:
+    splitter = build_splitter(METHODS, settings, has_time, any(each.looks_back for each in methods))
     options = splitter.as_dict()
     if options.get("folds") or options.get("rounds", 1) > 1:
         raise UsageError("run learns from one training part. Put folds and rounds under evaluate.")

@@ -17,50 +17,65 @@ from fecli.parallel import map_columns
 _MOST_ROWS = 20_000
 _ALMOST = 0.94
 _FEW_VALUES = 20
+_LEAST_CLASS = 20  # rows; fewer may lie together by luck
 
 
-def leak_warning(name: str, target: Target) -> str:
+def leak_warning(name: str, target: Target, or_a_class: bool = False) -> str:
+    what = "a class of the target" if or_a_class and len(target.classes) > 2 else "the target"
     return (
-        f"column {quote(name)} almost determines the target {quote(target.name)}, which may be "
+        f"column {quote(name)} almost determines {what} {quote(target.name)}, which may be "
         "a leak. If it is not known at the time of prediction, drop it."
     )
 
 
 def leaking(
-    batch: Batch, columns: list[str], target: Target, random: "np.random.Generator"
+    batch: Batch,
+    columns: list[str],
+    target: Target,
+    random: "np.random.Generator",
+    or_a_class: bool = False,
 ) -> list[str]:
-    """Every row must have a target."""
+    """Every row must have a target. With `or_a_class`, settling one of several is enough."""
     # The rows are shuffled, or a file sorted by its target would make every tie look like a leak.
     rows = random.choice(len(batch), min(len(batch), _MOST_ROWS), replace=False)
     labels = target.values(batch.take(rows))
-    if not (suspects := _determining(batch, columns, target, rows, labels)):
+    if not (suspects := _determining(batch, columns, target, rows, labels, or_a_class)):
         return []
     # Where each row is repeated many times, any column of many values tells the rows apart.
     points = np.column_stack([labels, *(_sortable(batch, name)[rows] for name in columns)])
     first = np.sort(Copies.find(points).first)
-    proven = _determining(batch, suspects, target, rows[first], labels[first])
+    proven = _determining(batch, suspects, target, rows[first], labels[first], or_a_class)
     sizes = (len(np.unique(_sortable(batch, name)[rows])) for name in suspects)
     few = max(_FEW_VALUES, len(target.classes))
     return [n for n, size in zip(suspects, sizes, strict=True) if n in proven or size <= few]
 
 
 def _determining(
-    batch: Batch, columns: list[str], target: Target, rows: Ints, labels: Floats
+    batch: Batch, columns: list[str], target: Target, rows: Ints, labels: Floats, or_a_class: bool
 ) -> list[str]:
     if not target.classes:
         labels = np.sort(labels).searchsorted(labels).astype(float)
 
-    def roughness(ordered: Floats) -> float:
+    def roughness(ordered: Floats) -> Floats:
+        """Of the target as a whole, and then of each class against the rest."""
         steps = np.diff(ordered)
-        return float(np.count_nonzero(steps) if target.classes else steps @ steps)
+        if not target.classes:
+            return np.array([steps @ steps])
+        changes = np.flatnonzero(steps)
+        sides = np.append(ordered[changes], ordered[changes + 1]).astype(np.intp)
+        by_class = np.bincount(sides, minlength=len(target.classes))
+        return np.append(float(len(changes)), by_class if by_each_class else [])
 
+    by_each_class = or_a_class and len(target.classes) > 2
     chance, least = roughness(labels), roughness(np.sort(labels))
-    if chance <= 10 * least:  # so few rows fall into order by luck
+    tells = chance > 10 * least  # fewer rows fall into order by luck
+    tells[1:] &= chance[1:] > 1.5 * _LEAST_CLASS
+    if not tells.any():
         return []
-    limit = chance - _ALMOST * (chance - least)
+    limits = np.where(tells, chance - _ALMOST * (chance - least), -1)
 
     def determines(name: str) -> bool:
-        return roughness(labels[_sortable(batch, name)[rows].argsort()]) <= limit
+        return bool((roughness(labels[_sortable(batch, name)[rows].argsort()]) <= limits).any())
 
     return list(compress(columns, map_columns(determines, columns, len(rows))))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fecli.arrays import Ints
 from fecli.data import MISSING, Batch, Clock, Levels, Values
 from fecli.numerics.distribution import run_starts
 from fecli.numerics.spans import Spans, stable_order
@@ -35,8 +36,9 @@ class RowOrder:
         sizes = np.bincount(groups)
         self._firsts = np.repeat(sizes.cumsum() - sizes, sizes)  # where each one's group begins
 
-    def last_rows(self, count: int) -> Spans:
-        ends = np.arange(len(self.rows))
+    def last_rows(self, count: int, is_strict: bool = False) -> Spans:
+        """With `is_strict`, rows of one moment are not each other's past."""
+        ends = self._moments() if is_strict else np.arange(len(self.rows))
         return Spans(np.maximum(ends - count, self._firsts), ends)
 
     def last_seconds(self, seconds: float) -> Spans:
@@ -46,16 +48,20 @@ class RowOrder:
         # With the groups set this far apart, one search finds a turn within each row's own.
         apart = self._firsts * len(turns)
         starts = (apart + turns).searchsorted(oldest_turns[turns] + apart)
-        moments = run_starts(times[turns])
-        ends = np.repeat(moments, np.diff(moments, append=len(turns)))
-        return Spans(starts, np.maximum(ends, self._firsts, out=ends))
+        return Spans(starts, self._moments())
 
-    def lagged(self, name: str, lag: int) -> Values:
-        """For each row of the batch, the column's value that many rows before it."""
+    def lagged(self, name: str, lag: int, is_strict: bool = False) -> Values:
+        """For each row of the batch, the column's value that many rows before it, or its moment."""
+        places = (self._moments() if is_strict else np.arange(len(self.rows))) - lag
+        is_known, earlier = places >= self._firsts, self.rows.take(places, mode="clip")
+
+        def shifted(column: NDArray[Any], gap: float) -> NDArray[Any]:
+            return self.in_row_order(np.where(is_known, column.take(earlier), gap), gap)
+
         if self._batch.kind(name) != "text":
-            return self._shifted(self._batch.numbers(name), lag, np.nan)
+            return shifted(self._batch.numbers(name), np.nan)
         levels = self._batch.levels(name)
-        return Levels(self._shifted(levels.codes, lag, MISSING), levels.names).compact()
+        return Levels(shifted(levels.codes, MISSING), levels.names).compact()
 
     def in_row_order(self, figures: NDArray[Any], gap: float = np.nan) -> NDArray[Any]:
         size = len(self._batch)
@@ -63,8 +69,9 @@ class RowOrder:
         column[self.rows] = figures
         return column if self._originals is None else column[self._originals]
 
-    def _shifted(self, column: NDArray[Any], lag: int, gap: float) -> NDArray[Any]:
-        shifted = np.full(len(self.rows), gap)
-        is_same_group = self._firsts[lag:] == self._firsts[:-lag]
-        np.copyto(shifted[lag:], column[self.rows[:-lag]], where=is_same_group)
-        return self.in_row_order(shifted, gap)
+    def _moments(self) -> Ints:
+        """For each position, the first of its group that has its time."""
+        starts = run_starts(self._times[self._turns])
+        firsts: Ints = np.repeat(starts, np.diff(starts, append=len(self.rows)))
+        np.maximum(firsts, self._firsts, out=firsts)
+        return firsts

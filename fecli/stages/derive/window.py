@@ -7,15 +7,17 @@ import msgspec
 import numpy as np
 
 from fecli.data import Batch, Change, Clock, Context, Target, Values, distinct_codes
-from fecli.errors import UsageError, quote
+from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import without_infinities
 from fecli.options import option
 from fecli.parallel import map_columns
+from fecli.sampling.repeats import Repeats
 from fecli.stages.derive.row_order import RowOrder
 from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
 from fecli.stages.method import Fit, Learned, Output
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_MOST_ADJACENT = 0.05  # of the rows
 _WINDOW = re.compile(rf"([0-9]{{1,12}})|([0-9]{{1,12}}(?:\.[0-9]+)?)({'|'.join(_SECONDS)})")
 
 
@@ -31,6 +33,7 @@ class History(Learned, frozen=True, tag="history"):
     rows: int  # the window's length, unless it is in seconds
     seconds: float
     outputs: dict[str, Lag | Summary]
+    strict: list[str] = []  # the columns that are read at strictly earlier times alone
 
     def reads(self) -> list[str]:
         columns = [each.column for each in self.outputs.values()]
@@ -53,11 +56,13 @@ class History(Learned, frozen=True, tag="history"):
             batch = batch.patch(Change(added={self.target.name: np.full(len(batch), np.nan)}))
             return msgspec.structs.replace(self, target=None).apply(batch)
         line = RowOrder(batch, self.by, self.clock)
-        spans = line.last_seconds(self.seconds) if self.seconds else line.last_rows(self.rows)
+        usual = line.last_seconds(self.seconds) if self.seconds else line.last_rows(self.rows)
 
         def compute(wanted: Lag | Summary) -> Values:
+            is_strict = wanted.column in self.strict
             if isinstance(wanted, Lag):
-                return line.lagged(wanted.column, wanted.rows)
+                return line.lagged(wanted.column, wanted.rows, is_strict)
+            spans = line.last_rows(self.rows, True) if is_strict and not self.seconds else usual
             values = amounts_of(batch, wanted.column, self.target).take(line.rows)
             if wanted.stat == "distinct":
                 return line.in_row_order(spans.distinct(distinct_codes(values)[1]))
@@ -77,9 +82,8 @@ class Window(Summarizer, frozen=True, tag="window"):
     source in the last minute.
 
     New rows, in apply or a test part, start with no history and are held whole. The target is read
-    only if -c names it. Then a new row sees the labels of the new rows before it, never its own,
-    so use it only where a label is known before the next row comes; without labels it gives gaps.
-    Shuffled splits and folds warn of the leak.
+    only if -c names it, and then only at strictly earlier times, so use it where a label is known
+    before the next time comes. Behind this step the default split and folds are in order.
     """
 
     looks_back = True
@@ -135,7 +139,24 @@ class Window(Summarizer, frozen=True, tag="window"):
         }
         plan = self.plan(batch, columns, context)
         outputs |= {claim(f"{each.stem}_{self._size()}{suffix}"): each for each in plan}
-        history = History(keys, context.time, context.target, rows, seconds, outputs)
+        strict = [name for name in columns if context.target and name == context.target.name]
+        if strict and context.time is None:
+            _refuse_adjacent_repeats(batch, context, keys)
+        history = History(keys, context.time, context.target, rows, seconds, outputs, strict)
         if seconds and context.time:
             context.time.require_unit(batch)
         return Fit(history)
+
+
+def _refuse_adjacent_repeats(batch: Batch, context: Context, keys: list[str]) -> None:
+    """Without times, nothing says that a row's repeat is no earlier than the row."""
+    if (repeats := Repeats.find(batch, context)) is None:
+        return
+    rows = RowOrder(batch, keys, None).rows
+    follows = np.diff(repeats.units()[rows]) == 0
+    if follows.sum() > _MOST_ADJACENT * len(rows):
+        place = batch.source.text.place(int(batch.rows[rows[follows.argmax() + 1]]))
+        raise DataError(
+            f"{place} repeats the row before it, as {follows.sum():,} rows do, so an earlier label "
+            "would be its own. Name the column of times with --time, or remove the repeats."
+        )
