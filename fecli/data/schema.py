@@ -6,7 +6,8 @@ from typing import Literal
 
 import msgspec
 
-# A "mixed" column is nearly all numbers. No method takes it until the user settles it.
+# A "mixed" column has numbers and a few words, or numbers in several units. No method takes it,
+# or passes it over, until the user settles it.
 Kind = Literal["number", "text", "empty", "mixed"]
 
 
@@ -16,6 +17,7 @@ class ColumnFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: Kind
     na_is_value: bool = False
     decimal: str | None = None  # its decimal mark, if that had to be worked out
+    symbol: str | None = None  # the currency or percent sign that its numbers had
 
 
 @dataclass(frozen=True)
@@ -28,5 +30,6 @@ class Schema:
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more of --na, by column
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
     header_names: Sequence[str] = ()  # names that replace those in a header of as many cells
+    trusts_points: bool = False  # 5.000 is five even beside decimal commas, as in format 1
     columns: Sequence[str] = ()  # all of the training file's, which JSON lines may leave out
     sheet: str | None = None  # the one to take from a workbook that has several

@@ -71,6 +71,8 @@ class Chunk:
     start: int = 0  # the rows before it in the whole table
     unnamed: Sequence[str] = ()  # the columns whose header cell was empty
     marks: Mapping[str, str] = field(default_factory=dict)  # decimal marks that were worked out
+    # For the columns that keep their decimal commas, what makes standard numbers of their cells.
+    to_points: Mapping[str, Callable[[Texts], Texts]] = field(default_factory=dict)
     typed: Mapping[str, pa.Array] = field(default_factory=dict)  # Parquet's own values
     literals: Mapping[str, Texts] = field(default_factory=dict)  # JSON's values, as written
     metadata: Mapping[bytes, bytes] = field(default_factory=dict)  # Parquet's, of its whole file
@@ -80,6 +82,17 @@ class Chunk:
     @property
     def expected_rows(self) -> int:
         return self.rows
+
+    def with_points(self) -> "Chunk":
+        """The chunk as its numbers are to be read."""
+        if not self.to_points:
+            return self
+
+        def make(name: str) -> Texts:
+            cells = self.cells[name]
+            return self.to_points[name](cells) if name in self.to_points else cells
+
+        return replace(self, cells=LazyColumns(list(self.cells), make), to_points={})
 
     def with_markers(self) -> "Chunk":
         marked = self.marked or self

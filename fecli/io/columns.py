@@ -135,7 +135,9 @@ class ColumnReader:
                 column.counts, column.pieces = counts, found.pieces.get(name)
             map_columns(lambda each: self._settle(*each), found.counts.items(), self.text.rows or 0)
             if wrong := [
-                n for n, each in found.counts.items() if each.words and n in self._settled
+                n
+                for n, each in found.counts.items()
+                if n in self._settled and (each.words or each.other_unit)
             ]:
                 raise NotNumbers({name: self.complaint(name) or "" for name in wrong})
             self._warn({n: each for n, each in found.counts.items() if n not in self._settled})
@@ -176,6 +178,8 @@ class ColumnReader:
         known = self._formats.setdefault(name, ColumnFormat(counts.kind(self._commas_count)))
         if counts.decimal and known.kind == "number":
             self._formats[name] = replace(known, decimal=counts.decimal)
+        if counts.symbols and known.kind == "number" and name not in self._settled:
+            self._formats[name] = replace(self._formats[name], symbol=next(iter(counts.symbols)))
         if known.kind in ("number", "empty") and counts.keeps_values:
             self._parsed[name].values = counts.take_values()
         counts.drop_values()
@@ -187,7 +191,7 @@ class ColumnReader:
         ]:
             others = f" So it is with {listing(units[1:])}." if units[1:] else ""
             self.warnings.append(f"{self.complaint(units[0])}{others}")
-        if not self._totals_warning:
+        if not self._totals_warning and "Total" not in self.options.keep_text:
             numbers = {n: np.asarray(self.values(n)) for n in counts if self.is_loaded(n)}
             self._totals_warning = warn_of_totals(self.text, numbers)
             self.warnings += self._totals_warning

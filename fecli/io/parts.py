@@ -48,7 +48,7 @@ class Part:
         self._held: list[Chunk] | None = None
         self._held_are_tidy = False
         likely = file.may_have_decimal_commas
-        self.marks = survey.of(self._raw, list(spelling), file.name, likely)
+        self.marks = survey.of(self._raw, list(spelling), likely)
 
     def chunks(self, names: Sequence[str], last: bool) -> Iterator[Chunk]:
         if self._held is not None and self._held_are_tidy:
@@ -100,7 +100,8 @@ class Part:
     def _tidy(self, chunk: Chunk) -> Chunk:
         chunk = self.marks.standard(chunk)
         names = [name for name in chunk.cells if name in self._markers]
-        found = ((name, self._markers.find(name, chunk.cells[name])) for name in names)
+        cells = chunk.with_points().cells if names else {}
+        found = ((name, self._markers.find(name, cells[name])) for name in names)
         if not (marked := {name: rows for name, rows in found if rows is not None}):
             return chunk
 

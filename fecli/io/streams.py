@@ -5,10 +5,12 @@ import os
 import re
 import sys
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,6 +21,8 @@ from fecli.io.spool import Spool
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 READ_BYTES = 3 << 20
+_LONGEST_HELD = 1 << 20
+_PAUSE = 0.25  # seconds without a write, after which a last line with no line end is whole
 _HEAD_BYTES = 1 << 12
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel file. Save it as .xlsx or CSV",
@@ -111,7 +115,10 @@ class Stream:
         if self._needs_decoding:
             blocks = (text.encode() for text in codecs.iterdecode(blocks, self._encoding))
         try:
-            yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+            blocks = chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks)
+            is_compressed = Path(self.path).suffix.lower() in CODECS
+            if self._found and self._found.ends_in_mid_line and not is_compressed:
+                blocks = self._without_partial_line(blocks, self._found)
             yield from blocks
         except UnicodeError:
             raise encoding_error(self.name, self._encoding) from None
@@ -124,6 +131,18 @@ class Stream:
                     f"({str(error).strip()}). Fetch or compress it again."
                 ) from None
             raise DataError(f"{self.name} cannot be read: {error.strerror}.") from None
+
+    def _without_partial_line(self, blocks: Iterator[bytes], found: "_Found") -> Iterator[bytes]:
+        """The bytes, less a last line that is still being written."""
+        held = b""
+        for block in blocks:
+            held += block
+            end = max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
+            if end := len(held) if len(held) - end > _LONGEST_HELD else end:
+                yield held[:end]
+                held = held[end:]
+        if held and not found.last_line_goes_on(Path(self.path)):
+            yield held
 
     def _raw(self) -> Iterator[bytes]:
         path = Path(self.path)
@@ -158,6 +177,13 @@ class _Found:
         self._name = name
         self._first = os.fstat(file.fileno())
         self._end = self._old_end(file)
+        self.ends_in_mid_line = self._end[-1:] not in b"\r\n"
+
+    def last_line_goes_on(self, path: Path) -> bool:
+        time.sleep(min(max(self._first.st_mtime + _PAUSE - time.time(), 0), _PAUSE))
+        with path.open("rb") as file:
+            file.seek(self._first.st_size)
+            return file.read(1) not in b"\r\n"
 
     def read(self, file: Any, size: int) -> bytes:
         """About `size` bytes, and none of those that were added since."""

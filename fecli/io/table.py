@@ -53,7 +53,7 @@ class Table:
             markers[name] = [*markers.get(name, []), *more]
         marked = UserMarkers(markers, options.keep_text)
         formats = self._matched(schema.formats) | formats_from_flags(self.names, options)
-        survey = MarkSurvey(options, formats, marked.among_numbers)
+        survey = MarkSurvey(options, formats, marked.among_numbers, schema.trusts_points)
         self._parts = [
             Part(file, self._spelling(file), marked, survey, room and (size or room // len(files)))
             for file, size in zip(files, sizes, strict=True)
@@ -62,7 +62,13 @@ class Table:
     @property
     def warnings(self) -> list[str]:
         """Some are known only after a pass."""
-        return [text for part in self._parts for text in part.file.warnings + part.marks.warnings]
+        return [text for part in self._parts for text in part.file.warnings]
+
+    def keep_commas(self, used: Container[str]) -> None:
+        """Before any pass: keep decimal commas in excluded columns, and in some unused ones."""
+        unused = [name for name in self.names if name not in used]
+        for part in self._parts:
+            part.marks.keep_text((name for name in self.names if name in self.excluded), unused)
 
     def describe(self) -> dict[str, Any]:
         """The report's `input`. What was left out is counted over all files."""
@@ -93,7 +99,7 @@ class Table:
         """The text of the given rising rows, as a table of its own."""
         pieces = []
         marks: dict[str, str] = {}
-        for chunk in self.chunks():
+        for chunk in map(Chunk.with_points, self.chunks()):
             first, end = np.searchsorted(rows, [chunk.start, chunk.start + chunk.rows])
             picks = arrow.from_numpy(rows[first:end] - chunk.start)
             pieces.append([chunk.cells[name].take(picks) for name in self.names])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from fecli.data import Batch, Clock, Context, choose_columns
 from fecli.data.selectors import FEATURES
 from fecli.errors import DataError, quote
@@ -46,7 +48,9 @@ class Advice:
         if all(reasons.values()):  # with nothing else to learn from, the likely leaks stay
             reasons |= {name: None for name in reasons if reasons[name] == _REASONS[findings.LEAK]}
         self.exclusions = [Entry(None, name, why) for name, why in reasons.items() if why]
-        usable = set(choose_columns(batch, context, kinds=FEATURES).columns)
+        mixed = [name for name in batch.of_kind("mixed") if name not in roles]
+        others = replace(context, exclude=[*context.exclude, *mixed])
+        usable = set(choose_columns(batch, others, kinds=FEATURES).columns)
         kept = [column for column in candidates if not reasons[column.name]]
         self._dates = [column.name for column in kept if findings.DATES in column.findings]
         self._features = [c for c in kept if c.name in usable and c.name not in self._dates]

@@ -59,6 +59,7 @@ class Job:
         table.excluded = {name for each in self.recipes for name in each.context.exclude}
         kinds = formats_from_flags(table.names, reading)
         chain = RecipeChain(self.recipes, table.names, table.name, self.options, kinds)
+        table.keep_commas(used=set(table.names) if self.options.inverse else chain.formats)
 
         def read(text: Text) -> Batch:
             cells = ColumnReader(text, reading, chain.formats)

@@ -42,6 +42,7 @@ class Input:
         kinds = _KINDS if used is None else _KINDS.intersection(used)
         named = set(_existing(names, [each for each in used or [] if each not in _KINDS]))
         with_role = set(_existing(names, roles.named))
+        table.keep_commas(used=set(table.names) if "@number" in kinds else with_role | named)
         first_pass = [
             name
             for name in table.names

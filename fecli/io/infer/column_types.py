@@ -1,16 +1,23 @@
 """The pass over some text that gathers the evidence on its columns' kinds."""
 
-from collections.abc import Container, Sequence
+import re
+from collections.abc import Container, Mapping, Sequence
+from itertools import compress
 
+import numpy as np
 import pyarrow as pa
 
+from fecli.data import ColumnFormat, arrow
 from fecli.data.arrow import Texts
 from fecli.errors import DataError, quote
 from fecli.io.chunk import UNSETTLED, Chunk, Text
 from fecli.io.infer.categories import Pieces
-from fecli.io.infer.numbers import Parsed, parse_columns
+from fecli.io.infer.mixtures import MANY_NUMBERS, numbers_with_few_words, other_units
+from fecli.io.infer.numbers import Parsed, parse_columns, parse_numbers
 from fecli.io.infer.type_counts import TypeCounts
 from fecli.parallel import ordered_map
+
+_GLANCE = 32
 
 
 class ColumnTypes:
@@ -26,7 +33,7 @@ class ColumnTypes:
         names: Sequence[str],
         markers: Texts,
         keep: Container[str] | None,
-        settled: Container[str],
+        settled: Mapping[str, ColumnFormat],
         as_levels: Container[str],
     ) -> None:
         self._text, self._markers, self._keep, self._as_levels = text, markers, keep, as_levels
@@ -35,13 +42,33 @@ class ColumnTypes:
         self._read(names, in_full=settled)
         if unsure := [name for name, each in self.counts.items() if not each.is_conclusive()]:
             self._read(unsure, in_full=unsure)
+        self._find_mixtures(settled)
+
+    def _find_mixtures(self, settled: Mapping[str, ColumnFormat]) -> None:
+        wordy, symbols = [], {}
+        for name, each in self.counts.items():
+            is_text = name not in settled and each.kind(commas_count=False) == "text"
+            if is_text and each.numbers >= MANY_NUMBERS and not each.has_code:
+                wordy.append(name)
+            symbol = settled[name].symbol if name in settled else next(iter(each.symbols), None)
+            if symbol and not is_text and (symbol == "%" or each.symbols.keys() - {symbol}):
+                symbols[name] = symbol
+        for name in numbers_with_few_words(self._text, wordy, self._markers):
+            self.counts[name].has_few_words = True
+        for name, cell in other_units(self._text, symbols).items():
+            self.counts[name].other_unit = cell
+            self.counts[name].symbols = {symbols[name]: None}
 
     def _read(self, names: Sequence[str], in_full: Container[str]) -> None:
         found = {name: TypeCounts(self._keep is None or name in self._keep) for name in names}
         encoded: dict[str, Pieces] = {name: [] for name in names if name in self._as_levels}
 
         def parse(chunk: Chunk) -> tuple[dict[str, Parsed], dict[str, pa.DictionaryArray], Chunk]:
-            wanted = [name for name in names if not found[name].has_enough]
+            chunk, stopped = chunk.with_points(), {n for n in names if found[n].has_enough}
+            wanted = [name for name in names if name not in stopped]
+            watched = [name for name in stopped if found[name].may_turn_numeric]
+            for name in self._starting_with_numbers(chunk, watched):
+                found[name].has_late_numbers = True
             parsed = parse_columns(chunk, wanted, self._markers, self._keep)
             words = [n for n in encoded if n not in parsed or parsed[n].words > parsed[n].numbers]
             return parsed, {name: chunk.cells[name].dictionary_encode() for name in words}, chunk
@@ -62,11 +89,27 @@ class ColumnTypes:
         self.counts |= found
         self.pieces |= {name: each for name, each in encoded.items() if len(each) == chunks}
 
+    def _starting_with_numbers(self, chunk: Chunk, names: list[str]) -> list[str]:
+        if not names or not chunk.rows:
+            return []
+        head = chunk.cell_spans(names, _GLANCE)
+        has_digits = ((head.data[head.starts] - ord("0") < 10) & (head.lengths > 0)).any(axis=1)
+        likely = compress(names, np.asarray(has_digits))
+        return [n for n in likely if parse_numbers(chunk.cells[n][:_GLANCE], self._markers).numbers]
+
 
 def _refuse_unsettled(chunk: Chunk, name: str) -> None:
-    for row, cell in enumerate(chunk.cells[name].to_pylist()):
+    cells = chunk.cells[name]
+    has_commas = arrow.has_any(cells, ",")
+    for row, cell in enumerate(cells.to_pylist()):
         if cell and "," in cell:
             raise DataError(
                 f"{chunk.place(row)}, column {quote(name)}: the comma in {quote(cell)} could be "
                 "decimal or part thousands. Add --decimal ',' or --decimal '.'."
+            )
+        if cell and not has_commas and re.search(r"\d\.\d{3}(?!\d)", cell):
+            raise DataError(
+                f"{chunk.place(row)}, column {quote(name)}: the file has decimal commas, so the "
+                f"point in {quote(cell)} could part thousands. If it does, add --decimal ','; "
+                "if it is decimal, --decimal '.'."
             )

@@ -24,6 +24,13 @@ def complain(
     text: Text, name: str, found: TypeCounts, is_settled: bool, commas_count: bool
 ) -> str | None:
     """The message on the first word in a column that has numbers, or is settled to have them."""
+    if found.other_unit and not found.first_word:
+        row, cell = found.other_unit
+        return (
+            f"{text.place(row)}, column {quote(name)}: {quote(cell)} is not a number in "
+            f"{next(iter(found.symbols))}, as the others are. Convert it, or add --number "
+            f"{_argument(name)} to ignore the units{'' if is_settled else _other_ways(name)}."
+        )
     if not found.first_word:
         return None
     row, word = found.first_word
@@ -36,8 +43,13 @@ def complain(
     else:
         return None
     if not is_settled:
-        remedy += f"; if the column is text, add --text {_argument(name)}"
+        remedy += _other_ways(name)
     return f"{text.place(row)}, column {quote(name)}: {quote(word)} is not a number. {remedy}."
+
+
+def _other_ways(name: str) -> str:
+    column = _argument(name)
+    return f"; if the column is text, add --text {column}; to leave it alone, --exclude {column}"
 
 
 def _argument(text: str) -> str:

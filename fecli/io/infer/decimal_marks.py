@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from fecli.arrays import Mask
 from fecli.data import ColumnFormat, ReadOptions, arrow
 from fecli.data.arrow import Texts
-from fecli.errors import listing
 from fecli.io.chunk import UNSETTLED, Chunk, RawCells
 from fecli.io.infer.numbers import NEARLY_ALL, SPACES, number_pattern, parse_numbers
 from fecli.parallel import ordered_map
@@ -51,12 +50,19 @@ class FileMarks:
 
     marks: dict[str, str] = field(default_factory=dict)  # a column's decimal mark, or UNSETTLED
     rewritten: dict[str, DecimalMarks] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    kept: dict[str, DecimalMarks] = field(default_factory=dict)  # read so, but not rewritten
+    has_points: bool = False  # some column has a decimal point
+
+    def keep_text(self, excluded: Iterable[str], unused: Iterable[str]) -> None:
+        """Unused columns are rewritten only if the file as a whole has decimal commas."""
+        for name in {*excluded, *(unused if self.has_points else ())} & self.rewritten.keys():
+            self.kept[name] = self.rewritten.pop(name)
 
     def standard(self, chunk: Chunk) -> Chunk:
         """The chunk with its numbers as standard CSV has them."""
         typed = {name: each for name, each in chunk.typed.items() if name not in self.rewritten}
-        return replace(chunk, cells=self._standard(chunk.cells), typed=typed, marks=self.marks)
+        cells, kept = self._standard(chunk.cells), {n: m.standard for n, m in self.kept.items()}
+        return replace(chunk, cells=cells, typed=typed, marks=self.marks, to_points=kept)
 
     def _standard(self, cells: Mapping[str, Texts]) -> Mapping[str, Texts]:
         if not self.rewritten:
@@ -82,6 +88,7 @@ class MarkSurvey:
         options: ReadOptions,
         formats: Mapping[str, ColumnFormat],
         markers: Callable[[str], Texts],
+        trusts_points: bool = False,
     ) -> None:
         thousands = options.thousands or ""
         self._given = options.decimal or {".": ",", ",": "."}.get(thousands)
@@ -90,12 +97,12 @@ class MarkSurvey:
         self._point = DecimalMarks(".", f",{SPACES}{self._own_mark}")
         self._formats = formats
         self._markers = markers
+        self._trusts_points = trusts_points
 
     def of(
         self,
         chunks: Callable[[Sequence[str]], Iterator[Chunk]],
         names: Sequence[str],
-        file: str,
         commas_are_likely: bool,
     ) -> FileMarks:
         if not (commas_are_likely and self._given != ".") and not self._is_asked():
@@ -109,7 +116,7 @@ class MarkSurvey:
         if patchy := [name for name in marked if counts[name]["chunks"] < total]:
             counts |= self._count(chunks(patchy), patchy, every=True)[0]
         numeric = {name: each for name, each in counts.items() if self._is_numeric(name, each)}
-        return self._decide(numeric, [name for name in marked if name in numeric], file)
+        return self._decide(numeric, [name for name in marked if name in numeric])
 
     def _is_asked(self) -> bool:
         return self._given == "," or bool(self._own_mark)
@@ -180,7 +187,7 @@ class MarkSurvey:
         comma, point = comma[comma | point], point[comma | point]
         marked = arrow.matches(numbers, f"[,{re.escape(self._own_mark)}]")
         # $1,200 is a thousand and more.
-        comma &= ~(point & arrow.matches(numbers, r"^[-+]?[$£¥].*[.,]"))
+        comma &= ~(point & arrow.matches(numbers, r"^[-+(]?[$£¥].*[.,]"))
         grouped = comma & ~marked & arrow.matches(numbers, r"\.")
         found = {
             "comma": comma & ~point & marked,
@@ -193,9 +200,9 @@ class MarkSurvey:
         counts = Counter({key: int(np.count_nonzero(mask)) for key, mask in found.items()})
         return counts + Counter(numbers=len(numbers), words=len(cells) - len(numbers))
 
-    def _decide(self, counts: Mapping[str, Counter[str]], names: list[str], file: str) -> FileMarks:
+    def _decide(self, counts: Mapping[str, Counter[str]], names: list[str]) -> FileMarks:
         in_file = "".join({mark for count in counts.values() for mark in _told(count)})
-        found = FileMarks()
+        found = FileMarks(has_points="." in in_file)
         for name in names:
             count = counts[name]
             mark = self._given or _told(count) or self._learned(name) or in_file
@@ -208,14 +215,12 @@ class MarkSurvey:
                 )
             elif mark == "." and self._own_mark:
                 found.rewritten[name] = self._point
-        doubtful = [
-            name for name, count in counts.items() if name not in names and _is_grouped(count)
-        ]
-        if doubtful and "," in in_file:
-            found.warnings.append(
-                f"{file} has decimal commas, but in {listing(doubtful)} the point is read as "
-                "decimal, so 5.000 is five. If it parts thousands, add --decimal ','."
-            )
+        if "," in in_file and not self._given and not self._trusts_points:
+            for name in counts.keys() - names:
+                if counts[name]["point"]:
+                    found.marks[name] = "."  # so that the recipe settles a lone 5.125
+                elif _is_grouped(counts[name]) and self._learned(name) != ".":
+                    found.marks[name] = UNSETTLED
         return found
 
 

@@ -15,7 +15,8 @@ from fecli.io.infer.numbers import parse_numbers
 _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 _SPREADSHEET_ERRORS += ["#SPILL!", "#CALC!", "#ERROR!", "#NV", "#WERT!"]
 _EVERYWHERE = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "\\N"]
-_AMONG_NUMBERS = ["None", "-"]
+_AMONG_NUMBERS = ["None", "-", ".", "<NA>", "NAN", "-nan", "-NaN", "-NAN", "+nan"]
+_AMONG_NUMBERS += ["nan(ind)", "-nan(ind)", "1.#QNAN", "-1.#QNAN", "1.#IND", "-1.#IND"]  # Windows
 _INFINITE = ["inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"]
 MOST_CODES = 2 * 26**2  # a column with more levels is not one of two-letter codes
 
@@ -101,7 +102,7 @@ class _Matcher:
         self._values = np.empty(0) if values is None else values[~np.isnan(values)]
         starts = {marker.encode(errors="surrogateescape")[:1] for marker in markers}
         for value in self._values:
-            starts.add(b"-$" if value < 0 else b"+.$0%c" % (b"%e" % value)[0] + b"-" * (not value))
+            starts.add(b"-$(" if value < 0 else b"+.$0%c" % (b"%e" % value)[0] + b"-" * (not value))
         self._starts = arrow.byte_set(b" \t" + b"".join(starts) + bytes(range(0xC2, 0xF0)))
 
     def find(self, cells: Texts) -> Mask | None:

@@ -17,20 +17,27 @@ from fecli.io.chunk import CellSpans, Chunk
 from fecli.io.infer.decimals import Decimals
 
 NEARLY_ALL = 0.9  # the share of numbers from which a column is never silently text
+SYMBOL = r"[%\p{Sc}]"  # percent, or a currency
 SPACES = " \xa0\u202f\u2009"
 
 
 def number_pattern(decimal: str, thousands: str) -> str:
-    """Matches a number as people write it, with a sign, a currency or a percent sign."""
+    """Matches a number as people write it, with a sign, a currency or a percent sign.
+
+    Accountants write a negative number in brackets, or with the minus behind it.
+    """
     sign, money, point = "[-+−]?", rf"(\p{{Sc}}[{SPACES}]?)?", re.escape(decimal)
     marks = "".join(mark if mark in SPACES else re.escape(mark) for mark in thousands)
     whole = rf"([1-9]\d{{0,2}}([{marks}]\d{{3}})+|\d+)"
     digits = rf"({whole}({point}\d*)?|{point}\d+)([eE][-+]?\d+)?"
-    return rf"^\s*({sign}{money}|{money}{sign}){digits}([{SPACES}]?[%\p{{Sc}}])?\s*$"
+    unit = rf"([{SPACES}]?{SYMBOL})?"
+    owed = rf"([1-9]\d{{0,2}}([{marks}]\d{{3}})+|[1-9]\d*|0)({point}\d+)?"  # (020) is a code
+    negative = rf"{money}\({money}{owed}{unit}\){unit}|{money}{owed}-{unit}"
+    return rf"^\s*(({sign}{money}|{money}{sign}){digits}{unit}|{negative})\s*$"
 
 
 _WITH_POINT, _WITH_COMMA = number_pattern(".", ", '’"), number_pattern(",", ". ")
-_NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，'’eE%％\p{Sc}\p{Zs}]+$"
+_NUMBER_CHARACTERS = r"^[-+−－＋\d０-９.．,，'’eE()%％\p{Sc}\p{Zs}]+$"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 _GLANCE = 32
 _FEW_ROWS = 2048
@@ -49,6 +56,7 @@ class Parsed(NamedTuple):
     infinite: int = 0
     has_code: bool = False  # a cell like 007, or a whole number too long for a float
     commas: int = 0  # the words that would be numbers with a decimal comma
+    symbols: tuple[str, ...] = ()  # such as $ and %, in the order in which they come
 
 
 def parse_columns(
@@ -87,7 +95,7 @@ def _parse_group(spans: CellSpans, markers: Texts, is_kept: bool) -> Iterator[tu
         odd = odd[spans.starts.take(odd).argsort(kind="stable")]
         starts, lengths = spans.starts.take(odd), spans.lengths.take(odd)
         rest = parse_numbers(arrow.stretches(spans.data, starts, starts + lengths), markers)
-        is_clean |= not (rest.words or rest.infinite or rest.has_code)
+        is_clean |= not (rest.words or rest.infinite or rest.has_code or rest.symbols)
         numbers = np.nan if rest.values is None else rest.values
         gaps.put(odd, np.isnan(numbers))
         if values is not None:
@@ -162,14 +170,20 @@ def _parse_distinct(cells: Texts, plain_words: Mask, markers: Texts) -> Parsed:
     distinct = pc.utf8_trim_whitespace(encoded.dictionary)
     # One more entry, at -1, stands for the empty cells.
     values = np.full(len(distinct) + 1, np.nan)
-    has_comma = np.zeros(len(values), bool)
+    has_comma, symbols = np.zeros(len(values), bool), []
     if len(likely := np.flatnonzero(arrow.matches(distinct, _NUMBER_CHARACTERS))):
         plain = arrow.pick(distinct, likely)
         if arrow.to_bytes(plain)[0].max() > 127:
             plain = pc.utf8_normalize(plain, "NFKC")
         spelled = arrow.matches(plain, _WITH_POINT)
         digits = pc.replace_substring(plain.filter(arrow.from_numpy(spelled)), "−", "-")
+        marked = digits.filter(arrow.from_numpy(arrow.matches(digits, SYMBOL)))
+        symbols = (
+            pc.replace_substring_regex(marked, rf".*?({SYMBOL}).*", r"\1").unique().to_pylist()
+        )
         digits = pc.replace_substring_regex(digits, r"[, '’%\p{Sc}]", "")
+        if arrow.has_any(digits, "(-"):
+            digits = pc.replace_substring_regex(digits, r"^\(?([\d.]+)[)-]$", r"-\1")
         values[likely[spelled]] = arrow.to_numpy(digits.cast(_FLOAT), np.float64)
         if arrow.has_any(plain, ","):
             has_comma[likely] = arrow.matches(plain, _WITH_COMMA) & ~spelled
@@ -185,7 +199,9 @@ def _parse_distinct(cells: Texts, plain_words: Mask, markers: Texts) -> Parsed:
         trimmed = pc.utf8_trim_whitespace(cells)
         parsed = _summarise(trimmed, values.take(codes), arrow.first_bytes(trimmed))
     commas = int(np.count_nonzero(has_comma.take(codes))) if has_comma.any() else 0
-    return parsed._replace(words=count, first_word=first_word, commas=commas)
+    return parsed._replace(
+        words=count, first_word=first_word, commas=commas, symbols=tuple(symbols)
+    )
 
 
 def _summarise(cells: Texts, values: Floats, first: NDArray[np.uint8]) -> Parsed:

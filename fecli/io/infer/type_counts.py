@@ -9,6 +9,7 @@ from fecli.arrays import Floats
 from fecli.data import Kind
 from fecli.data.arrow import Texts
 from fecli.io.chunk import Chunk
+from fecli.io.infer.mixtures import FEW_WORDS
 from fecli.io.infer.numbers import NEARLY_ALL, Parsed
 
 _WITH_UNIT = re.compile(r"\s*[-+]?(\d[\d.,]*) ?((?:[^\W\d]|°)(?:[^\W\d]|[/²³])*)\s*")
@@ -20,9 +21,14 @@ class TypeCounts:
         self.rows = self.numbers = self.words = self.commas = self.infinite = 0
         self.has_code = False
         self.has_enough = False  # its later cells need not be parsed
+        self.has_late_numbers = False  # a glance at those has shown numbers all the same
         self.first_word: tuple[int, str] | None = None
         self.unit: str | None = None  # what follows the number in its words, such as kg
         self.decimal: str | None = None
+        self.symbols: dict[str, None] = {}  # such as $ and %, in the order in which they come
+        self.other_unit: tuple[int, str] | None = None  # a cell with another than the first
+        self.has_few_words = False  # among many distinct numbers
+        self.may_turn_numeric = False  # so far it has only a few words, such as "unknown"
         self._values: Floats = np.empty(0)
         self._filled = 0
 
@@ -37,28 +43,35 @@ class TypeCounts:
             self.first_word = (self.rows + row, word)
             if _WITH_UNIT.fullmatch(word):
                 self.unit = _unit_of(chunk.cells[name].slice(row, 200))
+            elif not word[0].isdigit():
+                self.may_turn_numeric = len(chunk.cells[name].slice(row, 200).unique()) <= FEW_WORDS
         self.rows += chunk.rows
         self.numbers += parsed.numbers
         self.words += parsed.words
         self.commas += parsed.commas
         self.infinite += parsed.infinite
         self.has_code |= parsed.has_code
+        self.symbols |= dict.fromkeys(parsed.symbols)
 
     def stop_if_text(self, expected_rows: int) -> None:
-        """Words in over a tenth of all rows make text, whatever the other rows hold."""
+        """Words in over a tenth of all rows, and no number so far, make text."""
         is_plain = not self.numbers and not self.commas
         self.has_enough |= is_plain and self.words > 1.2 * (1 - NEARLY_ALL) * expected_rows > 0
 
     def is_conclusive(self) -> bool:
-        """False if it stopped, and then far more rows came than were expected."""
+        """False if it stopped, and then came numbers, or far more rows than were expected."""
+        if self.has_enough and self.has_late_numbers:
+            return False
         return not self.has_enough or self.rows - self.words < NEARLY_ALL * self.rows
 
     def kind(self, commas_count: bool) -> Kind:
         """With `commas_count`, a word like 12,5 is a sign of numbers."""
         like_numbers = self.numbers + self.commas * commas_count
+        if not self.has_code and self.has_few_words:
+            return "mixed"
         if self.has_code or like_numbers < NEARLY_ALL * (self.numbers + self.words):
             return "text"
-        return "mixed" if self.words else "number" if self.numbers else "empty"
+        return "mixed" if self.words or self.other_unit else "number" if self.numbers else "empty"
 
     def take_values(self) -> Floats:
         if self._filled < self.rows:

@@ -6,8 +6,10 @@ import random
 
 import pytest
 
+from fecli.data import ReadOptions
 from fecli.io import parts, streams, table
 from fecli.io.csv import file as csv_file
+from fecli.io.table import Table
 
 ROWS = 5000
 GAPS = ["", "NA", "?", " ", "-", "None", "-200", "-200.0"]
@@ -57,3 +59,12 @@ def test_numbers_are_read_and_other_cells_kept(fecli, tmp_path, monkeypatch, see
     assert [cell and float(cell) for cell in rooted] == [
         "" if cell in GAPS else math.sqrt(float(cell)) for cell in columns["whole"]
     ]
+
+
+@pytest.mark.parametrize(("more", "wanted"), [("", ["2", "45"]), ("\n", ["2", "45"]), ("6", ["2"])])
+def test_a_row_that_is_still_being_written_is_left_out(write, any_size, more, wanted):
+    path = write("log.csv", "a,b\n1,2\n3,45")
+    table = Table([str(path)], ReadOptions())
+    with path.open("a") as file:
+        file.write(more)
+    assert [cell for chunk in table.chunks() for cell in chunk.cells["b"].to_pylist()] == wanted

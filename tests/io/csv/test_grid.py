@@ -94,6 +94,6 @@ def test_a_file_that_is_rewritten_in_place_is_refused(write, monkeypatch, new):
         list(table.chunks())
 
 
-def test_a_word_among_decimal_commas_keeps_its_comma(copy, any_size):
+def test_a_word_among_decimal_commas_keeps_its_comma(fecli, any_size):
     text = "a;b\n" + "1,5;1\n" * 60 + "see,the_note_on_this_row;1\n" * 2
-    assert copy(text).cells["a"] == ["1.5"] * 60 + ["see,the_note_on_this_row"] * 2
+    assert fecli("scale -c b", text).cells["a"] == ["1.5"] * 60 + ["see,the_note_on_this_row"] * 2

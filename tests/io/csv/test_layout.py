@@ -83,7 +83,7 @@ def test_names(copy, text, names):
 def test_a_file_without_a_header(copy):
     error = copy("1,5;2,5\n3,5;4,5\n", code=1).err
     assert all(flag in error for flag in ("--no-header", "--names", "--header"))
-    assert copy("1,5;2,5\n3,5;4,5\n", "--no-header").out == "column_1,column_2\n1.5,2.5\n3.5,4.5\n"
+    assert copy("1,5;2,5\n3,5;4,5\n", "--no-header").cells["column_2"] == ["2,5", "4,5"]
     assert copy("1,,\n3,4,5\n", "--names a,b,c").out == "a,b,c\n1,,\n3,4,5\n"
     assert copy("5,7\n3,4\n", "--header").out == "5,7\n3,4\n"
 
@@ -163,9 +163,9 @@ def test_a_totals_row_without_a_label_is_named(fecli, any_size):
     assert not fecli("scale", "a\n1\n2\n3\n4\n10\n").err
 
 
-def test_one_column(copy, any_size):
+def test_one_column(copy, fecli, any_size):
     assert copy("x\n1\n\n2\n\n\n").out == 'x\n1\n""\n2\n'
-    assert copy("x\n12,5\n3\n\n1,25\n").out == 'x\n12.5\n3\n""\n1.25\n'
+    assert fecli("impute", "x\n12,5\n3\n\n1,25\n").out == "x\n12.5\n3\n3\n1.25\n"
 
 
 def test_a_row_of_empty_cells_is_quoted_only_at_the_end(copy, any_size):
@@ -226,7 +226,7 @@ def test_a_workbook_gets_a_clear_message(copy, write):
 def test_many_files_are_one_table(copy, fecli, write, any_size):
     write("a.csv", "x,y\n1.5,p\n")
     write("b.csv", "Title\n\nY;X\nq;2,5\n" + "r;3\n" * 9 + "s;oops\n")
-    assert copy(flags="a.csv b.csv").out.startswith("x,y\n1.5,p\n2.5,q\n3,r\n")
+    assert copy(flags="a.csv b.csv").out.startswith('x,y\n1.5,p\n"2,5",q\n3,r\n')
     assert "b.csv line 14, column 'x'" in fecli("scale a.csv b.csv -c x", code=1).err
     write("c.csv", "x,z\n1,p\n")
     assert "'y', 'z'" in copy(flags="a.csv c.csv", code=1).err

@@ -32,6 +32,7 @@ def column(write, any_size):
     [
         *["", " ", "\xa0", "\u3000", "?", " ?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL"],
         *["\\N", "#N/A", "#DIV/0!", "None", "-", "inf", "-Infinity"],
+        *[".", " .", "<NA>", "-nan", "-NaN", "NAN", "-nan(ind)", "1.#QNAN"],
     ],
 )
 def test_markers_among_numbers(column, marker):
@@ -48,7 +49,7 @@ def test_markers_among_text(column):
 
 
 def test_spellings_of_numbers(column):
-    cells = ["1e3", " 12 ", "+5", "1,234.5", "１２", "$1,200", "12%", "−3", "1,234", "-$2"]
+    cells = ["1e3", " 12 ", "+5", "1,234.5", "１２", "$1,200", "12", "−3", "1,234", "-$2"]
     assert_array_equal(column(cells).numbers("x"), [1e3, 12, 5, 1234.5, 12, 1200, 12, -3, 1234, -2])
 
 
@@ -62,7 +63,7 @@ def test_nearly_numeric(column, fecli):
     assert column([*range(8), "oops"]).kind("x") == "text"
     text = "a,b\n" + "1,2\n3,4\n" * 10 + "5,oops\n"
     message = "line 22, column 'b': 'oops' is not a number. If it means missing, add --na oops"
-    for flags, code in [("", 0), ("-c b", 1), ("-t b", 1), ("--number b", 1)]:
+    for flags, code in [("", 1), ("-c b", 1), ("-t b", 1), ("--number b", 1)]:
         assert message in fecli(f"scale {flags}", text, code).err
     assert fecli("scale --na oops", text).cells["b"][-1] == ""
 
@@ -86,7 +87,7 @@ def test_levels_that_look_alike(column):
 
 def test_na_matches_numbers_by_value_and_is_written_empty(copy, any_size):
     text = "a;b;c\n-200;-200,0;k.A.\n1;2,5;1,5\n -2e2;9;9\n007;7,0;k.A.\n"
-    assert copy(text, "--na=-200,k.A.,b=9,7").out == "a,b,c\n,,\n1,2.5,1.5\n,,9\n007,,\n"
+    assert copy(text, "--na=-200,k.A.,b=9,7").out == 'a,b,c\n,,\n1,"2,5","1,5"\n,,9\n007,,\n'
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,8 @@ def test_na_matches_numbers_by_value_and_is_written_empty(copy, any_size):
         (["1,234", "1", "2", "3", "1.5"], {}, [1234, 1, 2, 3, 1.5]),
         (["1,234", "1,234,567"], {}, [1234, 1234567]),
         (["$1,200", "$900"], {}, [1200, 900]),
-        (["12,5 %", "3,5 €"], {}, [12.5, 3.5]),
+        (["12,5 %", "3,5 %"], {}, [12.5, 3.5]),
+        (["(12,5)", "1.234,5- €", "3 €"], {}, [-12.5, -1234.5, 3]),
         (["1.234", "5.000"], {}, [1.234, 5]),
         (["1.234", "5.000"], {"decimal": ","}, [1234, 5000]),
         (["1.234", "5.5"], {"decimal": ","}, [1.234, 5.5]),
@@ -127,8 +129,8 @@ def test_an_unsettled_column_passes_through_if_it_is_not_used(fecli):
     assert "--decimal" in fecli("scale", "a\n1,234\n5\n", 1).err
 
 
-def test_other_columns_settle_a_comma(copy, fecli):
-    assert copy("a;b\n1,234;0,5\n").cells["a"] == ["1.234"]
+def test_other_columns_settle_a_comma(fecli):
+    assert fecli("impute", "a;b\n1,234;0,5\n").cells["a"] == ["1.234"]
     assert fecli("impute", "a\tb\n1,234\t0.5\n\t1\n").cells["a"] == ["1,234", "1234"]
 
 
@@ -139,11 +141,15 @@ def test_text_with_commas_is_not_rewritten(copy, any_size):
         assert copy(text, f"--text c {flags}").rows[1] == ["1,2"] * 3 + ["192.168.100.200"]
 
 
-def test_points_beside_decimal_commas_warn(fecli):
-    assert "--decimal" in fecli("scale", "a;b\n1,5;5.000\n2,5;12.000\n").err
+def test_points_beside_decimal_commas_stop(fecli):
+    text = "a;b\n1,5;950\n2,5;5.000\n3,5;12.000\n"
+    assert "line 3, column 'b'" in fecli("scale", text, 1).err
+    assert fecli("impute --decimal ,", text).cells["b"] == ["950", "5000", "12000"]
+    assert fecli("scale -c a", text).cells["b"] == ["950", "5.000", "12.000"]
     fecli("scale --save recipe.json", "a,b\n1.5,5000\n2.5,12000\n")
-    assert "--decimal" in fecli("apply --recipe recipe.json", "a;b\n1,5;5.000\n").err
-    assert fecli("scale", "a;b\n1,5;5.5\n2,5;12.000\n").err == ""
+    assert "--decimal" in fecli("apply --recipe recipe.json", "a;b\n1,5;5.000\n", 1).err
+    assert fecli("scale -m minmax --save r.json", "a;b\n1,5;0.5\n2,5;1.500\n").err == ""
+    assert fecli("apply --recipe r.json", "a;b\n1,5;1.500\n").cells["b"] == ["1"]
 
 
 @pytest.mark.parametrize(("cell", "value"), [("1,234", "1.234"), ("1.234", "1234")])
@@ -167,4 +173,5 @@ def test_a_sample_is_read_as_the_whole_was(write, any_size):
 
 def test_words_at_the_top_do_not_decide_a_kind(column):
     assert column(["x" * 400] * 3 + list(range(40))).kind("x") == "mixed"
-    assert column(["x"] * 5 + list(range(40))).kind("x") == "text"
+    assert column(["x"] * 50 + list(range(40))).kind("x") == "mixed"
+    assert column([f"x{n}" for n in range(20)] + list(range(40))).kind("x") == "text"
