@@ -59,7 +59,7 @@ class FittedModel:
     def outputs(self, batch: Batch) -> Floats:
         """Amounts come in the target's original units."""
         data, target = self.problem.data, self.prepared.context.target
-        if batch is self.prepared.rows and isinstance(data, Packed):
+        if batch is self.problem.rows and isinstance(data, Packed):
             outputs = self.fitted.outputs(data)
         else:
             outputs = self.problem.design.run(self.fitted, batch)
@@ -99,8 +99,6 @@ class FittedModel:
 
     def warnings(self) -> list[str]:
         learner, warnings = self.learner, list(self.prepared.features.warnings)
-        if self.problem.weights is not None and not learner.takes_weights:
-            warnings.append(f"--model {learner.name} cannot weigh rows, so it learns without.")
         if isinstance(self.fitted, Estimator) and self.fitted.ran_out:
             warnings.append(f"--model {learner.name} did not converge. Raise --param max_iter.")
         return warnings

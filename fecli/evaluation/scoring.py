@@ -7,6 +7,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import Batch, Context, Levels
+from fecli.data.weights import row_weights
 from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.summary import Catalogue, Metrics, diagnose
@@ -53,7 +54,8 @@ def score(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptio
         return Scores(own.metrics, own.undefined, plain.metrics)
     baseline = Baseline.of(context)
     truth = context.need_target("scoring").values(model.prepared.rows.original())
-    prior = baseline.fit(np.empty((len(truth), 0)), truth, model.problem.weights)
+    weights = row_weights(model.prepared.rows, context)
+    prior = baseline.fit(np.empty((len(truth), 0)), truth, weights)
     guesses = prior.outputs(np.empty((len(rows), 0)))
     threshold = model.threshold
     metrics, undefined = scoring.measure(predictions_of(rows, outputs, threshold, context, options))

@@ -16,8 +16,10 @@ from fecli.models.linear import Gram
 from fecli.models.packed import Matrix, Packed
 from fecli.models.stored.linear import LinearModel
 from fecli.models.tree_design import tree_design
+from fecli.numerics.weighted import FEW_COPIES, copied_rows
 from fecli.sampling.folds import inner_folds
 
+_COPIED_CELLS = 1 << 22
 _LARGEST_AMOUNT = 1e150
 _INNER_FOLDS = 5
 
@@ -34,7 +36,8 @@ class Problem:
         scaled: Collection[str] = (),
     ) -> None:
         self.learner = learner
-        self.weights = row_weights(batch, context)
+        batch, self.weights = _weighted(batch, context, learner, len(columns))
+        self.rows = batch
         self.total_weight = len(batch) if self.weights is None else float(self.weights.sum())
         if not self.total_weight:
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
@@ -119,6 +122,16 @@ class _Narrowed:
     def importances(self) -> Floats | None:
         sizes = self.fitted.importances()
         return None if sizes is None else _sums(self.places, sizes, self.width)
+
+
+def _weighted(
+    batch: Batch, context: Context, learner: Learner, width: int
+) -> tuple[Batch, Floats | None]:
+    """An estimator gets a few whole weights as copies, since its draws and limits go by rows."""
+    weights, most = row_weights(batch, context), min(FEW_COPIES, _COPIED_CELLS // (width + 1))
+    if weights is None or learner.path is None or (rows := copied_rows(weights, most)) is None:
+        return batch, weights
+    return batch.take(rows), None
 
 
 def _sums(places: Ints, values: Floats, count: int) -> Floats:

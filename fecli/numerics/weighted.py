@@ -5,6 +5,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 
 MOST_COPIES = 2_000_000  # beyond the rows themselves
+FEW_COPIES = 50_000  # these cost so little that they are made even where there is another way
 
 
 def copied_rows(weights: Floats, most: int = MOST_COPIES) -> Ints | None:

@@ -9,11 +9,10 @@ from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context
 from fecli.data.weights import made_weights, row_weights, weight_columns
 from fecli.errors import DataError, UsageError, quote
-from fecli.numerics.weighted import MOST_COPIES, copied_rows
+from fecli.numerics.weighted import FEW_COPIES, MOST_COPIES, copied_rows
 from fecli.stages.method import Fit, Method
 
 _REMEDY = "Add --no-weighted (in YAML, weighted: false) to count its rows alike."
-_FEW_COPIES = 50_000
 _LARGEST_WEIGHT = 2.0**53  # more rows than this cannot be counted
 
 
@@ -25,7 +24,7 @@ def fit_weighted(method: Method, batch: Batch, columns: list[str], context: Cont
         return _fit_alike(method, batch, columns, context)
     if method.weighting in ("native", "either"):
         weights = _checked(batch, context)
-        if method.weighting == "either" and (rows := copied_rows(weights, _FEW_COPIES)) is not None:
+        if method.weighting == "either" and (rows := copied_rows(weights, FEW_COPIES)) is not None:
             return _fit_copies(method, batch, rows, columns, context)
         rows = np.flatnonzero(weights)
         part = batch if len(rows) == len(batch) else batch.take(rows)

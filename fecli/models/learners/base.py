@@ -93,10 +93,6 @@ class Learner:
         return len(self.labels)
 
     @property
-    def takes_weights(self) -> bool:
-        return self.path is None or estimators.takes_weights(self.path)
-
-    @property
     def takes_raw_columns(self) -> bool:
         """Whether it takes missing values, and categories as counts and target means."""
         return False
@@ -115,7 +111,7 @@ class Learner:
         if not self.makes_clusters and not x.variances().any():
             return self.prior(x, y, weights)
         try:
-            fitted = self.estimate(x.dense(), y, weights if self.takes_weights else None)
+            fitted = self.estimate(x.dense(), y, weights)
             fitted.outputs(x.dense(slice(1)))  # some parameters fail only now
             return fitted
         except (ValueError, TypeError, IndexError, NotImplementedError) as error:

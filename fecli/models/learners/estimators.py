@@ -24,10 +24,6 @@ def parameters(path: str) -> list[str]:
     return list(inspect.signature(estimator_class(path)).parameters)
 
 
-def takes_weights(path: str) -> bool:
-    return "sample_weight" in inspect.signature(estimator_class(path).fit).parameters
-
-
 def complaint(path: str, params: Mapping[str, Any]) -> str | None:
     """What scikit-learn finds wrong with the parameters. Its public way would need a whole fit."""
     try:

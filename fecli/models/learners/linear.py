@@ -92,7 +92,31 @@ class Discriminant(Learner):
     is_quick = True
 
     def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
-        return super().estimate(_with_scatter(x, y, self.seed), y, weights)
+        """scikit-learn's takes no weights, so it is given rows that come to the same."""
+        estimator = self.estimator()
+        x = _with_scatter(x, y, self.seed)
+        if weights is not None:
+            kept = weights > 0
+            x, y, priors = _mirrored(x[kept], y[kept], weights[kept], estimator.solver == "svd")
+            estimator.priors = priors if estimator.priors is None else estimator.priors
+        return self.adapter(estimator, self.classes).fit(x, y, None)
+
+
+def _mirrored(
+    x: Floats, y: Floats, weights: Floats, pools_rows: bool
+) -> tuple[Floats, Floats, Floats]:
+    """Pairs of rows on either side of each class's weighted mean, and the classes' shares.
+
+    A pair's distance carries its weight into the scatter, which a solver averages either over all
+    rows or class by class.
+    """
+    classes = np.unique(y, return_inverse=True)[1]
+    totals = np.bincount(classes, weights)
+    sums = np.column_stack([np.bincount(classes, weights * column) for column in x.T])
+    means = (sums / totals[:, None])[classes]
+    typical = weights.mean() if pools_rows else (totals / np.bincount(classes))[classes]
+    offsets = (x - means) * np.sqrt(weights / typical)[:, None]
+    return np.vstack([means + offsets, means - offsets]), np.tile(y, 2), totals / totals.sum()
 
 
 def _with_scatter(x: Floats, y: Floats, seed: int) -> Floats:

@@ -47,10 +47,6 @@ class NearestNeighbors(Learner):
     classifiers = ("neighbors.KNeighborsClassifier",)
     regressors = ("neighbors.KNeighborsRegressor",)
 
-    @property
-    def takes_weights(self) -> bool:
-        return True
-
     def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Neighbors:
         asked = self.estimator()
         weights = np.ones(len(y)) if weights is None else weights

@@ -86,7 +86,9 @@ def _importances(problem: Problem, fitted: Fitted) -> dict[str, float]:
     found, gram = problem.importances_of(fitted), problem.data
     if not (isinstance(gram, Gram) and isinstance(fitted, LinearModel)):
         return found
-    variance = (1 - gram.y_mean**2).sum() if problem.learner.classes else problem.y.var()
+    variance = (1 - gram.y_mean**2).sum()
+    if not problem.learner.classes:
+        variance = np.average(np.square(problem.y - gram.y_mean), weights=problem.weights)
     explained = np.vdot(fitted.linear.coefficients, gram.xy) / problem.total_weight
     residual = max(variance - explained, 0)
     extra_levels = np.bincount(problem.design.owners(), minlength=len(found)).clip(2) - 2
