@@ -6,8 +6,8 @@ from typing import Literal
 
 import msgspec
 
-# A "mixed" column has numbers and a few words, or numbers in several units. No method takes it,
-# or passes it over, until the user settles it.
+# A "mixed" column has numbers and a few words, or numbers in several units. No method takes it
+# until the user settles it.
 Kind = Literal["number", "text", "empty", "mixed"]
 
 
@@ -18,6 +18,7 @@ class ColumnFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     na_is_value: bool = False
     decimal: str | None = None  # its decimal mark, if that had to be worked out
     symbol: str | None = None  # the currency or percent sign that its numbers had
+    has_few_values: bool = False  # of a mixed column, which then may be passed over
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ FEATURES = NUMBERS | TEXT
 ANY: frozenset[Kind] = FEATURES | {"empty"}
 
 SPLIT_NAME = re.compile(r"split(_\d+)?")
+_REASONS = {"empty": "all missing", "mixed": "nearly numeric"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def choose_columns(
     asked = batch.name_set().expand(patterns, flag, batch.of_kind)
     candidates = [name for name in batch.names if name in asked or not patterns]
     roles = reserved(batch, context)
-    skipped = {}
+    skipped, warnings = {}, []
     for name in candidates:
         if asked.get(name) and roles.get(name) == "excluded":
             raise UsageError(f"{flag}: {quote(name)} is also in --exclude. Keep one of the two.")
@@ -57,19 +58,21 @@ def choose_columns(
             skipped[name] = roles[name]
     batch.load_kinds(name for name in candidates if name not in skipped)
     by_kind = {"@number", "@text"}.intersection(patterns)
-    for name in batch.names if by_kind else ():
-        if name not in roles and name not in asked and batch.kind(name) == "mixed":
-            raise DataError(batch.why_not_numbers(name))
+    for name in batch.names if by_kind else candidates:
+        if name not in roles and not asked.get(name) and batch.kind(name) == "mixed":
+            if not batch.source.format(batch.columns[name].origin or name).has_few_values:
+                raise DataError(batch.why_not_numbers(name))
+            warnings.append(f"{batch.why_not_numbers(name)} The column is skipped.")
     for name in candidates:
         if name in skipped:
             continue
         kind = batch.kind(name)
         if kind in ((named_kinds or kinds) if asked.get(name) else kinds):
             continue
-        if kind == "mixed" or (asked.get(name) and kind != "empty"):
+        if asked.get(name) and kind != "empty":
             not_text = f"column {quote(name)} holds numbers, and text is needed here. Add --text."
             raise DataError(not_text if kind == "number" else batch.why_not_numbers(name))
-        skipped[name] = "all missing" if kind == "empty" else kind
+        skipped[name] = _REASONS.get(kind, kind)
     if len(usable := [name for name in candidates if name not in skipped]) > 1:
         batch.load(usable)  # in one pass; a lone column may never be needed as levels
     unasked = [name for name in usable if not asked.get(name)]
@@ -79,7 +82,7 @@ def choose_columns(
         skipped |= dict.fromkeys(counters, "identifier")
     columns = [name for name in candidates if name not in skipped]
     refuse_unsettled_weights(batch, context, columns, [n for n in asked if asked[n]])
-    return Selection(columns, {n: skipped[n] for n in candidates if n in skipped}, [])
+    return Selection(columns, {n: skipped[n] for n in candidates if n in skipped}, warnings)
 
 
 def _are_only_candidates(batch: Batch, context: Context) -> bool:

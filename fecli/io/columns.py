@@ -178,6 +178,8 @@ class ColumnReader:
         known = self._formats.setdefault(name, ColumnFormat(counts.kind(self._commas_count)))
         if counts.decimal and known.kind == "number":
             self._formats[name] = replace(known, decimal=counts.decimal)
+        if known.kind == "mixed" and counts.has_few_values():
+            self._formats[name] = replace(known, has_few_values=True)
         if counts.symbols and known.kind == "number" and name not in self._settled:
             self._formats[name] = replace(self._formats[name], symbol=next(iter(counts.symbols)))
         if known.kind in ("number", "empty") and counts.keeps_values:

@@ -173,12 +173,16 @@ def _add(total: Applied, path: str, one: Applied) -> Applied:
         columns = max(before["columns"], after["columns"])
         return before | {"rows": before["rows"] + after["rows"], "columns": columns}
 
+    read_as = total.input["read_as"]
+    if skipped := one.input["read_as"].get("bad_lines"):
+        read_as = read_as | {"bad_lines": read_as.get("bad_lines", 0) + skipped}
     steps = [
         _add_counts(before, after) | {"options": after["options"]}
         for before, after in zip(total.steps, one.steps, strict=False)
     ]
     return Applied(
-        joined(total.input, one.input) | {"paths": [*total.input["paths"], path]},
+        joined(total.input, one.input)
+        | {"paths": [*total.input["paths"], path], "read_as": read_as},
         joined(total.output, one.output),
         steps or one.steps,
         _add_counts(total.drift, one.drift),

@@ -12,7 +12,7 @@ from fecli.data.arrow import Texts
 from fecli.errors import DataError, quote
 from fecli.io.chunk import UNSETTLED, Chunk, Text
 from fecli.io.infer.categories import Pieces
-from fecli.io.infer.mixtures import MANY_NUMBERS, numbers_with_few_words, other_units
+from fecli.io.infer.mixtures import MANY_NUMBERS, numbers_beside_few_words, other_units
 from fecli.io.infer.numbers import Parsed, parse_columns, parse_numbers
 from fecli.io.infer.type_counts import TypeCounts
 from fecli.parallel import ordered_map
@@ -48,13 +48,14 @@ class ColumnTypes:
         wordy, symbols = [], {}
         for name, each in self.counts.items():
             is_text = name not in settled and each.kind(commas_count=False) == "text"
-            if is_text and each.numbers >= MANY_NUMBERS and not each.has_code:
+            is_wordy = name not in settled and each.words and not each.has_code
+            if is_wordy and (each.numbers >= MANY_NUMBERS or not is_text):
                 wordy.append(name)
             symbol = settled[name].symbol if name in settled else next(iter(each.symbols), None)
             if symbol and not is_text and (symbol == "%" or each.symbols.keys() - {symbol}):
                 symbols[name] = symbol
-        for name in numbers_with_few_words(self._text, wordy, self._markers):
-            self.counts[name].has_few_words = True
+        for name, count in numbers_beside_few_words(self._text, wordy, self._markers).items():
+            self.counts[name].distinct_numbers = count
         for name, cell in other_units(self._text, symbols).items():
             self.counts[name].other_unit = cell
             self.counts[name].symbols = {symbols[name]: None}

@@ -15,8 +15,8 @@ MANY_NUMBERS, FEW_WORDS = 15, 10  # distinct ones
 _FRACTION = r"^\s*[-+]?0?\.\d*[1-9]\d*\s*$"
 
 
-def numbers_with_few_words(text: Text, names: Sequence[str], markers: Texts) -> list[str]:
-    """The columns of many distinct numbers and a few words, however often those come."""
+def numbers_beside_few_words(text: Text, names: Sequence[str], markers: Texts) -> dict[str, int]:
+    """For the columns with only a few distinct words, their distinct numbers, or at least 100."""
     words: dict[str, set[str]] = {name: set() for name in names}
     numbers: dict[str, set[float]] = {name: set() for name in names}
     for chunk in text.chunks(names) if names else ():
@@ -33,7 +33,7 @@ def numbers_with_few_words(text: Text, names: Sequence[str], markers: Texts) -> 
                 del words[name]
         if not words:
             break
-    return [name for name in words if len(numbers[name]) >= max(MANY_NUMBERS, 3 * len(words[name]))]
+    return {name: len(numbers[name]) for name in words}
 
 
 def other_units(text: Text, symbols: Mapping[str, str]) -> dict[str, tuple[int, str]]:

@@ -9,7 +9,7 @@ from fecli.arrays import Floats
 from fecli.data import Kind
 from fecli.data.arrow import Texts
 from fecli.io.chunk import Chunk
-from fecli.io.infer.mixtures import FEW_WORDS
+from fecli.io.infer.mixtures import FEW_WORDS, MANY_NUMBERS
 from fecli.io.infer.numbers import NEARLY_ALL, Parsed
 
 _WITH_UNIT = re.compile(r"\s*[-+]?(\d[\d.,]*) ?((?:[^\W\d]|°)(?:[^\W\d]|[/²³])*)\s*")
@@ -27,7 +27,7 @@ class TypeCounts:
         self.decimal: str | None = None
         self.symbols: dict[str, None] = {}  # such as $ and %, in the order in which they come
         self.other_unit: tuple[int, str] | None = None  # a cell with another than the first
-        self.has_few_words = False  # among many distinct numbers
+        self.distinct_numbers = 0  # counted only if a few distinct words stand among them
         self.may_turn_numeric = False  # so far it has only a few words, such as "unknown"
         self._values: Floats = np.empty(0)
         self._filled = 0
@@ -67,11 +67,16 @@ class TypeCounts:
     def kind(self, commas_count: bool) -> Kind:
         """With `commas_count`, a word like 12,5 is a sign of numbers."""
         like_numbers = self.numbers + self.commas * commas_count
-        if not self.has_code and self.has_few_words:
+        if not self.has_code and self.distinct_numbers >= MANY_NUMBERS:
             return "mixed"
         if self.has_code or like_numbers < NEARLY_ALL * (self.numbers + self.words):
             return "text"
         return "mixed" if self.words or self.other_unit else "number" if self.numbers else "empty"
+
+    def has_few_values(self) -> bool:
+        """Whether a few numbers and words come again and again, as 1, 2 and 3+ do."""
+        is_few = 0 < self.distinct_numbers < min(MANY_NUMBERS, self.numbers / 2)
+        return is_few and not self.other_unit
 
     def take_values(self) -> Floats:
         if self._filled < self.rows:

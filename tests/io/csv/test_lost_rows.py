@@ -116,3 +116,11 @@ def test_skipped_rows_are_told_and_can_be_checked(fecli):
 def test_the_recipe_remembers_that_quotes_are_text(fecli):
     fecli("scale --quote none --save r.json", AGENTS)
     assert fecli("apply --recipe r.json", AGENTS).cells["host"] == list("abcde")
+
+
+def test_skipped_rows_are_counted_over_a_folder(fecli, write):
+    fecli("scale --save r.json", "a,b\n1,2\n4,5\n")
+    for name, more in (("a.csv", ""), ("b.csv", "3\n"), ("c.csv", "3\n")):
+        write(name, f"a,b\n1,2\n{more}4,5\n")
+    line = "apply a.csv b.csv c.csv --recipe r.json --into out --bad-lines skip --warn bad_lines<1"
+    assert "bad_lines is 2" in fecli(line).err

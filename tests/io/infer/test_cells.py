@@ -63,7 +63,7 @@ def test_nearly_numeric(column, fecli):
     assert column([*range(8), "oops"]).kind("x") == "text"
     text = "a,b\n" + "1,2\n3,4\n" * 10 + "5,oops\n"
     message = "line 22, column 'b': 'oops' is not a number. If it means missing, add --na oops"
-    for flags, code in [("", 1), ("-c b", 1), ("-t b", 1), ("--number b", 1)]:
+    for flags, code in [("", 0), ("-c b", 1), ("-t b", 1), ("--number b", 1)]:
         assert message in fecli(f"scale {flags}", text, code).err
     assert fecli("scale --na oops", text).cells["b"][-1] == ""
 

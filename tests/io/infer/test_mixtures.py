@@ -47,6 +47,10 @@ def test_each_flag_settles_them_and_profile_reports_them(fecli, write):
     assert "x=unknown" in fecli("suggest t.csv -t y").out
 
 
+def test_one_word_stops_a_short_column_too(fecli):
+    assert "--na oops" in fecli("scale", table([*range(10), "oops"]), 1).err
+
+
 def test_a_few_numbers_and_a_word_are_categories(fecli):
     assert "x_5more" in fecli("encode -c x", table([2, 3, 4, "5more"] * 30)).cells
 
