@@ -13,5 +13,5 @@ steps:
   - encode: { method: woe }
   - select: { method: iv, top: 5 }
 
-# The first model is kept; the second shows what the simple form costs.
+# Both are linear in the codes. The one with the better AUC over the folds is kept.
 evaluate: { model: [logistic, lda], folds: 5 }

@@ -117,7 +117,7 @@ class Pipeline:
         result = self._apply(frame, ReplayOptions(predict=True, features=features))
         if (model := self.recipe_.model) and model.classes:
             column = result.columns[-1 - len(model.classes)]
-            result[column] = result[column].map(_typed_labels(model.classes))
+            result[column] = _typed(result[column], model.classes)
         return result
 
     def save(self, path: File) -> None:
@@ -212,15 +212,14 @@ def _only(batch: Batch, features: Sequence[str] | None) -> Batch:
     return batch.with_columns({own: batch.columns[own] for own in found.values() if own})
 
 
-def _typed_labels(classes: Sequence[str]) -> dict[str, Any]:
+def _typed(predicted: pd.Series, classes: Sequence[str]) -> pd.Series:
     """Booleans or numbers, if all the classes are. A code such as 007 stays text."""
     if {name.lower() for name in classes} == {"true", "false"}:
-        return {name: name.lower() == "true" for name in classes}
-    for kind, spell in ((int, str), (float, number_name)):
-        with suppress(ValueError):
-            if all(spell(kind(name)) == name for name in classes):
-                return {name: kind(name) for name in classes}
-    return {name: name for name in classes}
+        return (predicted.str.lower() == "true").astype(bool)
+    with suppress(ValueError):
+        if all(number_name(float(name)) == name for name in classes):
+            return pd.to_numeric(predicted)
+    return predicted
 
 
 def _roles(context: Context) -> dict[str, Any]:

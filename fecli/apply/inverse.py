@@ -37,7 +37,7 @@ class Inverse:
 
     def warnings(self) -> list[str]:
         if self._is_input:
-            return ["--predict wrote these columns in their own units, so nothing is undone."]
+            return ["these columns are in their own units already, as --predict writes them."]
         if self._undid_nothing and not self._needless:
             return [
                 "--inverse found no column to undo. Name one that stands for another with --as."
@@ -90,7 +90,12 @@ def _holds_input_cells(recipes: Sequence[Recipe], rows: Batch, table: Batch) -> 
     # A DataError means text where numbers are needed, so that reading does not fit.
     with suppress(DataError):
         if all(name in rows for name in model.reads()) and follows(rows):
-            return False
+            # If the steps change the target alone, only its cells tell the two tables apart.
+            if model.classes or target not in rows:
+                return False
+            truth, fitted = rows.numbers(target), model.design.run(model.fitted, rows)[:, 0]
+            if np.nansum(np.abs(truth - table.numbers(column)) - np.abs(truth - fitted)) >= 0:
+                return False
     with suppress(DataError):
         return follows(replay.apply(rows))
     return False

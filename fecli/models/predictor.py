@@ -1,11 +1,12 @@
 """A fitted model as plain values, which a recipe can hold."""
 
+import re
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Ints
 from fecli.data import MISSING, Batch, Change, Levels, Values
 from fecli.metrics.decision import decide
 from fecli.metrics.predictions import ModelOutput
@@ -26,6 +27,8 @@ StoredModel: TypeAlias = (
     | BoostedTrees
     | Forest
 )
+
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 class Predictor(msgspec.Struct, frozen=True):
@@ -54,10 +57,17 @@ def prediction_columns(
     columns: dict[str, Values] = {"prediction": outputs[:, 0]}
     if classes:
         codes = np.where(np.isnan(outputs[:, 0]), MISSING, decide(outputs, threshold))
-        columns["prediction"] = Levels.of(codes, classes)
+        columns["prediction"] = _labels(codes, classes)
     columns |= {f"score_{name}": outputs[:, index] for index, name in enumerate(classes)}
     names = batch.name_set()
     return Change(added={names.claim(name): values for name, values in columns.items()})
+
+
+def _labels(codes: Ints, classes: list[str]) -> Values:
+    """Whole numbers stay so, for outputs that have types."""
+    if all(map(_WHOLE.fullmatch, classes)) and (codes != MISSING).all():
+        return np.array(classes, np.int64).take(codes)
+    return Levels.of(codes, classes)
 
 
 def model_output(outputs: Floats, classes: int, threshold: float | None = None) -> ModelOutput:

@@ -14,7 +14,7 @@ ROWS = 160
 LEARNED = [
     (name, target)
     for name, learner in LEARNERS.items()
-    if learner.is_storable and not learner.makes_clusters
+    if not learner.makes_clusters
     for target in ["two", "three", "price"][: 3 if learner.regressors else 2]
 ]
 
@@ -148,6 +148,13 @@ def test_python_predicts_in_the_type_of_the_target(fecli, labels):
     predicted = api.load("r.json").predict(frame[["x"]])["prediction"]
     assert predicted.tolist() == labels * 10
     assert predicted.dtype.kind == frame["y"].dtype.kind
+
+
+def test_whole_classes_are_predicted_as_integers_in_parquet(fecli):
+    run(fecli, "three", "model: logistic")
+    fecli("apply in.csv --recipe r.json --predict -o out.parquet")
+    written = pd.read_parquet("out.parquet")
+    assert written["prediction"].dtype == written["three"].dtype == np.int64
 
 
 def test_given_y_python_gives_only_features():
