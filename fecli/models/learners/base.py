@@ -55,7 +55,9 @@ class Learner:
         labels = []
         if not cls.makes_clusters:
             task: Task | None = None if cls.regressors else "classification"
-            labels = context.need_target(f"--model {cls.name}", task).classes
+            target = context.need_target(f"--model {cls.name}", task)
+            target.refuse_many_classes("a model")
+            labels = target.classes
         path, values = cls.resolve(cls.classifiers if labels else cls.regressors, _typed(params))
         return cls(values, path, labels, context.seed)
 

@@ -38,6 +38,7 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         target = feature_target(self, columns, context)
+        target.refuse_many_classes(self.title())
         labels = class_codes(target.values(batch)) if target.classes else target.values(batch)
         out_of_fold = OutOfFold.of(self, batch, context, self.folds)
         claim = batch.name_set().claim
