@@ -41,7 +41,7 @@ class OutputOptions(Options, frozen=True):
     output: Annotated[
         str | None,
         option(
-            "The CSV; standard output by default. .tsv, .gz, .zst and .parquet go by extension.",
+            "The CSV; standard output by default. .tsv, .jsonl, .parquet and .gz go by name.",
             short="-o",
             metavar="FILE",
             path=True,

@@ -12,7 +12,7 @@ from fecli.io.csv.bad_lines import are_too_many
 from fecli.io.csv.blocks import MAX_ROW_BYTES
 from fecli.io.streams import Stream, encoding_error
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 7 << 18  # two to each of the stream's pieces
 
 
 @dataclass(frozen=True)

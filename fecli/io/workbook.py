@@ -7,10 +7,17 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import IO, Any
 
 from msgspec.structs import replace
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from fecli.data import NameSet, ReadOptions, Schema
 from fecli.errors import DataError, UsageError, listing, quote
@@ -130,6 +137,7 @@ def _choose_sheet(
 ) -> tuple[str, Any]:
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     by_position = {str(at): name for at, name in enumerate(names, 1)}
 
     def find(typed: str) -> str | None:
@@ -138,7 +146,7 @@ def _choose_sheet(
     if (wanted := wanted or (learned and find(learned))) is None:
         shown = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
         if len(shown) > 1:
-            shown = [name for name in shown if book.get_sheet_by_name(name).start] or shown[:1]
+            shown = [name for name in shown if load(name).start] or shown[:1]
         if len(shown) != 1:
             raise UsageError(
                 f"{file} has data in the sheets {listing(shown or names, limit=50)}. "
@@ -149,12 +157,12 @@ def _choose_sheet(
         raise UsageError(
             f"--sheet: {file} has no sheet {quote(wanted)}. It has {listing(names, limit=50)}."
         )
-    return name, book.get_sheet_by_name(name)
+    return name, load(name)
 
 
 def _as_csv(sheet: Any, has_commas: bool) -> bytes:
     """A line for each of the sheet's rows, from its first column that has anything."""
-    rows = sheet.to_python()
+    rows = sheet.to_python(preserve_errors=True)
     mark = "," if has_commas else "."
     columns = [_spell_column(cells, mark) for cells in zip(*rows, strict=True)]
     text = io.StringIO()
@@ -170,6 +178,8 @@ def _spell_column(cells: tuple[Any, ...], mark: str) -> list[str]:
     def spell(cell: Any) -> str:
         if isinstance(cell, float):
             return repr(cell).removesuffix(".0").replace(".", mark)
+        if isinstance(cell, CellError):
+            return cell.value
         if isinstance(cell, bool):
             return "TRUE" if cell else "FALSE"
         if isinstance(cell, timedelta):

@@ -139,3 +139,8 @@ def test_an_unknown_time_zone(fecli):
     pq.write_table(table, "in.parquet")
     assert fecli("scale in.parquet").cells["t"] == ["1970-01-01 00:00:00+0000"]
     assert api.Pipeline(["scale"]).fit_transform(table)["t"].dtype == pd.ArrowDtype(table["t"].type)
+
+
+def test_too_much_distinct_text(fecli, monkeypatch):
+    monkeypatch.setattr("fecli.io.infer.categories._MOST_TEXT_BYTES", 8)
+    assert "'a' has over 2 GB of distinct text" in fecli("encode", "a\nxx\nyy\n", code=1).err

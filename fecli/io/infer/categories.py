@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fecli.data import MISSING, Levels, arrow
-from fecli.errors import listing, quote
+from fecli.errors import DataError, listing, quote
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import MOST_CODES, Markers
 from fecli.parallel import map_columns, ordered_map
 
 Pieces = list[pa.DictionaryArray]  # a column, encoded chunk by chunk
 
+_MOST_TEXT_BYTES = 2**31  # Arrow's offsets have 32 bits
 _MOST_LEVELS_COMPARED = 10_000  # beyond this a column is free text, where twins are no slip
 
 
@@ -31,6 +32,12 @@ def read_levels(
 ) -> dict[str, tuple[Levels, bool]]:
     """Each column's levels, and whether NA is one of them. `settled` may already say."""
     names = list(pieces)
+    for name in names:
+        if sum(piece.dictionary.nbytes for piece in pieces[name]) >= _MOST_TEXT_BYTES:
+            raise DataError(
+                f"column {quote(name)} has over 2 GB of distinct text, which is the limit for "
+                "categories. Add --exclude for it, or learn from fewer rows with --fit-sample."
+            )
     rows = sum(map(len, pieces[names[0]]))
     found = map_columns(lambda name: _unify(pieces.pop(name), markers, settled[name]), names, rows)
     return dict(zip(names, found, strict=True))
