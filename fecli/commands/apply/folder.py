@@ -173,7 +173,7 @@ def _add(total: Applied, path: str, one: Applied) -> Applied:
         columns = max(before["columns"], after["columns"])
         return before | {"rows": before["rows"] + after["rows"], "columns": columns}
 
-    read_as = total.input["read_as"]
+    read_as = total.input.get("read_as", {})
     if skipped := one.input["read_as"].get("bad_lines"):
         read_as = read_as | {"bad_lines": read_as.get("bad_lines", 0) + skipped}
     steps = [
