@@ -68,6 +68,7 @@ class Case:
     label: str = ""
     files: dict = field(default_factory=dict)  # put beside the command, by name
     setup: str = ""  # a command that runs first, untimed, on the same table
+    prepare: Callable | None = None  # (the table's path, the folder); it runs first, untimed
     piped: bool = False  # the table comes on standard input
     suffix: str = ".csv"
     reading: str = ""  # more arguments for the peer's read_csv
@@ -80,7 +81,7 @@ class Case:
     @property
     def job(self):
         """Cases of one job share their peer's turns."""
-        return self.script(), self.table, self.rows, self.piped
+        return self.script(), self.table, self.rows, self.piped, self.prepare
 
     def script(self):
         source = inspect.getsource(self.peer)

@@ -86,6 +86,8 @@ def _prepare(case, table, argument, folder):
     """Writes what the case needs, and gives its command line."""
     for name, text in case.files.items():
         (folder / name).write_text(text)
+    if case.prepare:
+        case.prepare(shlex.split(table)[0], folder)
     if case.setup:
         measure(f"{FECLI} {case.setup} {table} -q -o /dev/null", folder)
     if not case.python:

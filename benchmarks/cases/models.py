@@ -1,6 +1,10 @@
 """Cross-validation. The folds differ from the peer's, so the scores agree only closely."""
 
+import pickle
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -53,13 +57,13 @@ def model_forest(frame):
     return {"auc": scores["test_roc_auc"].mean(), "accuracy": scores["test_accuracy"].mean()}
 
 
-@case(f"{MODEL} boosting -c x*,n*", floor=1, rows=100_000, agree=close)
+@case(f"{MODEL} boosting -c x*,n* --param max_iter=100", floor=1, rows=100_000, agree=close)
 def model_boosting(frame):
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.model_selection import cross_validate
 
     scores = cross_validate(
-        HistGradientBoostingClassifier(),
+        HistGradientBoostingClassifier(early_stopping=False),
         frame.filter(regex="^[xn]"),
         frame["target"],
         scoring=["roc_auc", "accuracy"],
@@ -101,3 +105,51 @@ def run_split_and_evaluate(frame):
     pipeline.fit(train, train["target"])
     pd.DataFrame(pipeline[:-1].transform(frame)).to_csv("features.csv", index=False)
     return {"auc": roc_auc_score(test["target"], pipeline.decision_function(test))}
+
+
+def _train(flags, peer, table, folder):
+    """Both sides learn from the first rows, so that only scoring is timed."""
+    rows = pd.read_csv(table, nrows=20_000)
+    rows.to_csv(folder / "train.csv", index=False)
+    command = f"{MODEL} {flags} train.csv -c x*,n* --folds 2 --save recipe.json -q".split()
+    fecli = Path(sys.executable).with_name("fecli")
+    subprocess.run([fecli, *command], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    model = peer().fit(rows.filter(regex="^[xn]"), rows["target"])
+    (folder / "model.pickle").write_bytes(pickle.dumps(model))
+
+
+def _lightgbm():
+    from lightgbm import LGBMClassifier
+
+    return LGBMClassifier(n_estimators=500, num_leaves=31, verbose=-1)
+
+
+def _forest():
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+
+    return make_pipeline(SimpleImputer(strategy="median"), RandomForestClassifier(n_jobs=-1))
+
+
+def _scores_agree(ours, report, theirs):
+    """The two sides grow their own trees."""
+    return ours["score_1"].corr(theirs["score_1"]) > 0.9
+
+
+def _scoring(label, floor, flags, peer):
+    prepare = partial(_train, flags, peer)
+    command = "apply --recipe recipe.json --predict"
+    return case(command, floor, label=label, prepare=prepare, agree=_scores_agree)
+
+
+@_scoring("predict-boosting", 5, "boosting --param max_iter=500", _lightgbm)
+@_scoring("predict-forest", 2, "forest", _forest)
+def predict(frame):
+    import pickle
+
+    with open("model.pickle", "rb") as file:  # noqa: PTH123
+        scores = pickle.load(file).predict_proba(frame.filter(regex="^[xn]"))
+    return frame.assign(
+        prediction=scores.argmax(axis=1), score_0=scores[:, 0], score_1=scores[:, 1]
+    )

@@ -198,8 +198,8 @@ def _defaults(y: Floats, classes: int) -> dict[str, Any]:
         "n_iter_no_change": 20,
         "tol": 2e-5 * first_loss,
         "l2_regularization": 1.0,  # without it, the leaves of a rare class grow without bound
-        "max_features": 0.4,
-        "min_samples_leaf": min(max(len(y) // 100, 2), 10),
+        "max_features": 0.5,
+        "min_samples_leaf": min(max(len(y) // 600, 3), 20),
     }
 
 

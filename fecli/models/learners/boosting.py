@@ -12,7 +12,7 @@ from fecli.models.stored.nodes import Nodes
 from fecli.models.stored.trees import to_single
 
 _MOST_BAGGED_ROWS = 50_000  # with more, the mean of several members gains little
-_GENTLE = {"learning_rate": 0.07, "max_leaf_nodes": 20}  # for up to that many rows
+_GENTLE = {"learning_rate": 0.07}  # for up to that many rows
 _FIXED_ROUNDS = 100
 
 
