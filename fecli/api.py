@@ -16,6 +16,7 @@ from fecli.apply.read_settings import inherit
 from fecli.config.document import Document
 from fecli.data import Batch, Context, NameSet, ReadOptions, RoleOptions, choose_columns, interleave
 from fecli.data.number_text import number_name
+from fecli.data.target_copies import set_aside_target_copies
 from fecli.drift.monitor import describe_drift
 from fecli.errors import DataError, FecliError, UsageError, listing
 from fecli.io import frames
@@ -24,9 +25,11 @@ from fecli.io.columns import formats_from_flags
 from fecli.io.infer.missing_values import markers_by_column
 from fecli.options import Setting, build, fields, refuse_unknown
 from fecli.pipeline.fit import fit_pipeline
+from fecli.pipeline.held_out import with_held_out
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Json, Report
+from fecli.sampling.marked import marked_parts
 
 __all__ = ["FecliError", "FecliWarning", "Pipeline", "load"]
 
@@ -94,14 +97,18 @@ class Pipeline:
         source, reading = frames.Frame(frame), build(ReadOptions, settings)
         formats = formats_from_flags(source.names, reading)
         batch = source.batch(reading, formats, markers_by_column(reading.na, source.names))
-        training = fit_pipeline(methods, batch, Context.settle(batch, build(RoleOptions, settings)))
-        pipeline, output = training.pipeline, training.rows
+        context = Context.settle(batch, build(RoleOptions, settings))
+        train, *held = marked_parts(batch, context)
+        train = train if y is None else set_aside_target_copies(train, context)
+        training = fit_pipeline(methods, train, context)
+        pipeline, output = training.pipeline, with_held_out(training.pipeline, training.rows, held)
         self.recipe_ = pipeline.recipe()
-        self._features = None if y is None else choose_columns(output, pipeline.context).columns
+        chosen = None if y is None else choose_columns(training.rows, context)
+        self._features, left_out = (chosen.columns, chosen.warnings) if chosen else (None, [])
         if y is not None and len(output) < len(batch):
             dropped = np.setdiff1d(batch.row_ids, output.row_ids)
             output = interleave([output, Replay(self.recipe_.steps).apply(batch).take(dropped)])
-        self._tell("run", _report(batch, pipeline.describe()).warn(pipeline.warnings()))
+        self._tell("run", _report(batch, pipeline.describe()).warn(pipeline.warnings(), left_out))
         return source.result(_only(output, self._features))
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fecli.arrays import Floats
+from fecli.arrays import Floats, Ints
 from fecli.data.batch import Batch
 from fecli.data.levels import Levels
 
@@ -12,6 +12,7 @@ _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+)|.*[a-z\d](Id|ID)", re.DOTALL
 )
 _INDEX_NAME = re.compile(r"__index_level_\d+__")
+_MADE_UP = re.compile(r"column_[\d_]+")
 _FEW_ROWS = 50  # so many may be distinct, or rise evenly, by chance
 
 
@@ -27,7 +28,9 @@ def names_rows(batch: Batch, name: str) -> bool:
     """A DataFrame's index, named like an id and 90% distinct, or distinct text in over 50 rows."""
     if (origin := batch.columns[name].origin) is None:
         return False
-    if _INDEX_NAME.fullmatch(origin):
+    # Of the unnamed columns, those of a header with an empty cell have made-up names.
+    is_index = origin in batch.source.text.unnamed and not _MADE_UP.fullmatch(origin)
+    if is_index or _INDEX_NAME.fullmatch(origin):
         return True
     if not ((like_id := is_named_like_id(batch, name)) or batch.kind(name) == "text"):
         return False
@@ -53,6 +56,14 @@ def is_counter(batch: Batch, name: str) -> bool:
     values = np.asarray(source.values(origin))
     # The first rows clear nearly every column.
     return len(values) > _FEW_ROWS and _rises(values[:_FEW_ROWS]) and _rises_evenly(values)
+
+
+def counts_along(sample: Batch, name: str, positions: Ints) -> bool:
+    """Whether a counter of the whole input would give the column's values at these rows of it."""
+    if len(sample) <= _FEW_ROWS or sample.kind(name) != "number":
+        return False
+    values = sample.numbers(name)
+    return _rises(values) and np.ptp(np.diff(values) / np.diff(positions)) == 0
 
 
 def _rises(values: Floats) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from fecli.data.batch import Batch
-from fecli.data.bookkeeping import bookkeeping, refuse_unsettled_weights
+from fecli.data.bookkeeping import TARGET_COPY, bookkeeping, refuse_unsettled_weights
 from fecli.data.identifiers import is_counter, is_identifier, names_rows
 from fecli.data.roles import Context
 from fecli.data.schema import Kind
@@ -17,6 +17,7 @@ FEATURES = NUMBERS | TEXT
 ANY: frozenset[Kind] = FEATURES | {"empty"}
 
 SPLIT_NAME = re.compile(r"split(_\d+)?")
+_SET_ASIDE = TARGET_COPY, "identifier"  # the roles that are no step's bookkeeping
 _REASONS = {"empty": "all missing", "mixed": "nearly numeric"}
 
 
@@ -32,6 +33,7 @@ def reserved(batch: Batch, context: Context) -> dict[str, str]:
     own = dict.fromkeys(
         [*filter(SPLIT_NAME.fullmatch, batch.names), *bookkeeping(batch, context)], "bookkeeping"
     )
+    own |= {n: role for n, role in batch.roles.items() if role in _SET_ASIDE and n in batch}
     return own | {name: role for name, role in context.roles().items() if name in batch}
 
 
@@ -56,6 +58,11 @@ def choose_columns(
             raise UsageError(f"{flag}: {quote(name)} is also in --exclude. Keep one of the two.")
         if not asked.get(name) and name in roles:
             skipped[name] = roles[name]
+        if skipped.get(name) == TARGET_COPY:
+            warnings.append(
+                f"column {quote(name)} is the target under other names, and is left out. "
+                "If it is known at the time of prediction, name it with --feature."
+            )
     batch.load_kinds(name for name in candidates if name not in skipped)
     by_kind = {"@number", "@text"}.intersection(patterns)
     for name in batch.names if by_kind else candidates:

@@ -1,6 +1,7 @@
 """A learner behind fitted steps."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from fecli.models.stored.linear import LinearModel
 from fecli.pipeline.fit import Training
 from fecli.pipeline.recipe import Step, columns_written
 from fecli.pipeline.replay import Replay
+from fecli.stages.common.leaks import leak_warning, leaking
 
 _MOST_COEFFICIENTS = 1000  # of all classes together, in the report
 
@@ -40,6 +42,21 @@ class Prepared:
         context.refuse_target("--columns", self.features.columns, why)
         if context.target is not None and context.target.task == "regression":
             _check_undo(pipeline.saved, self.rows, context.target.name)
+
+    @cached_property
+    def suspects(self) -> list[str]:
+        """The input's columns behind the features that nearly settle the target, or one class."""
+        if (target := self.context.target) is None:
+            return []
+        written, rows = columns_written(self.pipeline.saved), self.pipeline.input
+        used = {
+            source
+            for name in self.features.columns
+            for source in (written[name].sources if name in written else [name])
+        }
+        names = [name for name in rows.names if name in used and name not in self.context.roles()]
+        random = self.context.random("suspects")
+        return leaking(usable_rows(rows, self.context), names, target, random, or_a_class=True)
 
 
 class FittedModel:
@@ -90,6 +107,8 @@ class FittedModel:
             "weights": weight_columns(prepared.rows, prepared.context),
             "preparation": self.problem.design.describe(),
         }
+        if suspects := self._suspects():
+            described["suspects"] = suspects
         if learner.needs_features and self.fitted.importances() is not None:
             ranked = sorted(self.problem.importances_of(self.fitted).items(), key=lambda p: -p[1])
             described["importances"] = dict(ranked)
@@ -99,9 +118,16 @@ class FittedModel:
 
     def warnings(self) -> list[str]:
         learner, warnings = self.learner, list(self.prepared.features.warnings)
+        if target := self.prepared.context.target:
+            warnings += [leak_warning(name, target, or_a_class=True) for name in self._suspects()]
         if isinstance(self.fitted, Estimator) and self.fitted.ran_out:
             warnings.append(f"--model {learner.name} did not converge. Raise --param max_iter.")
         return warnings
+
+    def _suspects(self) -> list[str]:
+        """Nothing can leak into a learner that does not read both features and the target."""
+        is_open = self.learner.needs_features and not self.learner.makes_clusters
+        return self.prepared.suspects if is_open else []
 
     def _coefficients(self, model: LinearModel) -> dict[str, Any]:
         """Of two classes, the positive one's; of more, each class's largest under its name."""

@@ -50,7 +50,7 @@ class ParquetFile:
         self.names = list(dict.fromkeys(names + [key for keys in found.values() for key in keys]))
         refuse_width(len(self.names), path)
         self.warnings = self._files[0].warnings
-        self.unnamed = [name for name in self.names if name.startswith("__index_level_")]
+        self.unnamed = [name for name in self.names if name in self._files[0].index]
         self.size: int | None = sum(file.rows * file.row_bytes for file in self._files)
 
     def read_as(self) -> dict[str, Any]:
@@ -100,6 +100,7 @@ class _Fragment:
                 self.row_bytes = max(len(self._stored) * _CELL_BYTES, _row_bytes(parquet))
                 self._int96_unit = _int96_unit(parquet)
         self.names, self.warnings = tidy_names(self._stored, path)
+        self.index = _pandas_index(schema)
         if any(b"pandas." in each for field in schema for each in (field.metadata or {}).values()):
             import pandas as pd
 
@@ -205,3 +206,11 @@ def _explained(name: str) -> Iterator[None]:
             raise
         reason = str(getattr(error, "strerror", None) or error).strip().splitlines()[0]
         raise DataError(f"{name} cannot be read as Parquet: {reason}") from None
+
+
+def _pandas_index(schema: pa.Schema) -> list[Any]:
+    """The columns that were a DataFrame's index. Metadata that cannot be read names none."""
+    try:
+        return list(schema.pandas_metadata["index_columns"])
+    except (ValueError, LookupError, TypeError):
+        return []

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from fecli.data import Batch, Target
-from fecli.data.identifiers import is_identifier
+from fecli.data.identifiers import is_identifier, names_rows
 from fecli.errors import quote
 from fecli.profiling.columns import ColumnProfile
 from fecli.stages.common.date_like import looks_like_dates
@@ -19,13 +19,14 @@ _MOST_SKEW = 2
 Findings = Iterator[tuple[str, str]]
 
 
-def of_feature(batch: Batch, column: ColumnProfile, is_leak: bool) -> Findings:
+def of_feature(batch: Batch, column: ColumnProfile, is_leak: bool, may_count: bool) -> Findings:
+    """`may_count` is false where counters are all that there is to learn from."""
     if not column.distinct:
         yield EMPTY, "no row has a value"
         return
     if looks_like_dates(batch, column.name):
         yield DATES, "name it with --time, or take it apart with derive -m date"
-    elif column.distinct > 1 and is_identifier(batch, column.name):
+    elif column.distinct > 1 and (is_identifier if may_count else names_rows)(batch, column.name):
         yield IDENTIFIER, "it names rows, so stages skip it"
         return
     elif column.kind == "mixed":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fecli.data import Batch, Context, Target
+from fecli.data.identifiers import is_identifier
 from fecli.errors import UsageError
 from fecli.parallel import map_columns
 from fecli.profiling import findings
@@ -42,13 +43,15 @@ class Profile:
             others = [name for name in names if name != target.name]
             leaks = set(leaking(sample, others, target, context.random("select", "leaks")))
 
+        may_count = not all(is_identifier(batch, name) for name in included if name not in roles)
+
         def examine(name: str) -> ColumnProfile:
             column = profile_column(batch, name)
             if target and name == target.name:
                 column.findings = dict(findings.of_target(batch, column, target))
             else:
                 column.link = link.of(name) if link else None
-                column.findings = dict(findings.of_feature(batch, column, name in leaks))
+                column.findings = dict(findings.of_feature(batch, column, name in leaks, may_count))
             return column
 
         columns = map_columns(examine, names, len(batch))
@@ -67,7 +70,7 @@ class Profile:
             return []
         return [
             f"repeated rows: {self.repeated_rows:,} of {self.columns[0].rows:,} duplicate an "
-            "earlier row. Copies on both sides of a split flatter a score."
+            "earlier row. A shuffled split keeps copies together."
         ]
 
 

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fecli.arrays import Ints
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Finish
 from fecli.data import Batch, interleave
+from fecli.data.identifiers import counts_along
+from fecli.data.selectors import reserved
 from fecli.errors import UsageError
 from fecli.io.chunk import Chunk
 from fecli.pipeline.fit import Training, fit_pipeline
@@ -78,6 +81,7 @@ class _Sample:
         self._ids = sample.row_ids
         if data.is_sampled:
             sample = Batch.of(data.reader.sample(data.table.gather(self._ids)), rows.names)
+            sample = _without_counters(sample, self._ids, data)
         self.training = fit_pipeline(methods, sample, data.context)
         pipeline, trained = self.training.pipeline, self.training.rows
         for step in pipeline.steps:
@@ -95,3 +99,11 @@ class _Sample:
         own = self._trained.take(slice(*np.searchsorted(self._trained.rows, span)))
         placed = Batch(part.source, own.row_ids - part.source.text.start, own.columns)
         return interleave([self._replay.apply(rest), placed])
+
+
+def _without_counters(sample: Batch, positions: Ints, data: Input) -> Batch:
+    """In a sample that is read alone, a counter no longer rises evenly."""
+    roles = reserved(sample, data.context)
+    names = [name for name in sample.names if name not in roles]
+    counters = [name for name in names if counts_along(sample, name, positions)]
+    return sample if counters == names else sample.with_roles(dict.fromkeys(counters, "identifier"))

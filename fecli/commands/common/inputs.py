@@ -66,15 +66,6 @@ class Input:
             described["read_as"]["infinite"] = infinite
         return Report(described).warn(self.table.warnings, self.reader.warnings)
 
-    def leak_warnings(self) -> list[str]:
-        """For a command that learns from all the rows that it is given."""
-        if "split" not in self.batch:
-            return []
-        return [
-            "the table has a 'split' column, so test rows are among those learned from. Use "
-            "fecli run, or learn from the training rows with --save and then fecli apply."
-        ]
-
 
 def columns_used(methods: Sequence[Method]) -> list[str]:
     """The patterns that the methods name, or the kinds that they take without any."""
