@@ -27,6 +27,7 @@ from fecli.io.streams import READ_BYTES, Stream
 MAX_UNPACKED_BYTES = 256 << 20
 MAX_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb""" r=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>(?!</)""")
+_NUMBERED_ROW = re.compile(rb"""<row r=["'](\d{1,10})""")
 _SHARED_CELL = re.compile(rb""" t=["']s["'][^<>]*>\s*<[\w:]*v>(\d{1,10})""")
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 
@@ -110,6 +111,10 @@ def _check_limits(archive: zipfile.ZipFile, file: str) -> None:
                 if cells := _FILLED_CELL.findall(xml):
                     letters, rows = map(set, zip(*cells, strict=True))
                     width, height = max(width, *map(_column, letters)), max(height, *map(int, rows))
+                elif b"</v>" in xml or b"</is>" in xml:  # the cells need not say where they are
+                    width = max(width, *(row.count(b"<c") for row in xml.split(b"<row")))
+                    numbered = map(int, _NUMBERED_ROW.findall(xml))
+                    height = max([height + xml.count(b"<row"), *numbered])
                 used = map(int, _SHARED_CELL.findall(xml))
                 text_bytes += sum(shared[at] for at in used if at < len(shared))
                 _refuse_size(text_bytes, file)
@@ -167,7 +172,7 @@ def _as_csv(sheet: Any, has_commas: bool) -> bytes:
     columns = [_spell_column(cells, mark) for cells in zip(*rows, strict=True)]
     text = io.StringIO()
     text.write("\r\n" * (sheet.start[0] if rows else 0))
-    csv.writer(text).writerows(zip(*columns, strict=True))
+    csv.writer(text).writerows(row if any(row) else () for row in zip(*columns, strict=True))
     return text.getvalue().encode()
 
 

@@ -36,7 +36,7 @@ class Header:
 
     def after(self, line: str) -> "Header":
         if line.startswith("#separator "):
-            return Header(unescape(line.removeprefix("#separator ")))
+            return Header(unescape(line.removeprefix("#separator ").strip(" ")))
         key, *values = line[1:].split(self.separator)
         said: dict[str, Any] = {}
         if key in ("fields", "types"):

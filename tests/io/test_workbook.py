@@ -89,3 +89,8 @@ def test_a_zip_file_that_is_no_workbook(copy, tmp_path):
     with zipfile.ZipFile(tmp_path / "in.zip", "w") as archive:
         archive.writestr("in.csv", "a\n1\n")
     assert "Unzip it" in copy(flags="in.zip", code=1).err
+
+
+def test_an_empty_row_is_no_data(copy, book):
+    book(Data=[*ROWS[:2], [], *ROWS[2:]])
+    assert copy(flags="in.xlsx").cells["code"] == ["007", "012", "x"]

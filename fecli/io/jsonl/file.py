@@ -20,6 +20,8 @@ from fecli.parallel import ordered_map
 
 JSON_LINES = (".jsonl", ".ndjson")
 _HOLD_BYTES = 128 << 20  # the pass that finds the keys is kept, for a file up to this size
+# Keys that are really values, such as addresses, make a vast and empty table of a small file.
+_SPARSE_CELLS, _SPARSE_RATIO = 20_000_000, 500
 _CHUNK_CELLS = 1 << 21  # short lines with many different keys make far more cells than bytes
 
 
@@ -76,13 +78,17 @@ class JsonLinesFile(LogFile):
 
     def _find_keys(self, blocks: Iterable[_Parsed], room: int) -> list[str]:
         keys: dict[str, None] = {}
-        held = []
+        held, rows, values = [], 0, 0
         for parsed in blocks:
             fields = parsed.fields
             keys |= dict.fromkeys(fields.columns)
             if len(keys) > MAX_KEYS:
                 row = fields.rows[fields.columns[list(keys)[MAX_KEYS]][0]]
                 raise self._past_limit(TOO_MANY, parsed.first_line + fields.lines[row])
+            rows, values = rows + len(fields.lines), values + len(fields.rows)
+            if rows * len(keys) > max(_SPARSE_CELLS, _SPARSE_RATIO * values):
+                fault = f"{len(keys):,} keys fill under the limit of 1 in {_SPARSE_RATIO} cells"
+                raise self._past_limit(fault, parsed.first_line + fields.lines[-1])
             if (room := room - len(fields.data)) >= 0:
                 held.append(parsed)
         self._held = held if room >= 0 else None

@@ -124,9 +124,10 @@ def test_a_bad_line(copy, write, any_blocks, line, cause):
         ('{"a":' * 65 + "1" + "}" * 65, "line 2: objects and lists are nested over 64"),
         ('{"a":' + "[" * 100_000, "line 2: objects and lists are nested over 64"),
         ("\n".join(f'{{"k{at}":1}}' for at in range(10_000)), "line 10001: there are over 10,000"),
+        ("\n".join(f'{{"k{at}":1}}' for at in range(5000)), "under the limit of 1 in 500 cells"),
         ('{"a":"\udcff"}', "line 2 is not utf-8"),
     ],
-    ids=["objects", "lists", "keys", "encoding"],
+    ids=["objects", "lists", "keys", "sparse", "encoding"],
 )
 def test_limits(copy, text, cause):
     assert cause in copy(f'{{"a":1}}\n{text}\n'.encode(errors="surrogateescape"), code=1).err
