@@ -154,11 +154,12 @@ def test_a_huge_value_costs_later_windows_no_digits(fecli):
     assert result.cells["x_mean_2"][-2:] == ["1.5", "2.5"]
 
 
-def test_window_on_the_target_replays_without_it(fecli):
+def test_window_on_the_target_needs_it_on_replay(fecli):
     table = {"y": ["no", "yes", "yes", "no"], "k": 1}
     result = fecli("derive -m window -t y -c y --window 2 --save recipe.json", table)
     assert result.cells["y_mean_2"] == ["", "0", "0.5", "1"]
-    assert fecli("apply --recipe recipe.json", {"k": [1, 2]}).cells["y_mean_2"] == ["", ""]
+    assert "these rows lack" in fecli("apply --recipe recipe.json", {"k": [1, 2]}, code=1).err
+    assert fecli("apply --recipe recipe.json", "k\n").cells == {"k": [], "y_mean_2": []}
 
 
 @pytest.mark.parametrize(
