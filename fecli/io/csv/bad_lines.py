@@ -127,7 +127,10 @@ class LineFilter:
             advice = " Mend it, or add --bad-lines skip."
         above = self._layout.data_line
         is_first = line == above + 1 > 1
-        return advice + f" If line {above} is a title, add --skip-rows {above}." * is_first
+        if is_first:
+            advice += f" If line {above} is a title, add --skip-rows {above}"
+            advice += "; if it lacks a name, --names too." if ragged > 1 else "."
+        return advice
 
     def _repeated(self, row: Record) -> str:
         if self._header is None or not repeats_header(row, self._header):

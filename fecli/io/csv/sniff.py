@@ -49,7 +49,7 @@ def find_layout(head: str, name: str, options: ReadOptions, schema: Schema) -> L
     lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head)
     dialect, start, (first, *below) = _find_table(lines, name, options, schema.sep or "")
     refuse_width(len(first.cells), name)
-    given, has_header = _given_names(first, name, options, schema)
+    given, has_header = _given_names(first, below, name, options, schema)
     data_line = first.end_line if has_header else start
     explained = {*given_markers(options), *options.keep_text}
     ruled = has_header and bool(below) and is_rule(below[0], below[1:])
@@ -70,10 +70,11 @@ def find_layout(head: str, name: str, options: ReadOptions, schema: Schema) -> L
     is_known = schema.formats.keys() & names
     is_checked = has_header and (options.bad_lines == "skip" or not is_known)
     units = is_checked and _has_units_row(below, numbers, names, name, options)
+    is_named = has_header or bool(options.names)
     return Layout(
         dialect,
         names,
-        unnamed=[new for old, new in zip(given, names, strict=True) if has_header and not old],
+        unnamed=[new for old, new in zip(given, names, strict=True) if is_named and not old],
         header=first if has_header else None,
         title_lines=first.first_line if has_header else start,
         rule_lines=int(ruled),
@@ -90,6 +91,9 @@ def _fit_to_rows(
     names: list[str], rows: list[Record], lines: list[str], schema: Schema
 ) -> tuple[list[str], list[str]]:
     """The header's names with one for each cell of a row, if that can be, and what is in doubt."""
+    if all(len(row.cells) != len(names) for row in rows):
+        width = usual_width(rows)
+        rows = [row for row in rows if len(row.cells) == width]
     names = without_trailing_separators(names, rows)
     is_named = has_row_names(names, rows, lines)
     if is_named is None:
@@ -139,7 +143,7 @@ def _from_line(lines: list[str], start: int) -> str:
 
 
 def _given_names(
-    first: Record, file: str, options: ReadOptions, schema: Schema
+    first: Record, below: list[Record], file: str, options: ReadOptions, schema: Schema
 ) -> tuple[list[str], bool]:
     """The names, which may be empty or repeat, and whether the first row is a header."""
     given, has_header, width = options.names, options.expects_header, len(first.cells)
@@ -155,6 +159,8 @@ def _given_names(
             f"{quote(number)}. If it is data, add --no-header or --names LIST; if it is the "
             "header, add --header."
         )
+    if options.names and not has_header:
+        given = without_trailing_separators(given, [first, *below])
     if given and len(given) != width:
         if options.names:
             raise DataError(f"{file} has {width} columns, but --names gives {len(given)}.")

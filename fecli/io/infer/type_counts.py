@@ -27,7 +27,7 @@ class TypeCounts:
         self.decimal: str | None = None
         self.symbols: dict[str, None] = {}  # such as $ and %, in the order in which they come
         self.other_unit: tuple[int, str] | None = None  # a cell with another than the first
-        self.distinct_numbers = 0  # counted only if a few distinct words stand among them
+        self.distinct_numbers = 0  # counted only beside a few distinct words, or a unit
         self.may_turn_numeric = False  # so far it has only a few words, such as "unknown"
         self._values: Floats = np.empty(0)
         self._filled = 0
@@ -42,7 +42,7 @@ class TypeCounts:
             row, word = parsed.first_word
             self.first_word = (self.rows + row, word)
             if _WITH_UNIT.fullmatch(word):
-                self.unit = _unit_of(chunk.cells[name].slice(row, 200))
+                self.unit, self.distinct_numbers = _unit_of(chunk.cells[name].slice(row, 200))
             elif not word[0].isdigit():
                 self.may_turn_numeric = len(chunk.cells[name].slice(row, 200).unique()) <= FEW_WORDS
         self.rows += chunk.rows
@@ -109,11 +109,11 @@ class TypeCounts:
             self._values[: self._filled] = old[: self._filled]
 
 
-def _unit_of(cells: Texts) -> str | None:
-    """The unit that most cells have. A few levels, such as 3G and 4G, are no amounts."""
+def _unit_of(cells: Texts) -> tuple[str | None, int]:
+    """The unit that most cells have, and their distinct numbers. 3G and 4G are categories."""
     texts = cells.drop_null().to_pylist()
     found = [match for text in texts if (match := _WITH_UNIT.fullmatch(text))]
     unit, count = Counter(match[2] for match in found).most_common(1)[0]
     amounts = len({match[1] for match in found})
     is_varied = amounts >= 10 or (amounts >= 3 and amounts >= len(found) / 2)
-    return str(unit) if is_varied and count >= len(texts) / 2 else None
+    return (str(unit), amounts) if is_varied and count >= len(texts) / 2 else (None, 0)

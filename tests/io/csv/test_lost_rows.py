@@ -124,3 +124,9 @@ def test_skipped_rows_are_counted_over_a_folder(fecli, write):
         write(name, f"a,b\n1,2\n{more}4,5\n")
     line = "apply a.csv b.csv c.csv --recipe r.json --into out --bad-lines skip --warn bad_lines<1"
     assert "bad_lines is 2" in fecli(line).err
+
+
+def test_trailing_separators_beside_given_names_or_a_bad_line(copy):
+    assert copy("1,2,\n3,4,\n", "--names a,b").out == "a,b\n1,2\n3,4\n"
+    assert "3 columns" in copy("1,2,\n3,4,5\n", "--names a,b", code=1).err
+    assert copy("a,b\n1,2,\n5\n3,4,\n", "--bad-lines skip").out == "a,b\n1,2\n3,4\n"

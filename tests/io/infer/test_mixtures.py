@@ -51,6 +51,12 @@ def test_one_word_stops_a_short_column_too(fecli):
     assert "--na oops" in fecli("scale", table([*range(10), "oops"]), 1).err
 
 
+def test_many_numbers_with_a_unit_are_not_taken_for_categories(fecli):
+    text = table([f"{at % 30} kg" for at in range(90)])
+    assert "unit 'kg'" in fecli("evaluate -t y --model logistic", text, 1).err
+    fecli("encode --text x", text)
+
+
 def test_a_few_numbers_and_a_word_are_categories(fecli):
     assert "x_5more" in fecli("encode -c x", table([2, 3, 4, "5more"] * 30)).cells
 
