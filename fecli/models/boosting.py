@@ -1,6 +1,6 @@
 """Gradient boosting on arrays: scikit-learn grows the trees, on bins and folds made here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from fecli.sampling.splitter import Fold
 MOST_ROUNDS = 1000
 QUICK = {"learning_rate": 0.25, "max_iter": 150, "n_iter_no_change": 6, "max_leaf_nodes": 16}
 _BINNED_ROWS = 200_000
+_THREADED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,11 @@ class Booster:
 
     def fit_folds(self, folds: Sequence[Fold]) -> list[Member]:
         """A member for each fold, cut back to the round that is best on the fold's test rows."""
-        return list(map_fits(lambda pair: self._fit_fold(*pair), enumerate(folds)))
+        return self._map(lambda pair: self._fit_fold(*pair), list(enumerate(folds)))
 
     def fit_all(self, rounds: int) -> Member:
         rows = np.arange(len(self._y))
-        [member] = map_fits(lambda each: self._fit(each, rows[:0], 0, rounds), [rows])
-        return member
+        return self._map(lambda each: self._fit(each, rows[:0], 0, rounds), [rows])[0]
 
     def model(self, members: Sequence[Member]) -> BoostedTrees:
         """The mean of the members' raw scores, in the units of the columns and the target."""
@@ -130,6 +130,11 @@ class Booster:
         for member in members:
             scores[member.held_out] = self.model([member]).raw_scores(x[member.held_out])
         return scores
+
+    def _map(self, fit: Callable[[Any], Member], jobs: Sequence[Any]) -> list[Member]:
+        # A lone large fit may use OpenMP. Each column is summed by one thread, so no digit varies.
+        is_lone = len(jobs) == 1 and len(self._y) > _THREADED_ROWS
+        return [fit(jobs[0])] if is_lone else list(map_fits(fit, jobs))
 
     def _fit_fold(self, number: int, fold: Fold) -> Member:
         train, test = fold.train, fold.test

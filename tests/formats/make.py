@@ -27,12 +27,15 @@ steps: [impute, {encode: {method: mean}}, scale]
 evaluate: {model: %s, folds: 2, param: {%s}}
 """
 MODELS = {"logistic": "", "ridge": "", "lda": "", "tree": "", "forest": "n_estimators: 3"}
+MODELS |= {"naive-bayes": "", "knn": "", "polynomial": "", "boosting": "max_iter: 3"}
 FLOWS, HOUSES = "flows.csv -t attack --exclude time", "houses.csv -t price --exclude notes,sold"
 
 # Each of these saves a recipe with a model.
 RUNS = {
     **{f"run-{model}-classes": f"run {model}.yaml {FLOWS}" for model in MODELS},
     **{f"run-{model}-amounts": f"run {model}.yaml {HOUSES}" for model in ("ridge", "forest")},
+    "evaluate-boosting": f"evaluate {HOUSES} --model boosting --param max_iter=3 --folds 2",
+    "evaluate-kmeans": "evaluate clusters.csv -t kind --model kmeans --folds 2",
 }
 REPORTS = {
     "evaluate-scores": "evaluate scored.csv -t label --score p --score p_old",

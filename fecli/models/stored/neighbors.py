@@ -24,7 +24,7 @@ class Neighbors(msgspec.Struct, frozen=True, dict=True, tag="neighbors"):
     p: float | None  # of "minkowski"
 
     def outputs(self, x: Matrix) -> Floats:
-        x = np.ascontiguousarray(np.clip(Packed.of(x).dense(), -1e100, 1e100))
+        x = np.ascontiguousarray(np.clip(Packed.of(x).dense(), -1e30, 1e30))
         distances, rows = self._nearest(x, min(self.count, len(self.points)))
         weights = self.weights[rows]
         votes = np.clip(self.count - (weights.cumsum(axis=1) - weights), 0, weights)
