@@ -56,7 +56,12 @@ class Prepared:
         }
         names = [name for name in rows.names if name in used and name not in self.context.roles()]
         random = self.context.random("suspects")
-        return leaking(usable_rows(rows, self.context), names, target, random, or_a_class=True)
+        rows = usable_rows(rows, self.context)
+        if (groups := self.context.groups(rows)) is not None:
+            # Where a group has one label, whatever tells groups apart would seem to settle it.
+            firsts, labels = np.unique(groups, return_index=True)[1], target.values(rows)
+            rows = rows.take(firsts) if (labels == labels[firsts][groups]).all() else rows
+        return leaking(rows, names, target, random, or_a_class=True)
 
 
 class FittedModel:

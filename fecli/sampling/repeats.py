@@ -42,7 +42,7 @@ class Repeats:
     def units(self) -> Ints:
         """For each row the first of the rows that it stays with."""
         rows = np.arange(len(self.sets))
-        fits = np.bincount(self.sets) <= max(_TOO_COMMON * len(rows), _FEW_A_SET)
+        fits = np.bincount(self.sets) <= max(_TOO_COMMON * len(rows), 2)
         return np.where(
             (self.are_copies & fits)[self.sets], _first_rows(self.sets)[self.sets], rows
         )
@@ -73,14 +73,13 @@ def _are_copies(batch: Batch, names: list[str], sets: Ints, labels: Floats | Non
 
 
 def _conflicts(sets: Ints, labels: Floats | None) -> tuple[int, float]:
-    """How many rows differ in label from their set's first, and how many would by chance."""
+    """How many sets end with another label than they begin with, and how many would by chance."""
     if labels is None:
         return 0, 0.0
-    codes, firsts = distinct_codes(labels)[1] + 1, _first_rows(sets)[sets]
-    later = np.flatnonzero((sets > 0) & (firsts != np.arange(len(sets))))
-    own = codes[firsts[later]]
-    by_chance = float((1 - np.bincount(codes)[own] / len(codes)).sum())
-    return int(np.count_nonzero(codes[later] != own)), by_chance
+    codes, used = distinct_codes(labels)[1] + 1, np.flatnonzero(np.bincount(sets)[1:]) + 1
+    first, last = codes[_first_rows(sets)[used]], codes[::-1][_first_rows(sets[::-1])[used]]
+    by_chance = float((1 - np.bincount(codes)[first] / len(codes)).sum())
+    return int(np.count_nonzero(first != last)), by_chance
 
 
 def _first_rows(sets: Ints) -> Ints:

@@ -20,9 +20,8 @@ from fecli.sampling.splitter import (
     check_sizes,
     part_sizes,
 )
-from fecli.sampling.stratify import Strata
+from fecli.sampling.stratify import SIZE_SLACK, Strata
 
-_SIZE_SLACK = 0.25  # whole groups may miss a part's size by this much without a warning
 _ROUNDS = option("How many samples to draw.", ge=1)
 
 
@@ -64,7 +63,7 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
                 f"all {len(batch)} rows fell on one side. Give more rows, groups or keys."
             )
         division = _division([Fold(train, test, valid)], strata, context)
-        if abs(len(test) - sizes[2]) > max(_SIZE_SLACK * sizes[2], 10):
+        if abs(len(test) - sizes[2]) > max(SIZE_SLACK * sizes[2], 10):
             unit = "key" if self.key else "group" if context.group else None
             kept = f"the rows of one {unit}" if unit else "repeated rows"
             division.warnings.append(

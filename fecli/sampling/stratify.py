@@ -11,6 +11,8 @@ from fecli.sampling.coverage import cover
 from fecli.sampling.repeats import Repeats
 from fecli.sampling.units import find_units
 
+SIZE_SLACK = 0.25  # whole groups may miss a part's size by this much
+
 _MOST_QUANTILES = 10
 _ROWS_A_QUANTILE = 10
 _PLACED_UNITS = 1000  # the largest are placed with care; chance evens out the many others
@@ -64,7 +66,15 @@ class Strata:
         is_spread = np.bincount(self.strata, self.units != some_unit[self.strata]) > 0
         pinned = np.bincount(self.units, ~is_spread[self.strata] & (self.strata > 0)) > 0
         pinned &= bool(self.classes) and pinned[self.units].sum() <= sizes[0]
-        return self._place_units(self.units, sizes.astype(np.float64), pinned, random)[self.units]
+        sides = self._place_units(self.units, sizes.astype(np.float64), pinned, random)
+        if self.classes:
+            parts = np.flatnonzero(sizes)
+            ranks = cover(self.units, self.strata, parts.searchsorted(sides), len(parts), random)
+            misses = np.abs(np.bincount(ranks[self.units], minlength=len(parts)) / sizes[parts] - 1)
+            # A class in every part is not worth parts of quite other sizes.
+            if misses.max() <= SIZE_SLACK and not ranks[pinned].any():
+                sides = parts[ranks]
+        return sides[self.units]
 
     def draws(self, random: "np.random.Generator") -> Ints:
         """How often each row is drawn with replacement, within its stratum. Some row is not."""

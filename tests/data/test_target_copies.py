@@ -69,3 +69,9 @@ def test_a_column_that_nearly_settles_the_target_is_a_suspect(fecli, write, rows
 def test_a_strong_feature_is_no_suspect(fecli):
     rows = noise(3).assign(c=lambda f: f.y + np.random.default_rng(1).normal(0, 0.35, len(f)))
     assert "suspects" not in evaluate(fecli, rows).report["diagnosis"]
+
+
+def test_a_column_that_tells_groups_apart_is_no_suspect(fecli):
+    rows = noise(rows=40).loc[np.arange(2000) // 50]
+    rows = rows.assign(g=rows.index, z=np.random.default_rng(1).normal(size=2000))
+    assert "suspects" not in evaluate(fecli, rows, "--group g").report["diagnosis"]

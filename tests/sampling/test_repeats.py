@@ -57,7 +57,7 @@ def test_rows_that_agree_by_chance_are_divided_as_if_distinct(fecli, rows):
 
 
 def test_a_row_too_common_for_one_part_is_divided_and_the_others_are_not(fecli):
-    common = noise(1).iloc[[0] * 300].assign(a=9.0)
+    common = noise(1).iloc[[0] * 300].assign(a=9.0, y=[0, 1, 1] * 100)
     frame = fecli("split -t y", pd.concat([twice(noise()), common])).frame
     assert frame[:400].groupby("a").split.nunique().max() == 1
     assert 30 < (frame.split[400:] == "test").sum() < 90
@@ -89,3 +89,10 @@ def test_every_class_reaches_both_folds_along_a_chain_of_groups(fecli, classes):
         assert result.frame.groupby("y").fold.nunique().min() == 2
         assert result.frame.groupby("g").fold.nunique().max() == 1
         assert result.err == ""
+
+
+def test_every_class_reaches_both_halves_of_a_holdout(fecli):
+    rows = {"g": list("pqqrrsst"), "y": list("AABBCCDD")}
+    for seed in range(8):
+        frame = fecli(f"split --test-size 0.5 -t y --group g --seed {seed}", rows).frame
+        assert frame.groupby("y").split.nunique().min() == 2
