@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,7 @@ def _as_numbers(series: pd.Series) -> Floats | None:
     """None for what is no number, and for whole numbers too long for a float."""
     if series.dtype.kind not in "iuf":
         return None
+    series = _dense(series)
     if series.dtype.kind == "f" and series.dtype.itemsize < 8:
         values: Floats = arrow.to_numpy(widened(_as_arrow(series)), np.float64, np.nan)
     else:
@@ -128,8 +130,17 @@ def _dtype_of(kind: pa.DataType) -> Any:
     return pd.ArrowDtype(kind)
 
 
+def _dense(series: pd.Series) -> pd.Series:
+    return series.sparse.to_dense() if isinstance(series.dtype, pd.SparseDtype) else series
+
+
 def _as_arrow(series: pd.Series) -> pa.Array:
     """The column as Parquet would hold it. Objects of mixed or unknown types become text."""
+    series = _dense(series)
+    if pd.api.types.infer_dtype(series) == "date" and any(
+        isinstance(each, datetime) for each in series.dropna()
+    ):
+        series = series.astype("str")  # Arrow would drop the times of day
     try:
         try:
             values = pa.array(series, from_pandas=True)

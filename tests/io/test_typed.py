@@ -144,3 +144,11 @@ def test_an_unknown_time_zone(fecli):
 def test_too_much_distinct_text(fecli, monkeypatch):
     monkeypatch.setattr("fecli.io.infer.categories._MOST_TEXT_BYTES", 8)
     assert "'a' has over 2 GB of distinct text" in fecli("encode", "a\nxx\nyy\n", code=1).err
+
+
+def test_columns_that_parquet_has_no_type_for():
+    days = pd.Series([date(2024, 1, 1), datetime(2024, 1, 1, 5), None], dtype=object)
+    frame = pd.DataFrame({"a": pd.arrays.SparseArray(np.float32([0.1, 0.1, np.nan])), "b": days})
+    fill = {"impute": {"method": "mode", "columns": ["a", "b"]}}
+    filled = api.Pipeline([fill]).fit_transform(frame)
+    assert filled["a"].tolist() == [0.1] * 3 and filled["b"][1] == "2024-01-01 05:00:00"
