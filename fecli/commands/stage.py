@@ -8,6 +8,7 @@ from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.config.options import ConfigOption, OutputOptions, SampleOption, SaveOption
 from fecli.data import ReadOptions, RoleOptions
 from fecli.io.write.options import WriteOptions
+from fecli.pipeline.leaks import order_leaks
 
 GROUPS = (
     RoleOptions,
@@ -35,5 +36,6 @@ def run_stage(request: Request) -> Outcome:
         assert outputs.output is not None
         write_parts(data.table, [(outputs.output, rows)], finish)
         report = data.report().warn(pipeline.warnings())
+        report.warn(order_leaks(methods, None, data.batch, data.context))
         report.output, report.steps = outputs.output.describe(), pipeline.describe()
         return outputs.finish(report, pipeline.recipe() if outputs.wants_recipe else None)

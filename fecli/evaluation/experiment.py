@@ -35,6 +35,8 @@ from fecli.sampling.shuffled import Bootstrap, KFold
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
 
+_DEFAULT_SPLITTERS = KFold(), Time(folds=KFold().folds)
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -139,11 +141,8 @@ class Experiment:
             report["learning_curve"] = learning_curve(
                 best.candidate, rows, context, folds, executor, best.results, criterion
             )
-        warnings = division.warnings + order_leaks(self.steps, splitter)
-        if isinstance(splitter, Marked) and self.splitter not in (
-            KFold(),
-            Time(folds=KFold().folds),
-        ):
+        warnings = division.warnings + order_leaks(self.steps, splitter, batch, context)
+        if isinstance(splitter, Marked) and self.splitter not in _DEFAULT_SPLITTERS:
             warnings.append(splitter.overrules(self.splitter))
         return Evaluation(batch, models, best, task, report, warnings)
 

@@ -46,6 +46,12 @@ class Marked(Splitter, frozen=True, tag="column"):
         rows = {side: np.flatnonzero(marks.codes == codes.get(side, len(codes))) for side in SIDES}
         return Fold(**rows)
 
+    def is_in_order(self, batch: Batch, context: Context) -> bool:
+        """Whether no test row comes before a training row."""
+        fold, times = self.fold(batch), context.times(batch)
+        times = batch.row_ids.astype(np.float64) if times is None else times
+        return not (times[fold.test] < np.fmax.reduce(times[fold.train])).any()
+
     def divide(self, batch: Batch, context: Context) -> Division:
         if not len((fold := self.fold(batch)).test):
             raise DataError(

@@ -56,7 +56,7 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
             sides = strata.in_parts(sizes, context.random("split", self.tag()))
         else:
             edges = [1 - self.test_size - self.valid_size, 1 - self.test_size]
-            sides = np.searchsorted(edges, _hashed(batch, context, self.key), "right")
+            sides = np.searchsorted(edges, _hashed(batch, context, self.key, strata), "right")
         train, valid, test = (np.flatnonzero(sides == side) for side in range(3))
         if not (len(train) and len(test)):
             raise DataError(
@@ -128,15 +128,21 @@ def _sample(strata: Strata, random: "np.random.Generator") -> Fold:
     return Fold(np.repeat(np.arange(len(draws)), draws), np.flatnonzero(draws == 0))
 
 
-def _hashed(batch: Batch, context: Context, key: str) -> Floats:
-    """For each row a number from 0 to 1 that depends on its key's text and the seed alone."""
+def _hashed(batch: Batch, context: Context, key: str, strata: Strata) -> Floats:
+    """For each row a number from 0 to 1 that depends on its key's text and the seed alone.
+
+    A repeat whose key no other row has, such as its id, takes that of the row that it repeats.
+    """
     name = batch.name_set().find(key, "--key")
     if context.group not in (None, name):
         raise UsageError(f"--key could part the rows of a group. Use --key {quote(context.group)}.")
     keys = batch.groups([name])
     sums = np.fromiter(map(zlib.crc32, map(str.encode, keys.names)), np.uint64, len(keys.names))
     salt = np.uint64(zlib.crc32(str(context.seed).encode()) << 32)
-    return ((scramble(sums | salt) >> 11) / 2**53)[keys.codes]
+    codes = keys.codes
+    if strata.repeats is not None:
+        codes = np.where(keys.counts[codes] == 1, codes[strata.repeats.units()], codes)
+    return ((scramble(sums | salt) >> 11) / 2**53)[codes]
 
 
 def _need_units(strata: Strata, context: Context, count: int | np.intp, what: str) -> None:

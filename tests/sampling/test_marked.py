@@ -53,3 +53,9 @@ def test_a_model_is_fitted_on_train_and_scored_on_test(fecli, flags):
     assert rmse == pytest.approx(np.sqrt(np.mean((expected - test.y) ** 2)))
     predicted = fecli("apply --recipe r.json --predict", test).numbers("prediction")
     assert predicted == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("flags", "is_shuffled"), [("", True), ("--time t", False)])
+def test_a_lag_is_warned_of_behind_a_shuffled_split(fecli, flags, is_shuffled):
+    marked = fecli(f"split {flags}", {"t": range(30), "x": range(30)}).out
+    assert ("shuffled" in fecli("derive -m window --time t --lags 1", marked).err) == is_shuffled

@@ -21,7 +21,7 @@ def coded(rows, columns, values):
     return frame.assign(y=random.integers(0, 2, rows))
 
 
-@pytest.mark.parametrize("flags", ["", "-m kfold", "-m bootstrap", "--valid-size 0.2"])
+@pytest.mark.parametrize("flags", ["", "-m kfold", "-m bootstrap", "--valid-size 0.2", "--key No"])
 @pytest.mark.parametrize("target", ["", "-t y"])
 def test_repeats_stay_together_past_identifiers_anywhere(fecli, flags, target):
     rows = twice(noise()).assign(No=range(400), token=[f"t{n}" for n in range(400)])

@@ -252,7 +252,7 @@ def test_a_pipeline_file_gives_its_split(fecli, write):
 def test_copies_are_seen_past_a_leading_id(fecli):
     rows = np.tile(np.random.default_rng(0).normal(size=(50, 3)), (2, 1))
     result = fecli(
-        "split --key id --report report.json", table(100, **dict(zip("abc", rows.T, strict=True)))
+        "split --time id --report report.json", table(100, **dict(zip("abc", rows.T, strict=True)))
     )
     assert "identical rows" in result.err
     alone = result.frame.query("split == 'test'").a.drop_duplicates(keep=False)

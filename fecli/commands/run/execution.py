@@ -72,7 +72,8 @@ class Execution:
         in_use = [*plan.request.inputs, *(writer.path for writer, _ in self.tables)]
         stale = StaleParts(self.outputs.folder, in_use)
         report = data.report().warn(pipeline.warnings())
-        report.warn(order_leaks(plan.methods, plan.splitter), self.warnings, stale.warnings())
+        report.warn(order_leaks(plan.methods, plan.splitter, data.batch, data.context))
+        report.warn(self.warnings, stale.warnings())
         report.output, report.steps = writers[0].describe(), pipeline.describe()
         report.files = [each.describe() for each in writers] if self.outputs.folder else None
         report.results = self.results
