@@ -39,6 +39,9 @@ class Source(Protocol):
     def iso_seconds(self, name: str) -> Floats | None:
         """A column that is all ISO 8601, as `Stamps`. Nearly every one would be a category."""
 
+    def head(self, names: Sequence[str], rows: int) -> list[list[str | None]]:
+        """The text of each column's first cells, for a guess that costs no pass."""
+
     def complaint(self, name: str) -> str | None:
         """The message on the first word in a column that has numbers, or should have."""
 

@@ -113,6 +113,11 @@ class ColumnReader:
         counted = ((name, each.counts) for name, each in self._parsed.items())
         return {name: counts.infinite for name, counts in counted if counts and counts.infinite}
 
+    def head(self, names: Sequence[str], rows: int) -> list[list[str | None]]:
+        with self._lock:
+            chunk = next(self.text.chunks(names))
+            return [chunk.cells[name].slice(0, rows).to_pylist() for name in names]
+
     def complaint(self, name: str) -> str | None:
         if (counts := self._column(name).counts) is None:
             return None

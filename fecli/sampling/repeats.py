@@ -4,6 +4,7 @@ A model that meets a test row's copy in training is scored on its memory, so cop
 Rows that agree because the columns have few values must be divided, or nothing could be learned.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,6 +19,9 @@ from fecli.sampling.duplicates import find_duplicates
 _TOO_COMMON = 0.1  # of the rows: a larger set would unbalance whichever part took it
 _UNLIKELY = 0.05  # of a row's copies are expected by chance
 _FEW_A_SET = 5  # rows, on average; a table with more has few values
+_LONG = 20_000  # rows; in fewer, parsing a few more columns costs nothing
+_GLANCED_COLUMNS, _GLANCED_ROWS = 24, 500
+_NUMBER = re.compile(r"[-+.\deE]+")
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,7 @@ class Repeats:
         """By the features as they were read, so that no step can hide or make a repeat."""
         batch = batch.as_read()
         roles = reserved(batch, context)
-        # Likely identifiers go last, where they are seldom read.
-        names = [name for name in batch.names if name not in roles]
-        names.sort(key=lambda name: is_named_like_id(batch, name))
+        names = _telling_first(batch, [name for name in batch.names if name not in roles])
         is_feature = cache(lambda name: not is_identifier(batch, name))
         if (sets := find_duplicates(batch, names, is_feature)) is None:
             return None
@@ -46,6 +48,25 @@ class Repeats:
         return np.where(
             (self.are_copies & fits)[self.sets], _first_rows(self.sets)[self.sets], rows
         )
+
+
+def _telling_first(batch: Batch, names: list[str]) -> list[str]:
+    """Numbers that seldom agree go first, to be all that is parsed; likely identifiers go last."""
+    names, source = sorted(names, key=lambda name: is_named_like_id(batch, name)), batch.source
+    if len(batch) < _LONG:
+        return names
+    origins = {
+        name: batch.columns[name].origin or name
+        for name in names[:_GLANCED_COLUMNS]
+        if not is_named_like_id(batch, name)
+    }
+    unread = {name: origin for name, origin in origins.items() if not source.is_loaded(origin)}
+    variety = {n: _GLANCED_ROWS for n in origins if n not in unread and batch.kind(n) == "number"}
+    heads = source.head(list(unread.values()), _GLANCED_ROWS) if unread else []
+    for name, cells in zip(unread, heads, strict=True):
+        if _NUMBER.fullmatch(cells[0] or ""):
+            variety[name] = max(len(set(cells)) - cells.count(None) - cells.count(""), 0)
+    return sorted(names, key=lambda name: -variety.get(name, 0))
 
 
 def _are_copies(batch: Batch, names: list[str], sets: Ints, labels: Floats | None) -> Mask:

@@ -96,3 +96,11 @@ def test_every_class_reaches_both_halves_of_a_holdout(fecli):
     for seed in range(8):
         frame = fecli(f"split --test-size 0.5 -t y --group g --seed {seed}", rows).frame
         assert frame.groupby("y").split.nunique().min() == 2
+
+
+def test_one_repeat_is_found_in_a_long_table(fecli):
+    rows = noise(21_000)
+    rows = pd.concat([rows, rows[:1]], ignore_index=True).reset_index(names="No")
+    rows.insert(0, "k", "same")
+    frame = fecli("split -m kfold --folds 100 -t y", rows).frame
+    assert frame.fold[0] == frame.fold[21_000]
