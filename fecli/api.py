@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from copy import copy
 from typing import Any, Self
 
@@ -15,7 +14,6 @@ from fecli.apply.chain import RecipeChain, ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.config.document import Document
 from fecli.data import Batch, Context, NameSet, ReadOptions, RoleOptions, choose_columns, interleave
-from fecli.data.number_text import number_name
 from fecli.data.target_copies import set_aside_target_copies
 from fecli.drift.monitor import describe_drift
 from fecli.errors import DataError, FecliError, UsageError, listing
@@ -23,6 +21,7 @@ from fecli.io import frames
 from fecli.io.atomic import AtomicFiles
 from fecli.io.columns import formats_from_flags
 from fecli.io.infer.missing_values import markers_by_column
+from fecli.io.labels import typed_classes
 from fecli.options import Setting, build, fields, refuse_unknown
 from fecli.pipeline.fit import fit_pipeline
 from fecli.pipeline.held_out import with_held_out
@@ -122,9 +121,12 @@ class Pipeline:
     def predict(self, frame: pd.DataFrame, features: bool = False) -> pd.DataFrame:
         """As `apply --predict`, for a recipe that `run` or `evaluate` saved with its model."""
         result = self._apply(frame, ReplayOptions(predict=True, features=features))
-        if (model := self.recipe_.model) and model.classes:
+        recipe = self.recipe_
+        if (model := recipe.model) and model.classes and (target := recipe.context.target):
             column = result.columns[-1 - len(model.classes)]
-            result[column] = _typed(result[column], model.classes)
+            labels = frame.get(target.name) if isinstance(frame, pd.DataFrame) else None
+            codes = pd.Index(model.classes).get_indexer(result[column].astype("str"))
+            result[column] = typed_classes(target, labels, recipe.reading).array.take(codes)
         return result
 
     def save(self, path: File) -> None:
@@ -217,16 +219,6 @@ def _only(batch: Batch, features: Sequence[str] | None) -> Batch:
     if absent := [name for name, own in found.items() if own is None]:
         raise DataError(f"{frames.NAME} lacks the features {listing(absent)}. Add them.")
     return batch.with_columns({own: batch.columns[own] for own in found.values() if own})
-
-
-def _typed(predicted: pd.Series, classes: Sequence[str]) -> pd.Series:
-    """Booleans or numbers, if all the classes are. A code such as 007 stays text."""
-    if {name.lower() for name in classes} == {"true", "false"}:
-        return (predicted.str.lower() == "true").astype(bool)
-    with suppress(ValueError):
-        if all(number_name(float(name)) == name for name in classes):
-            return pd.to_numeric(predicted)
-    return predicted
 
 
 def _roles(context: Context) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from fecli.apply.read_settings import Rereading
 from fecli.data import Batch, Change, ColumnFormat
 from fecli.drift.monitor import Drift
 from fecli.drift.reference import LevelBins, Reference
-from fecli.errors import DataError, UsageError, listing
+from fecli.errors import DataError, UsageError, listing, quote
 from fecli.models.predictor import Predictor
 from fecli.options import Options, column_list, option
 from fecli.pipeline.recipe import Recipe
@@ -80,6 +80,7 @@ class _Pass:
         self._rereading = Rereading(recipes) if earlier else None
         self._model = self.recipe.model if predict else None
         self._so_far = Replay.of(recipes)
+        self.warnings: set[str] = set()
 
     def apply(self, batch: Batch) -> tuple[Batch, Change | None]:
         """The rows as the steps leave them, and any predictions."""
@@ -102,7 +103,13 @@ class _Pass:
         target = self.recipe.context.target
         if target and target.task == "regression" and not model.makes_clusters:
             name, values = next(iter(predicted.added.items()))
-            predicted.added[name] = self._so_far.undo_values(batch, target.name, np.asarray(values))
+            undone = self._so_far.undo_values(batch, target.name, np.asarray(values))
+            predicted.added[name] = undone
+            if np.isnan(undone).any():
+                self.warnings.add(
+                    f"some predictions are missing, as no value of {quote(target.name)} gives "
+                    "what the model predicts. Learn the recipe again with transform -m log."
+                )
         return predicted
 
 
@@ -173,7 +180,8 @@ class RecipeChain:
 
     @property
     def warnings(self) -> list[str]:
-        return (self._inversion or self.drift).warnings()
+        own = [warning for each in self._passes for warning in each.warnings]
+        return (self._inversion or self.drift).warnings() + own
 
     def _find_columns(self, names: Sequence[str], table: str) -> dict[str, tuple[str, Reference]]:
         """The first recipe that reads a column says how, and gives the baseline for its drift."""
@@ -194,6 +202,8 @@ class RecipeChain:
                 self.formats[found] = trained
                 if name in recipe.baselines:
                     watched[name] = found, recipe.baselines[name]
+                    if recipe.baselines[name].is_boolean:
+                        self.formats[found] = msgspec.structs.replace(trained, is_boolean=True)
             present += recipe.added
         if absent:
             raise DataError(

@@ -32,6 +32,8 @@ class Change:
     # Counts for the report, by column and for the whole step. They add up over batches.
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
     totals: Counter[str] = field(default_factory=Counter)
+    # Of an `undo`: why some value did not come back precisely, or at all.
+    loss: str | None = None
 
     @classmethod
     def merge(cls, changes: Iterable["Change"]) -> "Change":
@@ -41,6 +43,7 @@ class Change:
             merged.rewritten |= change.rewritten
             merged.added |= change.added
             merged.removed += change.removed
+            merged.loss = merged.loss or change.loss
             if change.totals:
                 merged.totals.update(change.totals)
             for name, made in change.made_from.items():

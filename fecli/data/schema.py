@@ -10,6 +10,8 @@ import msgspec
 # until the user settles it.
 Kind = Literal["number", "text", "empty", "mixed"]
 
+BOOLEANS = [("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"), ("1.0", "0.0")]
+
 
 class ColumnFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     """How a column was read. A recipe keeps it."""
@@ -19,6 +21,7 @@ class ColumnFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     decimal: str | None = None  # its decimal mark, if that had to be worked out
     symbol: str | None = None  # the currency or percent sign that its numbers had
     has_few_values: bool = False  # of a mixed column, which then may be passed over
+    is_boolean: bool = False  # its numbers were all 0 or 1, so FALSE and TRUE can mean only those
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,13 @@ class Reference(msgspec.Struct, frozen=True):
         return (rare if bins.singletons is None else bins.singletons) / sum(self.counts[:-2])
 
     @property
+    def is_boolean(self) -> bool:
+        """Whether the column held only 0 and 1, as far as its bins tell."""
+        if isinstance(bins := self.bins, LevelBins):
+            return False
+        return {bins.low, bins.high, *(round(edge, 12) for edge in bins.edges)} <= {0, 1}
+
+    @property
     def levels(self) -> list[str]:
         """Those of a text column that has few."""
         return self.bins.names if isinstance(self.bins, LevelBins) else []

@@ -19,6 +19,7 @@ from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem
 from fecli.models.stored.linear import LinearModel
 from fecli.pipeline.fit import Training
+from fecli.pipeline.leaks import refuse_later_rows
 from fecli.pipeline.recipe import Step, columns_written
 from fecli.pipeline.replay import Replay
 from fecli.stages.common.leaks import leak_warning, leaking
@@ -32,6 +33,7 @@ class Prepared:
     def __init__(self, training: Training, patterns: Sequence[str]) -> None:
         self.pipeline = pipeline = training.pipeline
         self.context = context = pipeline.context
+        refuse_later_rows(pipeline)
         self.rows, self.replay = _with_target(training.rows, context), Replay(pipeline.saved)
         self.scaled = {
             n for n, output in columns_written(pipeline.saved).items() if output.is_scaled

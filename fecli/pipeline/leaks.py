@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from fecli.data import Batch, Context
-from fecli.errors import quote
+from fecli.errors import UsageError, quote
+from fecli.pipeline.fitted import FittedPipeline
 from fecli.sampling.marked import Marked
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
@@ -32,3 +33,21 @@ def order_leaks(
         for method in methods[: looking_back[-1]]
         if method.looks_ahead
     ]
+
+
+def refuse_later_rows(pipeline: FittedPipeline) -> None:
+    """For a model: a feature of earlier rows must not hold what was filled in from later ones."""
+    filled_by: dict[str, str] = {}
+    for step in pipeline.steps:
+        for name, output in step.fit.learned.writes().items():
+            for source in filled_by.keys() & output.sources:
+                if step.method.looks_back:
+                    raise UsageError(
+                        f"{filled_by[source]} fills {quote(source)} from later rows, which then "
+                        f"leak into {step.method.title()} and flatter the score. Use the method "
+                        "ffill, or put that step after the window."
+                    )
+                filled_by[name] = filled_by[source]
+        if step.method.looks_ahead:
+            filled = [name for name, counts in step.tally.counts.items() if counts["filled"]]
+            filled_by |= dict.fromkeys(filled, step.method.title())

@@ -9,11 +9,11 @@ from dataclasses import replace
 from itertools import compress
 
 from fecli.data import Batch, Context, Levels
+from fecli.data.schema import BOOLEANS
 from fecli.drift.reference import LevelBins
 from fecli.pipeline.recipe import Step
 
-_BOOLEANS = [("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"), ("1.0", "0.0")]
-_PLAIN_BOOLEAN = {word: _BOOLEANS[0][at] for pair in _BOOLEANS for at, word in enumerate(pair)}
+_PLAIN_BOOLEAN = {word: BOOLEANS[0][at] for pair in BOOLEANS for at, word in enumerate(pair)}
 _CASES = (str.lower, str.upper, str.title, str.capitalize)
 
 
@@ -49,8 +49,8 @@ def _among_few(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
     plain = {name: _plain(name) for name in known.names}
     words = set(plain.values())
     # T is a boolean beside F, but not beside A, C and G. A third word may fill missing values.
-    has_pair = len(words) <= 3 and any(words.issuperset(pair) for pair in _BOOLEANS)
-    synonyms = _PLAIN_BOOLEAN if has_pair or words <= set(_BOOLEANS[0]) else {}
+    has_pair = len(words) <= 3 and any(words.issuperset(pair) for pair in BOOLEANS)
+    synonyms = _PLAIN_BOOLEAN if has_pair or words <= set(BOOLEANS[0]) else {}
     alike: dict[str, list[str]] = {}
     for name, word in plain.items():
         for key in {word, synonyms.get(word, word)}:

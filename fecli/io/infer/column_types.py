@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from fecli.data import ColumnFormat, arrow
 from fecli.data.arrow import Texts
+from fecli.data.schema import BOOLEANS
 from fecli.errors import DataError, quote
 from fecli.io.chunk import UNSETTLED, Chunk, Text
 from fecli.io.infer.categories import Pieces
@@ -37,6 +38,7 @@ class ColumnTypes:
         as_levels: Container[str],
     ) -> None:
         self._text, self._markers, self._keep, self._as_levels = text, markers, keep, as_levels
+        self._booleans = [name for name in names if name in settled and settled[name].is_boolean]
         self.counts: dict[str, TypeCounts] = {}
         self.pieces: dict[str, Pieces] = {}
         self._read(names, in_full=settled)
@@ -71,6 +73,9 @@ class ColumnTypes:
             for name in self._starting_with_numbers(chunk, watched):
                 found[name].has_late_numbers = True
             parsed = parse_columns(chunk, wanted, self._markers, self._keep)
+            for name in self._booleans:
+                if name in parsed and parsed[name].words:
+                    parsed[name] = parse_numbers(_as_digits(chunk.cells[name]), self._markers)
             words = [n for n in encoded if n not in parsed or parsed[n].words > parsed[n].numbers]
             return parsed, {name: chunk.cells[name].dictionary_encode() for name in words}, chunk
 
@@ -97,6 +102,14 @@ class ColumnTypes:
         has_digits = ((head.data[head.starts] - ord("0") < 10) & (head.lengths > 0)).any(axis=1)
         likely = compress(names, np.asarray(has_digits))
         return [n for n in likely if parse_numbers(chunk.cells[n][:_GLANCE], self._markers).numbers]
+
+
+def _as_digits(cells: Texts) -> Texts:
+    """With 1 and 0 for the words of booleans."""
+    digits = {word: digit for pair in BOOLEANS for word, digit in zip(pair, "10", strict=True)}
+    encoded = cells.dictionary_encode()
+    words = [digits.get(each.strip().casefold(), each) for each in encoded.dictionary.to_pylist()]
+    return arrow.texts(words).take(encoded.indices)
 
 
 def _refuse_unsettled(chunk: Chunk, name: str) -> None:

@@ -44,7 +44,7 @@ class Curve(Rule, frozen=True):
         lost = np.isfinite(results) > np.isfinite(np.asarray(change.rewritten[name]))
         if (lost := lost | self.blurs(results)).any():
             row = int(lost.argmax())
-            raise DataError(
+            change.loss = (
                 f"{batch.place(row, name)}: {number_name(results[row])} cannot be undone, as it "
                 "lies at or past the end of what the step can give. If the step made it, learn "
                 "the recipe again with transform -m log, or a --lambda of 0 or more."

@@ -151,7 +151,6 @@ def test_an_error_names_its_step(fecli, samples, write):
     [
         ("ffill", "time", None),
         ("ffill", "kfold", "derive window looks back"),
-        ("interpolate", "time", "impute interpolate"),
     ],
 )
 def test_leaks_through_windows_warn(fecli, samples, write, first, method, words):
