@@ -72,4 +72,5 @@ def _among_many(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+    plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+    return plain.removesuffix(" 00:00:00")  # a day, in a column of timestamps

@@ -152,3 +152,13 @@ def test_columns_that_parquet_has_no_type_for():
     fill = {"impute": {"method": "mode", "columns": ["a", "b"]}}
     filled = api.Pipeline([fill]).fit_transform(frame)
     assert filled["a"].tolist() == [0.1] * 3 and filled["b"][1] == "2024-01-01 05:00:00"
+
+
+def test_a_day_that_was_learned_matches_its_midnight():
+    steps = [{"encode": {"method": "onehot", "columns": ["a"]}}]
+    pipeline = api.Pipeline(steps).fit(pd.DataFrame({"a": ["2024-01-01", "2024-01-02"]}))
+    assert pipeline.transform(pd.DataFrame({"a": MIDNIGHTS})).to_numpy().tolist() == [
+        [1, 0],
+        [0, 1],
+        [0, 0],
+    ]
