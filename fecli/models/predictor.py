@@ -47,6 +47,8 @@ class Predictor(msgspec.Struct, frozen=True):
     def apply(self, batch: Batch) -> Change:
         """Amounts are in the units that the model was fitted in."""
         outputs = self.design.run(self.fitted, batch)
+        if self.makes_clusters:  # under a name that no script takes for the target's
+            return Change(added={batch.name_set().claim("cluster"): outputs[:, 0]})
         return prediction_columns(batch, outputs, self.classes, self.threshold)
 
 

@@ -1,6 +1,7 @@
 """Writes a command's tables, recipe and report, all or none, once its checks have passed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -8,7 +9,7 @@ from fecli.commands.common.checks import Check
 from fecli.commands.common.command import Listing, Outcome, Request
 from fecli.config.options import IntoOption, OutputOptions, SaveOption
 from fecli.data import Batch
-from fecli.errors import UsageError
+from fecli.errors import DataError, UsageError
 from fecli.io.atomic import AtomicFiles, is_stream
 from fecli.io.chunk import Chunk
 from fecli.io.streams import CODECS
@@ -114,6 +115,8 @@ class Outputs:
             self.output.write_rows(listing.names, listing.rows)
 
     def finish(self, told: Report, recipe: Recipe | None = None) -> Outcome:
+        if recipe is not None and recipe.model is not None and recipe.model.makes_clusters:
+            told.warn([text for file in self._recipes if (text := _lost_model(file.path))])
         report = told.as_json(self._request.command)
         failures = [text for check in self._required if (text := check.failure(report))]
         report["warnings"] += [text for check in self._warned if (text := check.failure(report))]
@@ -135,6 +138,15 @@ class Outputs:
             writer.close()
         self.files.publish()
         return Outcome(report, self._listing)
+
+
+def _lost_model(path: str) -> str | None:
+    """The warning for a recipe of clusters that replaces one which predicts a target."""
+    with suppress(DataError):
+        old = Recipe.load(path).model if not is_stream(path) and Path(path).is_file() else None
+        if old is not None and not old.makes_clusters:
+            return f"{path} held a model that predicts a target. It now gives clusters instead."
+    return None
 
 
 def write_parts(

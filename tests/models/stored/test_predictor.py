@@ -127,8 +127,11 @@ def test_predicting_imports_no_scikit_learn_and_takes_odd_rows(fecli, samples, w
 def test_a_recipe_holds_the_clusters_of_kmeans(fecli, write):
     write("p.yaml", "target: y\nsteps:\n  - transform: {method: log, columns: [y]}\n")
     rows = {"x": np.repeat([0, 10], 20) + np.arange(40) / 100, "y": np.arange(40) + 0.5}
-    fecli("evaluate --config p.yaml --model kmeans --param n_clusters=2 --save r.json", rows)
-    found = list(fecli("apply --recipe r.json --predict", rows).frame.prediction)
+    fecli("evaluate --config p.yaml --model ridge --save r.json", rows)
+    command = "evaluate --config p.yaml --model kmeans --param n_clusters=2 --save r.json"
+    assert "r.json held a model" in fecli(command, rows).err
+    assert "r.json" not in fecli(command, rows).err
+    found = list(fecli("apply --recipe r.json --predict", rows).frame.cluster)
     assert found in ([0] * 20 + [1] * 20, [1] * 20 + [0] * 20)
 
 
