@@ -53,7 +53,7 @@ class Outputs:
             self._report = None if report is None else self.files.open(report)
             has_page = self.folder is not None and request.command == "run" and report is not None
             self._page = self.files.open(f"{self.folder}/report.html") if has_page else None
-            self._recipes = [] if recipe is None else [self.files.open(recipe)]
+            self._recipes = {} if recipe is None else {recipe: self.files.open(recipe)}
         except BaseException:
             self.files.__exit__()
             raise
@@ -99,7 +99,7 @@ class Outputs:
             raise UsageError(f"{path} is an input, and would be lost. Give another path.")
 
     def also_save(self, path: str) -> None:
-        self._recipes.append(self.files.open(path))
+        self._recipes[path] = self.files.open(path)
 
     @property
     def wants_recipe(self) -> bool:
@@ -116,7 +116,7 @@ class Outputs:
 
     def finish(self, told: Report, recipe: Recipe | None = None) -> Outcome:
         if recipe is not None and recipe.model is not None and recipe.model.makes_clusters:
-            told.warn([text for file in self._recipes if (text := _lost_model(file.path))])
+            told.warn([text for path in self._recipes if (text := _lost_model(path))])
         report = told.as_json(self._request.command)
         failures = [text for check in self._required if (text := check.failure(report))]
         report["warnings"] += [text for check in self._warned if (text := check.failure(report))]
@@ -128,7 +128,7 @@ class Outputs:
             return Outcome(report, failures=failures, exit_code=CHECK_FAILED)
         if recipe is not None and self._recipes:
             encoded = recipe.encode()
-            for file in self._recipes:
+            for file in self._recipes.values():
                 file.write(encoded)
         if self._page is not None:
             from fecli.charts.page import render_page

@@ -11,7 +11,7 @@ from fecli.models.stored.ensembles import BoostedTrees
 from fecli.models.stored.nodes import Nodes
 from fecli.models.stored.trees import to_single
 
-_MOST_BAGGED_ROWS = 50_000  # with more, the mean of several members gains little
+_MOST_BAGGED_ROWS = 50_000  # with more, the mean of several members gains little for its cost
 _GENTLE = {"learning_rate": 0.07}  # for up to that many rows
 _FIXED_ROUNDS = 100
 
@@ -34,7 +34,8 @@ class Boosting(Learner):
         binned = Binned.of(x, params.pop("max_bins", 255))
         if (stops := params.get("early_stopping", "auto")) == "auto":
             stops = "max_iter" not in params
-        if (is_small := len(y) <= _MOST_BAGGED_ROWS) and stops:
+        trees_a_round = self.classes if self.classes > 2 else 1
+        if (is_small := len(y) * trees_a_round <= _MOST_BAGGED_ROWS) and stops:
             params = _GENTLE | params
         booster = Booster(binned, y, self.classes, weights, params, self.seed)
         if not (stops and self.folds):
