@@ -35,6 +35,18 @@ class SampleOption(Options, frozen=True):
     ] = None
 
 
+class HeldOutOptions(Options, frozen=True):
+    """Learning"""
+
+    test: Annotated[
+        list[str],
+        option("A file of test rows, in place of a split.", metavar="FILE", split=False, path=True),
+    ] = []
+    refit: Annotated[
+        bool, option("After the scoring, learn the recipe again from all the input's rows.")
+    ] = False
+
+
 class OutputOptions(Options, frozen=True):
     """Output"""
 
@@ -88,6 +100,7 @@ SHARED = (InputOption, RoleOptions, ReadOptions, WriteOptions)
 PIPELINE_OPTIONS = (
     RoleOptions,
     SampleOption,
+    HeldOutOptions,
     OutputOptions,
     IntoOption,
     SaveOption,

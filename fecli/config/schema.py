@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from fecli import sampling, stages
-from fecli.config.options import PIPELINE_OPTIONS, SHARED, ConfigOption, InputOption
+from fecli.config.options import PIPELINE_OPTIONS, SHARED, ConfigOption, HeldOutOptions, InputOption
 from fecli.options import Family, Field, Options, fields
 
 Schema = dict[str, Any]
@@ -22,6 +22,7 @@ def pipeline_schema(evaluate: Sequence[type[Options]]) -> Schema:
     evaluation = fields(*sampling.METHODS.methods, *evaluate)
     for key in fields(*SHARED, *PIPELINE_OPTIONS, ConfigOption).keys() - {"require", "warn"}:
         evaluation.pop(key, None)
+    evaluation |= fields(HeldOutOptions)
     sections = {
         "split": _choice(sampling.METHODS),
         "steps": {"type": "array", "items": {"anyOf": [{"enum": list(steps)}, step]}},

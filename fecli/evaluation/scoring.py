@@ -1,6 +1,6 @@
 """Scores a model's outputs on some rows, and beside them those of a baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -39,21 +39,35 @@ def predictions_of(
     rows: Batch, outputs: Floats, threshold: float | None, context: Context, options: MetricOptions
 ) -> Predictions:
     """Against the target as it was read, whatever the steps did to it."""
-    output = model_output(outputs, len(context.need_target("scoring").classes), threshold)
+    classes = len(context.need_target("scoring").classes)
+    output = model_output(outputs, classes, threshold)
+    if (unseen := classes - outputs.shape[1]) > 0:
+        scores = np.pad(outputs, [(0, 0), (0, unseen)], constant_values=min(outputs.min(), 0))
+        output = replace(output, scores=scores)
     options = msgspec.structs.replace(options, threshold=threshold)
     return Predictions.of(rows.original(), context, output, options)
 
 
-def score(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptions) -> Scores:
-    """The baseline is the training rows' mean or class shares, or clusters dealt at random."""
-    context, learner = model.prepared.context, model.learner
+def score(
+    model: FittedModel,
+    rows: Batch,
+    outputs: Floats,
+    options: MetricOptions,
+    context: Context | None = None,
+) -> Scores:
+    """The baseline is the training rows' mean or class shares, or clusters dealt at random.
+
+    The `context` is the model's own, unless the rows have more classes.
+    """
+    trained, learner = model.prepared.context, model.learner
+    context = context or trained
     if learner.makes_clusters:
         options = msgspec.structs.replace(options, intervals=None)
         dealt = context.random("baseline").permutation(outputs)
-        own, plain = (assess(model, rows, each, options) for each in (outputs, dealt))
+        own, plain = (assess(model, rows, each, options, context) for each in (outputs, dealt))
         return Scores(own.metrics, own.undefined, plain.metrics)
-    baseline = Baseline.of(context)
-    truth = context.need_target("scoring").values(model.prepared.rows.original())
+    baseline = Baseline.of(trained)
+    truth = trained.need_target("scoring").values(model.prepared.rows.original())
     weights = row_weights(model.prepared.rows, context)
     prior = baseline.fit(np.empty((len(truth), 0)), truth, weights)
     guesses = prior.outputs(np.empty((len(rows), 0)))
@@ -65,9 +79,15 @@ def score(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptio
     return Scores(metrics, undefined, guessed)
 
 
-def assess(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOptions) -> Assessment:
+def assess(
+    model: FittedModel,
+    rows: Batch,
+    outputs: Floats,
+    options: MetricOptions,
+    context: Context | None = None,
+) -> Assessment:
     """In full, with intervals and figures."""
-    context, learner = model.prepared.context, model.learner
+    context, learner = context or model.prepared.context, model.learner
     if not learner.makes_clusters:
         trial = predictions_of(rows, outputs, model.threshold, context, options)
         return scoring.assess(trial, learner.name, context.seed, context.groups(rows))
@@ -82,23 +102,29 @@ def assess(model: FittedModel, rows: Batch, outputs: Floats, options: MetricOpti
 
 
 def held_out(
-    model: FittedModel, test: Batch, valid: Batch | None, options: MetricOptions, in_folds: Json
+    model: FittedModel,
+    test: Batch,
+    valid: Batch | None,
+    options: MetricOptions,
+    in_folds: Json,
+    context: Context | None = None,
 ) -> Json:
     """The score on rows that have been through the steps, and that nothing learned from.
 
     `in_folds` is the diagnosis from cross-validation.
     """
-    rows, train = _scorable(test, model, "test"), model.prepared.rows
+    context = context or model.prepared.context
+    rows, train = _scorable(test, context, "test"), model.prepared.rows
     outputs = model.outputs(rows)
     report: Json = {"rows": len(rows), "left_out": len(test) - len(rows)}
-    report |= assess(model, rows, outputs, options).describe()
+    report |= assess(model, rows, outputs, options, context).describe()
     seen = score(model, train, model.outputs(train), options)
-    held = score(model, rows, outputs, options)
+    held = score(model, rows, outputs, options, context)
     report |= {"train_metrics": seen.metrics, "baseline_metrics": held.baseline}
     scores = seen.metrics, held.metrics, seen.baseline, held.baseline
     report["diagnosis"] = diagnose(*scores, model.learner.memorizes, in_folds)
     if valid is not None:
-        rows = _scorable(valid, model, "validation")
+        rows = _scorable(valid, context, "validation")
         report["valid_metrics"] = score(model, rows, model.outputs(rows), options).metrics
     return report
 
@@ -111,8 +137,8 @@ def cluster_figures(model: FittedModel, options: MetricOptions) -> Json:
     return assess(model, rows, model.outputs(rows), options).figures
 
 
-def _scorable(batch: Batch, model: FittedModel, part: str) -> Batch:
-    if not len(rows := usable_rows(batch, model.prepared.context)):
+def _scorable(batch: Batch, context: Context, part: str) -> Batch:
+    if not len(rows := usable_rows(batch, context)):
         raise DataError(
             f"none of the {len(batch)} {part} rows has a target and a weight over 0. "
             "Leave unlabelled rows out, and give them to fecli apply --predict."

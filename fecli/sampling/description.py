@@ -24,7 +24,7 @@ def describe_split(
     def describe_part(rows: Ints) -> dict[str, Any]:
         if target is None or values is None:
             return {"rows": len(rows)}
-        return {"rows": len(rows)} | _target_figures(target, values[rows])
+        return {"rows": len(rows)} | target_figures(target, values[rows])
 
     def describe_fold(fold: Fold) -> dict[str, Any]:
         parts = {name: describe_part(rows) for name, rows in fold.parts().items()}
@@ -44,7 +44,7 @@ def describe_split(
     return described, warnings
 
 
-def _target_figures(target: Target, values: Floats) -> dict[str, Any]:
+def target_figures(target: Target, values: Floats) -> dict[str, Any]:
     if not len(known := present(values)):
         return {}
     if target.task == "regression":

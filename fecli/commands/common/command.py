@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from fecli.config.options import PIPELINE_OPTIONS, SHARED, InputOption
+from fecli.config.options import PIPELINE_OPTIONS, SHARED, HeldOutOptions, InputOption
 from fecli.errors import UsageError
 from fecli.options import (
     Choice,
@@ -97,7 +97,8 @@ class Command:
             shared = fields(*SHARED).keys() & self.keys()
             settings = {key: each for key, each in settings.items() if key in shared}
             if section := document.section(self.name):
-                settings |= section.settings
+                of_run = fields(HeldOutOptions)
+                settings |= {k: each for k, each in section.settings.items() if k not in of_run}
         refuse_unknown(settings, self.keys() + list(document.SECTIONS))
         if "report" in flags:
             settings.pop("no_report", None)

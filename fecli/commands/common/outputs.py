@@ -1,13 +1,13 @@
 """Writes a command's tables, recipe and report, all or none, once its checks have passed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from fecli.commands.common.checks import Check
 from fecli.commands.common.command import Listing, Outcome, Request
-from fecli.config.options import IntoOption, OutputOptions, SaveOption
+from fecli.config.options import HeldOutOptions, IntoOption, OutputOptions, SaveOption
 from fecli.data import Batch
 from fecli.errors import DataError, UsageError
 from fecli.io.atomic import AtomicFiles, is_stream
@@ -78,7 +78,7 @@ class Outputs:
         return str(plain.with_suffix(".report.json"))
 
     def writer(self, path: str) -> TableWriter:
-        if path != self.options.output:
+        if path != self.options.output or self._request.get(HeldOutOptions).test:
             self._refuse_input(path)
         self._files[path] = self.files.open(path)
         writer = TableWriter(self._files[path], path, self._request.get(WriteOptions))
@@ -94,7 +94,8 @@ class Outputs:
         self._files[self.output.path].write(data)
 
     def _refuse_input(self, path: str) -> None:
-        inputs = (Path(each).resolve() for each in self._request.inputs)
+        read = [*self._request.inputs, *self._request.get(HeldOutOptions).test]
+        inputs = (Path(each).resolve() for each in read)
         if not is_stream(path) and Path(path).resolve() in inputs:
             raise UsageError(f"{path} is an input, and would be lost. Give another path.")
 
@@ -153,13 +154,21 @@ def write_parts(
     table: Table,
     parts: Sequence[tuple[TableWriter, Batch]],
     finish: Finish | None = None,
+    verbatim: Container[TableWriter] = (),
 ) -> None:
-    """Write batches of the table, each with its rows in order, in one last pass over its text."""
+    """Write batches of the table, each with its rows in order, in one last pass over its text.
+
+    The `verbatim` writers get the markers of --na as they stand in the input.
+    """
 
     def encode(chunk: Chunk) -> list[Encoded]:
         within = ((writer, rows_within(batch, chunk)) for writer, batch in parts)
         return [
-            writer.encode(finish(part, chunk) if finish else part, chunk) for writer, part in within
+            writer.encode(
+                finish(part, chunk) if finish else part,
+                chunk.with_markers() if writer in verbatim else chunk,
+            )
+            for writer, part in within
         ]
 
     for pieces in ordered_map(encode, table.stream()):

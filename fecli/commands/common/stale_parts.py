@@ -9,8 +9,9 @@ import orjson
 
 from fecli.commands.common.command import Outcome
 from fecli.errors import listing
+from fecli.sampling.splitter import SIDES
 
-_PART = re.compile(r"(fold-\d+/)?(train|valid|test)\.csv|data\.csv")
+_PART = re.compile(r"(fold-\d+/)?(train|valid|test)\.csv|(data|predictions)\.csv")
 
 
 class StaleParts:
@@ -23,7 +24,7 @@ class StaleParts:
         written = _written(folder / "report.json") if folder and found else set()
         self._folder = folder
         self._own = [path for path in found if path.resolve() in written]
-        self._others = [str(p) for p in found if p not in self._own and p.name != "data.csv"]
+        self._others = [str(p) for p in found if p not in self._own and p.stem in SIDES]
 
     def warnings(self) -> list[str]:
         if not self._others:

@@ -16,7 +16,8 @@ def run_pipeline(request: Request) -> Outcome:
         path = plan.model.predictions if plan.model else None
         predictions = None if path is None else outputs.writer(path)
         is_written_once = outputs.output is None or outputs.folder is None
-        streamed = plan.splitter is None and plan.model is None and is_written_once
+        is_plain = plan.splitter is None and plan.model is None and not plan.held_out.test
+        streamed = is_plain and is_written_once and not plan.held_out.refit
         data = Input.open(request, None if plan.model else columns_used(plan.methods), streamed)
         return Execution(plan, outputs, data, streamed, predictions).finish()
 
@@ -27,11 +28,12 @@ COMMAND = Command(
     PIPELINE_OPTIONS,
     example="fecli run pipeline.yaml --into build/",
     details=(
-        "With split, the steps learn from the training rows alone, and test rows are never "
-        "dropped. With evaluate, cross-validation runs inside the training rows, and the report's "
-        "metrics are the score on the test rows. -o writes one CSV, with a 'split' column if there "
-        "was a split. --into writes train.csv and test.csv (or data.csv), recipe.json, report.json "
-        "and report.html."
+        "With split or --test, the steps learn from the training rows alone, and test rows are "
+        "never dropped. With evaluate, cross-validation runs inside the training rows, and the "
+        "report's metrics are the score on the test rows. -o writes one CSV, with a 'split' "
+        "column if there was a split. --into writes train.csv and test.csv (or data.csv), "
+        "recipe.json, report.json and report.html, and a model's predictions.csv for the test "
+        "rows."
     ),
     arguments="CONFIG [INPUT]...",
     takes_pipeline=True,

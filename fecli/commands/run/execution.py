@@ -1,6 +1,7 @@
 """Splits, learns, replays and scores, and gathers what `fecli run` writes."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from fecli.commands.common.command import Outcome
 from fecli.commands.common.fitting import fit_streamed, fit_whole
@@ -8,16 +9,21 @@ from fecli.commands.common.inputs import Input
 from fecli.commands.common.model_plan import ModelPlan
 from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
+from fecli.commands.run.given_test import GivenTest, stacked
 from fecli.commands.run.plan import RunPlan
 from fecli.data import Batch, Change, interleave
 from fecli.data.target_copies import set_aside_target_copies
+from fecli.evaluation.candidate import Candidate
 from fecli.evaluation.experiment import Evaluation
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.scoring import cluster_figures, held_out
 from fecli.evaluation.summary import with_suspects
+from fecli.evaluation.unseen_classes import HeldOutLabels
 from fecli.io.writer import TableWriter
+from fecli.models.predictor import prediction_columns
+from fecli.pipeline.fit import fit_pipeline
 from fecli.pipeline.leaks import order_leaks
-from fecli.pipeline.recipe import columns_read
+from fecli.pipeline.recipe import Recipe, columns_read
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Json
 from fecli.pipeline.respelling import respell_held_out
@@ -41,10 +47,12 @@ class Execution:
     results: Json = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     tables: list[tuple[TableWriter, Batch]] = field(default_factory=list)
+    given: GivenTest | None = None
 
     def finish(self) -> Outcome:
         plan, data, fold = self.plan, self.data, self._split()
-        parts = {"data": data.batch} if fold is None else fold.take(data.batch)
+        whole = {"train" if plan.held_out.test else "data": data.batch}
+        parts = whole if fold is None else fold.take(data.batch)
         own, *held = parts
         model, finish = None, None
         if plan.model is not None:
@@ -59,32 +67,53 @@ class Execution:
             found = plan.model.evaluate(pipeline.input, pipeline.context)
             fitted = found.chosen.fit(training)
             read.update(fitted.prepared.features.columns)
+            model = fitted.predictor()
+        recipe, test = None, parts.get("test")  # the latter with its own cells
+        if plan.held_out.test:
+            recipe = pipeline.recipe(model)
+            self.given = GivenTest(plan.held_out.test, recipe, data.batch, data.reader.options)
+            test, parts["test"], held = self.given.own, self.given.rows, ["test"]
+            self.results["split"] = self.given.describe(data.batch, data.context)
         replays = {name: Replay(pipeline.saved) for name in held}
         for name, replay in replays.items():
             rows = respell_held_out(parts[name], pipeline.input, data.context, pipeline.saved, read)
             parts[name] = replay.apply(rows)
         if plan.model is not None:
             self._score(plan.model, found, fitted, parts)
-            model = fitted.predictor()
         writers = self._add_tables(parts, fold)
-        write_parts(data.table, self.tables, finish)
+        verbatim = []
+        if plan.model is not None and test is not None:
+            verbatim = self._add_predictions(fitted, test, parts["test"])
+        for table in [data.table, *([self.given.table] if self.given else [])]:
+            tables = [(writer, rows) for writer, rows in self.tables if rows.source.text is table]
+            write_parts(table, tables, finish, verbatim)
+        writers += verbatim
+        if self.outputs.wants_recipe:
+            if plan.held_out.refit and fold is not None:
+                recipe = self._refit(found.chosen if plan.model else None)
+            recipe = recipe or pipeline.recipe(model)
 
-        in_use = [*plan.request.inputs, *(writer.path for writer, _ in self.tables)]
+        in_use = [*plan.request.inputs, *plan.held_out.test, *(w.path for w, _ in self.tables)]
         stale = StaleParts(self.outputs.folder, in_use)
         report = data.report().warn(pipeline.warnings())
         report.warn(order_leaks(plan.methods, plan.splitter, data.batch, data.context))
-        report.warn(self.warnings, stale.warnings())
+        report.warn(
+            self.warnings, self.given.table.warnings if self.given else [], stale.warnings()
+        )
         report.output, report.steps = writers[0].describe(), pipeline.describe()
         report.files = [each.describe() for each in writers] if self.outputs.folder else None
         report.results = self.results
         on_test = replays["test"].describe() if held else []
         for step, counts in zip(report.steps, on_test, strict=False):
             step["test"] = {key: each for key, each in counts.items() if key not in _OF_THE_STEP}
-        recipe = pipeline.recipe(model) if self.outputs.wants_recipe else None
         return stale.remove_after(self.outputs.finish(report, recipe))
 
     def _split(self) -> Fold | None:
         batch, context = self.data.batch, self.data.context
+        if self.plan.held_out.test:
+            if self.plan.splitter:
+                self.warnings.append("--test takes the place of split: all the input's rows train.")
+            return None
         marked = Marked.find(batch, context)
         if (splitter := marked or self.plan.splitter) is None:
             return None
@@ -102,7 +131,11 @@ class Execution:
         self.results |= found.task
         if "test" in parts:
             held = parts["test"], parts.get("valid")
-            self.results |= held_out(model, *held, plan.options, found.report["diagnosis"])
+            labels = HeldOutLabels.of(parts["test"], self.data.batch, self.data.context)
+            in_folds = found.report["diagnosis"]
+            self.results |= held_out(model, *held, plan.options, in_folds, labels.context)
+            self.results |= {"unseen_classes": labels.unseen} if labels.unseen else {}
+            self.warnings += labels.warnings
         else:
             self.results |= found.best.assessment.describe()
             self.results |= {key: found.report[key] for key in _BESIDE_METRICS}
@@ -115,13 +148,37 @@ class Execution:
 
     def _add_tables(self, parts: dict[str, Batch], fold: Fold | None) -> list[TableWriter]:
         outputs, tables = self.outputs, []
-        if outputs.output is not None:
+        if self.given is not None:
+            parts = parts | {"test": self.given.as_named(aligned := parts["test"])}
+            if outputs.output is not None:
+                tables += [(outputs.output, each) for each in stacked(parts["train"], aligned)]
+        elif outputs.output is not None:
             tables.append((outputs.output, self._marked(parts, fold) if fold else parts["data"]))
         if outputs.folder is not None:
             named = {name: part for name, part in parts.items() if name != NO_PART}
             tables += [(outputs.writer(f"{outputs.folder}/{n}.csv"), p) for n, p in named.items()]
         self.tables += tables
-        return [writer for writer, _ in tables]
+        return list(dict.fromkeys(writer for writer, _ in tables))
+
+    def _add_predictions(self, model: FittedModel, own: Batch, rows: Batch) -> list[TableWriter]:
+        """What `apply --predict` would write for the test rows."""
+        if (folder := self.outputs.folder) is None:
+            return []
+        path = folder / "predictions.csv"
+        if any(Path(writer.path).resolve() == path.resolve() for writer, _ in self.tables):
+            return []  # the user has put that name to another use
+        change = prediction_columns(own, model.outputs(rows), model.learner.labels, model.threshold)
+        self.tables.append((writer := self.outputs.writer(str(path)), own.patch(change)))
+        return [writer]
+
+    def _refit(self, chosen: Candidate | None) -> Recipe:
+        """From all the input's rows. What was settled out of fold stays as it was scored."""
+        rows, context = self.data.batch, self.data.context
+        self.results["refit"] = {"rows": len(rows)}
+        if chosen is None:
+            return fit_pipeline(self.plan.methods, rows, context).pipeline.recipe()
+        training = fit_pipeline(chosen.steps, set_aside_target_copies(rows, context), context)
+        return training.pipeline.recipe(chosen.fit(training).predictor())
 
     def _marked(self, parts: dict[str, Batch], fold: Fold) -> Batch:
         """The parts as one table in the input's order, with a column that tells them apart."""

@@ -1,12 +1,14 @@
 """A pipeline file's `split`, `steps` and `evaluate`, all checked before any data is read."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from fecli.commands.common.checks import CHECK_KEYS
 from fecli.commands.common.command import Request
 from fecli.commands.common.model_plan import MODEL_OPTIONS, ModelPlan
+from fecli.config.options import HeldOutOptions, SampleOption
 from fecli.data import RoleOptions
-from fecli.errors import UsageError
+from fecli.errors import DataError, UsageError, listing
 from fecli.metrics.predictions import MetricOptions
 from fecli.options import Setting, Settings, fields
 from fecli.sampling import METHODS, RESAMPLING, build_splitter
@@ -20,6 +22,7 @@ class RunPlan:
     splitter: Splitter | None
     methods: list[Method]
     model: ModelPlan | None
+    held_out: HeldOutOptions
 
     @classmethod
     def of(cls, request: Request) -> "RunPlan":
@@ -35,14 +38,32 @@ class RunPlan:
                     f"{document.path}: evaluate needs a model here, as in model: logistic. To "
                     f"score columns instead, use fecli evaluate --config {document.path}."
                 )
-            known = [*RESAMPLING.keys(), *fields(*MODEL_OPTIONS, MetricOptions), *CHECK_KEYS]
+            known = [
+                *RESAMPLING.keys(),
+                *fields(*MODEL_OPTIONS, MetricOptions, HeldOutOptions),
+                *CHECK_KEYS,
+            ]
             with document.reading(section, known) as settings:
                 joined = replace(request, settings={**settings, **request.settings})
                 model = ModelPlan(joined, methods)
+            lifted = {key: settings[key] for key in fields(HeldOutOptions) if key in settings}
+            request = replace(request, settings={**lifted, **request.settings})
             request = _with_checks(request, settings)
         elif "scheduler" in request.settings:
             raise UsageError("--scheduler spreads the folds of an evaluate section. Add one.")
-        return cls(request, splitter, methods, model)
+        return cls(request, splitter, methods, model, _held_out(request))
+
+
+def _held_out(request: Request) -> HeldOutOptions:
+    options = request.get(HeldOutOptions)
+    if options.refit and request.get(SampleOption).fit_sample:
+        raise UsageError("--refit learns from all rows, and --fit-sample from some. Keep one.")
+    if "-" in options.test and "-" in (request.inputs or ["-"]):
+        raise UsageError("--test: standard input can be read only once. Name a file.")
+    # They are read last, and a slip should not cost the whole training.
+    if absent := [path for path in options.test if path != "-" and not Path(path).exists()]:
+        raise DataError(f"--test: there is no file {listing(absent)}. Check the path.")
+    return options
 
 
 def _one_split(settings: Settings, has_time: bool, methods: list[Method]) -> Splitter:
