@@ -113,7 +113,32 @@ def sensor(rng, rows=720):
     }
 
 
+def requests(rng, rows=400):
+    """Web requests. Attacks tend to go to generated domains, or to carry a payload."""
+    attack = rng.random(rows) < 0.25
+    words = ["shop", "news", "mail", "maps", "docs", "photo", "travel", "garden", "music", "books"]
+    payloads = ["1%27+or+1=1--", "../../etc/passwd", "%3Cscript%3E"]
+
+    def url(is_odd):
+        site, page, other = rng.choice(words, 3)
+        query = f"?id={rng.integers(10_000)}" + "&lang=en" * rng.integers(2)
+        if is_odd and rng.random() < 0.5:
+            site = "".join(rng.choice(list("bcdfghjklmnpqrstvwxz0123456789"), 12))
+        elif is_odd:
+            query += f"&q={rng.choice(payloads)}"
+        suffix = rng.choice([".example.com", ".example.org", ".example", ".test:8080"])
+        return f"https://{site}{suffix}/{page}" + f"/{other}" * rng.integers(2) + query
+
+    networks = rng.choice(["10.0.1.", "10.0.2.", "192.168.7.", "2001:db8::"], rows)
+    return {
+        "client": [f"{network}{rng.integers(1, 60)}" for network in networks],
+        "url": [url(is_odd) for is_odd in attack ^ (rng.random(rows) < 0.04)],
+        "status": rng.choice([200, 302, 404], rows, p=[0.8, 0.1, 0.1]),
+        "attack": attack.astype(int),
+    }
+
+
 if __name__ == "__main__":
-    for seed, make in enumerate([flows, houses, scored, clusters, sensor]):
+    for seed, make in enumerate([flows, houses, scored, clusters, sensor, requests]):
         table = pd.DataFrame(make(np.random.default_rng(seed)))
         table.to_csv(HERE / f"{make.__name__}.csv", index=False, lineterminator="\n")

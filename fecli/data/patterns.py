@@ -1,0 +1,43 @@
+"""Users' regular expressions. Only RE2 runs them, so the time is linear whatever the pattern."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fecli.data import arrow
+from fecli.data.arrow import Texts
+
+MOST_CHARACTERS = 5000
+
+# An escape, a class, or the bracket of a group that has no name.
+_PIECE = re.compile(
+    r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*+\]?|\((?!\?)", re.DOTALL
+)
+
+
+class PatternError(ValueError):
+    """What is wrong with a pattern."""
+
+
+def check_pattern(pattern: str) -> None:
+    if len(pattern) > MOST_CHARACTERS:
+        raise PatternError(f"the pattern is over {MOST_CHARACTERS:,} characters long.")
+    if r"\C" in _PIECE.findall(pattern):
+        raise PatternError(r"\C could cut a character in two. Use a dot.")
+    try:
+        arrow.matches(arrow.texts([""]), pattern)
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        reason = str(error).removeprefix("Invalid regular expression: ")[:80]
+        raise PatternError(
+            f"the pattern is not valid ({reason!r}). It is read as RE2, which has no lookaround "
+            "and no back references."
+        ) from None
+
+
+def named_groups(texts: Texts, pattern: str) -> dict[str, Texts]:
+    """What each named group takes in the first match in each text; null where there is none."""
+    # Arrow refuses groups that have no name.
+    named_only = _PIECE.sub(lambda piece: "(?:" if piece[0] == "(" else piece[0], pattern)
+    found = pc.extract_regex(texts, named_only)
+    return dict(zip((field.name for field in found.type), found.flatten(), strict=True))
