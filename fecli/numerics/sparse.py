@@ -117,7 +117,7 @@ def ridge(
 
 def _normalised(columns: Singles) -> tuple[Singles, Singles]:
     norms = np.sqrt(np.einsum("ij,ij->j", columns, columns, dtype=np.float64)).astype(np.float32)
-    return columns / np.where(norms > 0, norms, 1).astype(np.float32), norms
+    return np.divide(columns, np.where(norms > 0, norms, 1), dtype=np.float32), norms
 
 
 def _solve(tridiagonal: Floats, start: Singles, penalties: Sequence[float]) -> Floats:
