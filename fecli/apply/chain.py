@@ -33,6 +33,9 @@ class ReplayOptions(Options, frozen=True):
         list[str],
         column_list("With --predict, the columns to keep beside it. By default, all.", "-c"),
     ] = []
+    prefix: Annotated[
+        str, option("With --predict, start the added columns' names with this.", metavar="TEXT")
+    ] = ""
     inverse: Annotated[
         bool, option("Undo scale, transform, label codes and PCA on the columns present.")
     ] = False
@@ -47,6 +50,8 @@ class ReplayOptions(Options, frozen=True):
         if (self.features or self.columns) and not self.predict:
             given = "--features" if self.features else "--columns"
             raise UsageError(f"{given} says what stands beside the predictions. Add --predict.")
+        if self.prefix and not self.predict:
+            raise UsageError("--prefix names the columns of predictions. Add --predict.")
         if self.inverse and (self.predict or self.drop_rows):
             other = "--predict" if self.predict else "--drop-rows"
             raise UsageError(f"--inverse and {other} do not go together. Keep one.")
@@ -161,8 +166,9 @@ class RecipeChain:
             return batch
         shown = self._chosen(_rows_of(own, batch) if self._options.keeps_input else batch)
         predicted = _rows_of(predicted, batch)
-        claim = shown.name_set().claim
-        return shown.patch(Change(added={claim(n): predicted.values(n) for n in predicted.names}))
+        claim, prefix = shown.name_set().claim, self._options.prefix
+        added = {claim(prefix + name): predicted.values(name) for name in predicted.names}
+        return shown.patch(Change(added=added))
 
     def _chosen(self, batch: Batch) -> Batch:
         if not (patterns := self._options.columns):

@@ -78,6 +78,8 @@ def _holds_input_cells(recipes: Sequence[Recipe], rows: Batch, table: Batch) -> 
     if model is None or target is None or not len(rows):
         return False
     column = f"score_{model.classes[-1]}" if model.classes else "prediction"
+    if column not in table:  # it may have a --prefix
+        column = next((name for name in table.names[::-1] if name.endswith(column)), column)
     if column not in table or not all(name in rows for name in recipes[0].needs(predict=True)):
         return False
     replay = Replay.of(recipes)

@@ -27,6 +27,7 @@ CHARTS = {
     "precision-recall": Chart("Precision and recall", scores.precision_recall, _SCORES),
     "calibration": Chart("Calibration", scores.calibration, "evaluate on probabilities"),
     "residuals": Chart("Residuals", scores.residuals, "evaluate on amounts"),
+    "segments": Chart("Segments", scores.segments, "evaluate --by"),
     "silhouette": Chart("Silhouettes", scores.silhouette, "evaluate --cluster"),
     "complexity": Chart("Model complexity", scores.complexity, "evaluate --sweep"),
     "learning-curve": Chart("Learning curve", scores.learning_curve, "evaluate --learning-curve"),

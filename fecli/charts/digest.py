@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from fecli.charts.headline import MAIN_METRICS, step_effect, step_name
-from fecli.charts.scores import pooled, validation
+from fecli.charts.scores import by_test_error, pooled, validation
 from fecli.charts.tables import ReportTable, tabulate
 from fecli.metrics.classification import COUNTS
-from fecli.pipeline.report import Json
+from fecli.pipeline.report import Json, swept_values
 
 # These are drawn as charts, or have a table of their own here.
 _SHOWN_OTHERWISE = {"format", "fecli", "command", "warnings", "steps", "columns", "drift"}
 _SHOWN_OTHERWISE |= {"metrics", "intervals", "undefined", "train_metrics", "baseline_metrics"}
 _SHOWN_OTHERWISE |= {"confusion", "curves", "residuals", "quantiles", "histogram", "findings"}
 _SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentinels", "commonest"}
-_SHOWN_OTHERWISE |= {"contingency", "cross_validation"}
+_SHOWN_OTHERWISE |= {"contingency", "cross_validation", "segments", "segments_by"}
 
 
 def results(report: Json) -> Iterator[ReportTable]:
@@ -27,6 +27,10 @@ def results(report: Json) -> Iterator[ReportTable]:
         rows = [[name, *(each["metrics"].get(name) for each in models.values())] for name in names]
         where = " over the folds" if "folds" in validation(report) else ""
         yield ReportTable(f"Models compared{where}", ["metric", *models], rows)
+    if sweep := validation(report).get("sweep"):
+        yield _sweep(sweep)
+    if "segments" in report:
+        yield _segments(report, models if "cross_validation" not in report else None)
     if table := report.get("contingency"):
         counts = zip(table["clusters"], table["matrix"], strict=True)
         names = ["cluster \\ class", *table["classes"]]
@@ -65,7 +69,32 @@ def details(part: Json) -> Iterator[ReportTable]:
         rest["silhouette"] = _pruned(clusters)
     if folds := rest.get("folds"):
         rest["folds"] = [_flat_fold(fold) for fold in folds]
+    if sweep := rest.get("sweep"):
+        rest["sweep"] = {key: each for key, each in sweep.items() if key != "points"}
+    if "models" in (compared := rest.get("comparison", {})):
+        models = {n: each | {"segments": None} for n, each in compared["models"].items()}
+        rest["comparison"] = compared | {"models": models}
     yield from tabulate("", rest)
+
+
+def _sweep(sweep: Json) -> ReportTable:
+    records = [
+        {k: "none" if v is None else v for k, v in swept_values(sweep, point["value"]).items()}
+        | {key: each for key, each in point.items() if key != "value"}
+        for point in sorted(sweep["points"], key=by_test_error)
+    ]
+    error = sweep.get("error", sweep["metric"])
+    return ReportTable.of_records(f"Trials, the best first (error: {error})", records)
+
+
+def _segments(report: Json, models: Json | None) -> ReportTable:
+    records = [
+        {"segment": value, "model": model, "rows": each["segments"][value]["rows"]}
+        | {name: each["segments"][value]["metrics"].get(name) for name in MAIN_METRICS}
+        for value in report["segments"]
+        for model, each in (models or {"": report}).items()
+    ]
+    return ReportTable.of_records(f"By {report['segments_by']}", records)
 
 
 def _flat_fold(fold: dict[str, Any]) -> dict[str, Any]:

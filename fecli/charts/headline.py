@@ -6,7 +6,7 @@ from typing import Any
 from fecli.charts.columns import PSI_ALARM
 from fecli.charts.scores import validation
 from fecli.charts.wording import counted, is_number, show
-from fecli.pipeline.report import Json
+from fecli.pipeline.report import Json, swept_values
 
 MAIN_METRICS = (
     *("auc", "accuracy", "f1", "precision", "recall", "average_precision"),
@@ -56,7 +56,8 @@ def remarks(report: Json) -> list[str]:
         best, models, metric = compared["best"], list(compared["models"]), compared["metric"]
         lines.append(f"Of {show(models)}, {show(best)} has the best {show(metric)} over the folds.")
     if sweep := validation(report).get("sweep"):
-        value = f"{show(sweep['parameter'])}={show(sweep['best']) or None}"
+        chosen = swept_values(sweep, sweep["best"]).items()
+        value = ", ".join(f"{show(key)}={show(each) or None}" for key, each in chosen)
         lines.append(f"The best of the sweep is {value}, by {show(sweep['metric'])}.")
     verdict = (validation(report) | report).get("diagnosis", {}).get("verdict")
     return lines + ([_VERDICTS[verdict]] if verdict in _VERDICTS else [])

@@ -70,6 +70,37 @@ class Bars(Panel):
 
 
 @dataclass(frozen=True)
+class Estimate:
+    name: str
+    value: float
+    interval: Sequence[float] | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class Estimates(Panel):
+    """Values with their intervals, one under another, against that of the whole."""
+
+    estimates: Sequence[Estimate]
+    whole: float
+
+    @property
+    def height(self) -> float:
+        return 1.2 + 0.24 * len(self.estimates)
+
+    def draw(self, axes: "Axes") -> None:
+        axes.axvline(self.whole, color=GREY, linestyle="--", linewidth=1)
+        for row, each in enumerate(self.estimates):
+            if each.interval:
+                axes.plot(np.array(each.interval, float), [row, row], color="#9cc3de", linewidth=3)
+            axes.plot(each.value, row, "o", color=BLUE, markersize=5)
+        name_rows(axes, [each.name for each in self.estimates])
+        sizes = axes.secondary_yaxis("right")
+        sizes.set_ticks(range(len(self.estimates)), [f"{each.rows:,}" for each in self.estimates])
+        sizes.set_ylabel("rows")
+
+
+@dataclass(frozen=True)
 class Line:
     name: str
     x: Numbers

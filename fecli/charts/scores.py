@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from fecli.charts.labels import label
-from fecli.charts.panels import Blades, Histogram, Line, Lines, Matrix, Panel
-from fecli.charts.wording import show
-from fecli.pipeline.report import Json
+from fecli.charts.panels import Blades, Estimate, Estimates, Histogram, Line, Lines, Matrix, Panel
+from fecli.charts.wording import is_number, show
+from fecli.pipeline.report import Json, swept_values
 
 _MOST_CLASSES = 12
 _MOST_CLUSTERS = 20
+_MOST_SEGMENTS = 20
+# The metrics that segments are drawn by, each with 1 if more of it is better.
+_SEGMENT_METRICS = {"auc": 1, "accuracy": 1, "rmse": -1, "mae": -1}
 
 
 def confusion(report: Json) -> Iterator[Panel]:
@@ -80,11 +83,46 @@ def folds(report: Json) -> Iterator[Panel]:
 
 
 def complexity(report: Json) -> Iterator[Panel]:
-    if sweep := validation(report).get("sweep"):
-        points = sweep["points"]
-        lines = _error_lines(points, range(len(points)))
-        ticks = [point["value"] for point in points]
-        yield Lines(lines, ticks=ticks, x=sweep["parameter"], y=sweep.get("error", sweep["metric"]))
+    """A panel for each parameter, with the best trial at each of its values."""
+    sweep = validation(report).get("sweep", {})
+    best: dict[str, dict[Any, Json]] = {}
+    for point in sweep.get("points", []):
+        for key, value in swept_values(sweep, point["value"]).items():
+            own = best.setdefault(key, {})
+            own[value] = min(own.get(value, point), point, key=by_test_error)
+    for key, own in best.items():
+        # The trials that were drawn may bring the values in any order.
+        is_sorted = len(best) > 1 and all(map(is_number, own))
+        values = sorted(own) if is_sorted else list(own)
+        lines = _error_lines([own[value] for value in values], range(len(values)))
+        x = f"{key} (the best trial at each)" if len(best) > 1 else key
+        ticks = ["none" if value is None else value for value in values]
+        yield Lines(lines, ticks=ticks, x=x, y=sweep.get("error", sweep["metric"]))
+
+
+def by_test_error(point: Json) -> float:
+    return float(np.inf if point["test_error"] is None else point["test_error"])
+
+
+def segments(report: Json) -> Iterator[Panel]:
+    """The largest segments, the worst of them first."""
+    found = report.get("segments", {})
+    for metric, sign in _SEGMENT_METRICS.items():
+        known = [name for name, each in found.items() if each["metrics"].get(metric) is not None]
+        if not known:
+            continue
+        estimates = [
+            Estimate(name, each["metrics"][metric], each["intervals"].get(metric), each["rows"])
+            for name, each in ((name, found[name]) for name in known)
+        ]
+        shown = sorted(estimates, key=lambda each: -each.rows)[:_MOST_SEGMENTS]
+        cut = f": {len(shown)} of {len(found)}" if len(shown) < len(found) else ""
+        yield Estimates(
+            sorted(shown, key=lambda each: sign * each.value),
+            report["metrics"][metric],
+            x=f"{metric} (dashed: all rows)",
+            y=label(report["segments_by"]) + cut,
+        )
 
 
 def learning_curve(report: Json) -> Iterator[Panel]:

@@ -1,7 +1,9 @@
 """Steps and a learner, to be tried on a fold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
 
 from fecli.arrays import Floats
 from fecli.data import Batch
@@ -13,7 +15,7 @@ from fecli.metrics.predictions import MetricOptions
 from fecli.models.cross_validation import FoldRows
 from fecli.models.learners.base import Learner
 from fecli.models.threads import suppress_warnings
-from fecli.pipeline.fit import Training, fit_pipeline
+from fecli.pipeline.fit import Training
 from fecli.pipeline.recipe import columns_read
 from fecli.pipeline.report import Json
 from fecli.pipeline.respelling import respell_held_out
@@ -45,12 +47,21 @@ class Result:
 
 @dataclass(frozen=True)
 class Candidate:
-    """`cross_validate` takes it, or its `predict`. Equal steps are fitted once a fold."""
+    """`cross_validate` takes it, or its `predict`.
+
+    Neighbours in that list fit the steps that they start with in common once a fold.
+    """
 
     learner: Learner
     steps: Sequence[Method] = ()
     columns: Sequence[str] = ()  # the features, as the steps leave them; by default all
     options: MetricOptions = field(default_factory=MetricOptions)
+    swept: Mapping[str, str] = field(default_factory=dict)  # its values in a sweep, as typed
+    forks: Sequence[int] = ()  # the positions of the steps in which other candidates may differ
+
+    @property
+    def step_keys(self) -> tuple[str, ...]:
+        return tuple(f"{step.stage} {step!r}" for step in self.steps)
 
     @property
     def threshold(self) -> float | None:
@@ -80,13 +91,24 @@ class Candidate:
 
     def _fit(self, fold: FoldRows) -> tuple[FittedModel, Batch]:
         def prepare() -> tuple[Prepared, Batch]:
-            train = set_aside_target_copies(fold.train, fold.context)
-            prepared = Prepared(fit_pipeline(self.steps, train, fold.context), self.columns)
+            prepared = Prepared(self._training(fold), self.columns)
             saved = prepared.pipeline.saved
             read = columns_read(saved, None).union(prepared.features.columns)
             test = respell_held_out(fold.test, prepared.pipeline.input, fold.context, saved, read)
             return prepared, prepared.replay.apply(test)
 
-        steps = tuple((step.stage, repr(step)) for step in self.steps)
-        prepared, test = fold.once((steps, tuple(self.columns)), prepare)
+        prepared, test = fold.latest("prepared", (self.step_keys, tuple(self.columns)), prepare)
         return FittedModel(prepared, self.learner, self.threshold), test
+
+    def _training(self, fold: FoldRows) -> Training:
+        """Of the tables between the steps, a fold holds only the latest one before each fork."""
+
+        def start() -> Training:
+            train = set_aside_target_copies(fold.train, fold.context)
+            return Training.start(train, fold.context, is_numbered=len(self.steps) > 1)
+
+        training, cuts = fold.once("start", start), [0, *self.forks]
+        for first, end in pairwise(cuts):
+            extend = partial(training.extend, self.steps[first:end])
+            training = fold.latest(("steps", end), self.step_keys[:end], extend)
+        return training.extend(self.steps[cuts[-1] :])

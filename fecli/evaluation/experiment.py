@@ -6,7 +6,6 @@ Experiment(ModelOptions(model=["ridge"]), steps).run(rows, context).report
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -28,7 +27,7 @@ from fecli.models.cross_validation import Executor, cross_validate, on_threads
 from fecli.models.predictor import prediction_columns
 from fecli.options import flag
 from fecli.pipeline.leaks import order_leaks
-from fecli.pipeline.report import Json
+from fecli.pipeline.report import Json, swept_values
 from fecli.sampling.chronological import Time
 from fecli.sampling.marked import Marked
 from fecli.sampling.shuffled import Bootstrap, KFold
@@ -55,10 +54,11 @@ class Evaluation:
         """The CSV: each model's metrics, and then whatever else was asked for."""
         name, found = self.chosen.learner.name, self.report
         points = [(name, found["bias_variance"])] if "bias_variance" in found else []
-        for key, axis in (("sweep", "value"), ("learning_curve", "rows")):
-            for point in found[key]["points"] if key in found else []:
-                model, varied = found[key].get("model", name), found[key].get("parameter", axis)
-                points.append((f"{model} {varied}={point[axis]}", point))
+        for point in found.get("sweep", {}).get("points", []):
+            values = [f"{k}={v}" for k, v in swept_values(found["sweep"], point["value"]).items()]
+            points.append((" ".join([found["sweep"]["model"], *values]), point))
+        for point in found.get("learning_curve", {}).get("points", []):
+            points.append((f"{name} rows={point['rows']}", point))
         figures = ("train_error", "test_error", "loss", "bias", "variance")
         return [row for each in self.models for row in each.assessment.rows()] + [
             [label, key, point[key], None, None]
@@ -92,25 +92,28 @@ class Experiment:
     splitter: Splitter = field(default_factory=KFold)
     options: MetricOptions = field(default_factory=MetricOptions)
 
-    def run(self, batch: Batch, context: Context, executor: Executor = on_threads) -> Evaluation:
+    def run(
+        self, batch: Batch, context: Context, executor: Executor = on_threads, workers: int = 1
+    ) -> Evaluation:
         task, rows = self._describe_task(context), need_usable_rows(batch, context)
         if context.target is not None and not self.asked.makes_clusters:
             _need_two_classes(rows, context.target)
+        if self.options.by is not None:
+            batch.name_set().find(self.options.by, "--by")
         splitter = Marked.find(batch, context) or self.splitter
         division = splitter.divide(rows, context)
         folds, is_bootstrap = division.folds, isinstance(splitter, Bootstrap)
-        learners, asked = self.asked.learners(context), None
+        candidates, asked = self.asked.candidates(self.steps, context, self.options), None
         if self.asked.metric is not None:
-            asked = Criterion.named(self.asked.metric, learners[0][0], context, self.options)
-        candidates = [
-            Candidate(learner, self.steps, self.asked.columns, self.options)
-            for learner in chain(*learners)
-        ]
-        calls = [partial(each, describe=True) for each in candidates]
-        results = zip(*cross_validate(calls, rows, context, folds, executor), strict=True)
+            asked = Criterion.named(self.asked.metric, candidates[0].learner, context, self.options)
+        # Those that share steps are tried one after another.
+        order = sorted(range(len(candidates)), key=lambda at: candidates[at].step_keys)
+        calls = [partial(candidates[at], describe=True) for at in order]
+        by_fold = cross_validate(calls, rows, context, folds, executor, workers=workers)
+        results = dict(zip(order, zip(*by_fold, strict=True), strict=True))
         trials = [
-            FoldResults(candidate, rows, context, folds, own)
-            for candidate, own in zip(candidates, results, strict=True)
+            FoldResults(candidate, rows, context, folds, results[at])
+            for at, candidate in enumerate(candidates)
         ]
         search = Search.among(trials, asked)
         by_model = {n: [t for t in trials if t.name == n] for n in self.asked.model}
@@ -123,9 +126,9 @@ class Experiment:
         if described := best.results[0].description:
             report["diagnosis"] = with_suspects(report["diagnosis"], described.model)
         swept: list[FoldResults] = []
-        for key, texts in self.asked.sweep.items():
-            swept = by_model[search.best([m for m in models if m.name in self.asked.swept]).name]
-            report["sweep"] = search.describe_sweep(key, texts, swept)
+        if self.asked.sweep:
+            swept = by_model[search.best([m for m in models if m.candidate.swept]).name]
+            report["sweep"] = search.describe_sweep(list(self.asked.sweep), swept)
         if self.asked.bias_variance:
             studied = swept if best in swept else [*swept, best]
             refitted = [each.candidate for each in studied]
@@ -141,14 +144,14 @@ class Experiment:
             report["learning_curve"] = learning_curve(
                 best.candidate, rows, context, folds, executor, best.results, criterion
             )
-        warnings = division.warnings + order_leaks(self.steps, splitter, batch, context)
+        warnings = division.warnings + order_leaks(best.candidate.steps, splitter, batch, context)
         if isinstance(splitter, Marked) and self.splitter not in _DEFAULT_SPLITTERS:
             warnings.append(splitter.overrules(self.splitter))
         return Evaluation(batch, models, best, task, report, warnings)
 
     def _describe_task(self, context: Context) -> Json:
         if self.asked.makes_clusters:
-            for key in ("threshold", "at_fpr"):
+            for key in ("threshold", "at_fpr", "by"):
                 if getattr(self.options, key) is not None:
                     raise UsageError(f"{flag(key)} does not apply to clusters. Leave it out.")
             return {"task": "clustering"}

@@ -40,10 +40,19 @@ class Prepared:
         }
         self.features = choose_columns(self.rows, context, patterns)
         refuse_unsettled_weights(self.rows, context, self.rows.names, self.features.columns)
+        self._problem: dict[tuple[str, str | None], Problem] = {}
         why = ", and cannot be a feature. Leave it out."
         context.refuse_target("--columns", self.features.columns, why)
         if context.target is not None and context.target.task == "regression":
             _check_undo(pipeline.saved, self.rows, context.target.name)
+
+    def problem(self, learner: Learner) -> Problem:
+        """The latest matrix is kept, as a sweep's next trial tends to need the same."""
+        if (key := (learner.name, learner.path)) not in self._problem:
+            self._problem.clear()
+            columns = self.features.columns
+            self._problem[key] = Problem(self.rows, columns, self.context, learner, self.scaled)
+        return self._problem[key].for_learner(learner)
 
     @cached_property
     def suspects(self) -> list[str]:
@@ -77,7 +86,7 @@ class FittedModel:
                 f"--model {learner.name} has no feature to learn from: every column has a role, "
                 "is an identifier or was removed. Name some with --columns."
             )
-        self.problem = Problem(prepared.rows, features, prepared.context, learner, prepared.scaled)
+        self.problem = prepared.problem(learner)
         self.fitted = self.problem.fit()
 
     def outputs(self, batch: Batch) -> Floats:

@@ -86,23 +86,26 @@ class Search:
         def rank(trial: FoldResults) -> tuple[Any, ...]:
             errors = [each.error(trial.results) for each in self.criteria]
             learner = trial.candidate.learner
-            params = [_by_size(value) for _, value in sorted(learner.params.items())]
+            params = [_by_size(typed(text)) for _, text in sorted(trial.candidate.swept.items())]
             return [math.inf if each is None else each for each in errors], learner.name, params
 
         return min(trials, key=rank)
 
-    def describe_sweep(self, key: str, texts: Sequence[str], trials: Sequence[FoldResults]) -> Json:
+    def describe_sweep(self, keys: list[str], trials: Sequence[FoldResults]) -> Json:
+        """Of several parameters, a value is a mapping from their names."""
         criterion = self.criteria[0]
-        points = [
-            {"value": typed(text)} | criterion.errors(trial.results)
-            for text, trial in zip(texts, trials, strict=True)
-        ]
+        keys = [key for key in keys if any(key in trial.candidate.swept for trial in trials)]
+        points = []
+        for trial in trials:
+            values = {key: typed(text) for key, text in trial.candidate.swept.items()}
+            value = values[keys[0]] if len(keys) == 1 else values
+            points.append({"value": value} | criterion.errors(trial.results))
         best = points[trials.index(self.best(trials))]
         if best["test_error"] is None:
             raise DataError("--sweep: no value has a test error. Try others, or give more rows.")
         return criterion.describe() | {
             "model": trials[0].candidate.learner.name,
-            "parameter": key,
+            "parameter": keys[0] if len(keys) == 1 else keys,
             "points": points,
             "best": best["value"],
             "best_error": best["test_error"],

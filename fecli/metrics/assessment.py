@@ -19,7 +19,8 @@ class Assessment:
     figures: dict[str, Any] = field(default_factory=dict)  # confusion, curves and the like
 
     def summary(self) -> dict[str, Any]:
-        return {"metrics": self.metrics, "intervals": self.intervals, "undefined": self.undefined}
+        own = {"metrics": self.metrics, "intervals": self.intervals, "undefined": self.undefined}
+        return own | {key: each for key, each in self.figures.items() if key == "segments"}
 
     def describe(self) -> dict[str, Any]:
         """The keys that it adds to a report."""
@@ -27,9 +28,13 @@ class Assessment:
 
     def rows(self) -> list[list[str | float | None]]:
         """Its lines of the CSV, under `COLUMNS`."""
+        parts = {self.model: self.summary()}
+        for value, segment in self.figures.get("segments", {}).items():
+            parts[f"{self.model} {self.figures['segments_by']}={value}"] = segment
         return [
-            [self.model, name, value, *self.intervals.get(name, (None, None))]
-            for name, value in self.metrics.items()
+            [label, name, value, *part["intervals"].get(name, (None, None))]
+            for label, part in parts.items()
+            for name, value in part["metrics"].items()
         ]
 
 

@@ -36,6 +36,9 @@ class MetricOptions(Options, frozen=True):
     intervals: Annotated[
         int | None, option("Intervals for all metrics, from N resamples.", metavar="N", ge=2)
     ] = None
+    by: Annotated[
+        str | None, option("Adds the metrics for each value of this column.", metavar="COLUMN")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Predictions:
     weights: Floats | None = None
     options: MetricOptions = field(default_factory=MetricOptions)
     labels: Levels | None = None  # the labels as they were read, if classes were merged
+    rows: Batch | None = None  # for `options.by`
 
     @classmethod
     def of(
@@ -69,7 +73,7 @@ class Predictions:
         is_merged = target.positive_by == "given"
         labels = batch.original().levels(target.name) if is_merged else None
         truth, weights = target.values(batch), context.weights(batch)
-        return cls(target, truth, output, weights, options, labels)
+        return cls(target, truth, output, weights, options, labels, batch)
 
     def take(self, rows: Ints) -> "Predictions":
         return replace(
@@ -78,7 +82,13 @@ class Predictions:
             output=self.output.take(rows),
             weights=_taken(self.weights, rows),
             labels=None if self.labels is None else self.labels[rows],
+            rows=None,
         )
+
+    def settled(self) -> "Predictions":
+        """For scoring some of the rows, which must not guess a threshold from their own scores."""
+        predicted = None if self.is_undecided else self.predicted
+        return replace(self, output=ModelOutput(predicted, self.output.scores))
 
     @property
     def traits(self) -> frozenset[str]:

@@ -4,7 +4,6 @@ find_metric("auc", target).loss(Trial(target, truth, Prediction(scores=chances))
 assess(Trial.of(batch, context, prediction, options), "forest").describe()
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,9 @@ from fecli.metrics import classification, figures, ranking, regression
 from fecli.metrics.assessment import Assessment, within_range
 from fecli.metrics.intervals import closed_forms, resampled, widest
 from fecli.metrics.metric import Metric, measure_all
-from fecli.metrics.predictions import MetricOptions, ModelOutput, Predictions, traits_of
+from fecli.metrics.predictions import MetricOptions, Predictions, traits_of
 from fecli.metrics.sampling_error import Interval
+from fecli.metrics.segments import segment_rows
 from fecli.options import flag, keyword
 
 METRICS = {
@@ -75,13 +75,31 @@ def assess(
             # No resample holds a mistake or a large error that the rows happen to lack.
             found = _resampled(predictions, metrics, rounds, seed, groups)
             intervals = {name: widest(each, intervals.get(name)) for name, each in found.items()}
-        drawn = _figures(predictions, model)
+        drawn = _figures(predictions, model) | _segments(predictions, groups)
     return Assessment(model, values, undefined, within_range(metrics, intervals), drawn)
 
 
 def _applicable(predictions: Predictions) -> list[Metric[Predictions]]:
     traits = predictions.traits
     return [metric for metric in METRICS.values() if metric.needs <= traits]
+
+
+def _segments(predictions: Predictions, groups: Ints | None) -> dict[str, Any]:
+    if (by := predictions.options.by) is None or predictions.rows is None:
+        return {}
+    batch, settled, segments = predictions.rows.as_read(), predictions.settled(), {}
+    name = batch.name_set().find(by, "--by")
+    for value, rows in segment_rows(batch, name).items():
+        values, undefined = measure(part := settled.take(rows))
+        known = {key: each for key, each in values.items() if each is not None}
+        own = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+        intervals = within_range([METRICS[key] for key in known], closed_forms(part, known, own))
+        count = len(np.unique(batch.row_ids[rows]))  # folds may hold a row out more than once
+        segments[value] = {
+            "rows": count,
+            **Assessment(value, values, undefined, intervals).summary(),
+        }
+    return {"segments_by": name, "segments": segments}
 
 
 def _resampled(
@@ -91,9 +109,7 @@ def _resampled(
     seed: int,
     groups: Ints | None,
 ) -> dict[str, Interval | None]:
-    # A sample must not guess the threshold anew from its own scores.
-    predicted = None if predictions.is_undecided else predictions.predicted
-    settled = replace(predictions, output=ModelOutput(predicted, predictions.output.scores))
+    settled = predictions.settled()
 
     def measure_sample(rows: Ints) -> list[float]:
         sample = settled.take(rows)

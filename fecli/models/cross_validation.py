@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 from fecli.data import Batch, Context
@@ -40,6 +40,14 @@ class FoldRows:
             self.shared[key] = make()
         return cast(T, self.shared[key])
 
+    def latest(self, slot: Hashable, key: Hashable, make: Callable[[], T]) -> T:
+        """As `once`, but a slot holds one thing, which makes way when another key comes."""
+        held: Shared = self.once(slot, dict)
+        if key not in held:
+            held.clear()
+            held[key] = make()
+        return cast(T, held[key])
+
 
 @dataclass(frozen=True)
 class FoldTask(Generic[R]):
@@ -54,6 +62,12 @@ class FoldTask(Generic[R]):
         shared = {} if self.kept is None else self.kept
         fold = FoldRows(self.number, self.fold, rows, context, shared)
         return [candidate(fold) for candidate in self.candidates]
+
+    def divide(self, most: int) -> "list[FoldTask[R]]":
+        """Runs of its candidates. Each repeats the shared work, unless that is `kept`."""
+        size = math.ceil(len(self.candidates) / most)
+        starts = range(0, len(self.candidates), size)
+        return [replace(self, candidates=self.candidates[at : at + size]) for at in starts]
 
 
 class Executor(Protocol):
@@ -77,19 +91,20 @@ def cross_validate(
     executor: Executor = on_threads,
     label: str = "Cross-validating",
     kept: Sequence[Shared] = (),
+    workers: int = 1,
 ) -> Iterator[list[R]]:
     """For each fold in turn, what each candidate makes of it.
 
     What candidates share goes with its fold, unless a caller who will come back has it `kept`.
+    If there are more `workers` than folds, each fold is divided among several.
     """
     # Once the shared work is done, a fold's candidates need not stay on one thread.
-    size = math.ceil(len(candidates) / (THREADS if kept and all(kept) else 1))
-    parts = [candidates[at : at + size] for at in range(0, len(candidates), size)]
+    most = THREADS if kept and all(kept) else max(workers // len(folds), 1)
     tasks = [
-        FoldTask(number, fold, part, kept[number] if kept else None)
+        part
         for number, fold in enumerate(folds)
-        for part in parts
+        for part in FoldTask(number, fold, candidates, kept[number] if kept else None).divide(most)
     ]
     results = track(executor(rows, context, tasks), label, len(tasks))
-    for pieces in zip(*[results] * len(parts), strict=True):
+    for pieces in zip(*[results] * (len(tasks) // len(folds)), strict=True):
         yield [result for piece in pieces for result in piece]

@@ -1,6 +1,7 @@
 """Training rows as a matrix, on which a learner is fitted with all their columns or some."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,6 +61,12 @@ class Problem:
         self._owners = self.design.owners()
         self._positions = {name: index for index, name in enumerate(self.design.columns)}
         self.data = learner.summarize(x, self.y, self.weights)
+
+    def for_learner(self, learner: Learner) -> "Problem":
+        """The same matrix, for the same estimator with other parameters."""
+        problem = copy(self)
+        problem.learner = replace(learner, folds=self.learner.folds)
+        return problem
 
     def _places(self, subset: Collection[str] | None) -> Ints:
         """The matrix columns that come from those of the user's columns, None meaning all."""

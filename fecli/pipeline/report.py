@@ -69,3 +69,8 @@ def _trim(value: Any) -> Any:
             item = dict(islice(item.items(), MOST_ITEMS)) if isinstance(item, dict) else item
         trimmed[key] = _trim(item)
     return trimmed
+
+
+def swept_values(sweep: Json, value: Any) -> Json:
+    """A value of the report's `sweep`, by parameter."""
+    return value if isinstance(value, dict) else {sweep["parameter"]: value}

@@ -246,7 +246,7 @@ def test_a_scale_that_a_step_chose_is_kept(fecli, write):
         ("--model logistic --param C=-1", 2, "'C'"),
         ("--model tree --sweep max_depth=1,0", 2, "'max_depth'"),
         ("--model polynomial --param degree=0", 2, "degree"),
-        ("--model tree --sweep max_depth=1 --sweep min_samples_leaf=2", 2, "one parameter"),
+        ("--model tree --trials 2", 2, "Add --sweep"),
         ("--model kmeans --bias-variance", 2, "kmeans"),
         ("--model forrest", 2, "Did you mean 'forest'"),
     ],

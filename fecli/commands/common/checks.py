@@ -22,6 +22,7 @@ _FORM = re.compile(
     r"(?P<bound>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<percent>%?)",
     re.DOTALL,
 )
+_UNTESTED = {"p_value": "the test needs scores for two classes, on one set of held-out rows"}
 
 # A figure's values by column or class. Its value for the whole, if it has one, is under None.
 Figure = dict[str | None, float | None]
@@ -81,7 +82,8 @@ class Check:
             figure = {None: figure[None]}
         values = {column: value for column, value in figure.items() if value is not None}
         if not values:
-            reason = report.get("undefined", {}).get(self.name, "too few rows have a value")
+            reasons = _UNTESTED | report.get("undefined", {})
+            reason = reasons.get(self.name, "too few rows have a value")
             raise _Unknown(f"{reason.rstrip('.')}.")
         if self.name not in WORST_IS_LARGEST:
             return values
@@ -107,7 +109,7 @@ def _figures(report: Json) -> dict[str, Figure]:
     parts: list[dict[Any, Json]] = [
         {None: step, **step.get("columns", {})} for step in report.get("steps", [])
     ]
-    parts.append({None: report | report.get("metrics", {}), **report.get("per_class", {})})
+    parts += [_differences(report), _scores(report)]
     parts += [report.get("columns", {}), report.get("drift", {}), {None: _counts(report)}]
     for part in parts:
         found: dict[str, Figure] = defaultdict(dict)
@@ -119,6 +121,41 @@ def _figures(report: Json) -> dict[str, Figure]:
                     found[name][column] = value
         figures |= found
     return figures
+
+
+def _scores(report: Json) -> dict[str | None, Json]:
+    """The metrics of the whole, and by segment, model and class."""
+    models = _comparison(report).get("models", {})
+    if isinstance(name := report.get("model"), str):
+        models = {name: report} | models
+    found = {None: report | report.get("metrics", {})}
+    scores: dict[str | None, Json] = defaultdict(dict, found.items())
+    for name, each in [*report.get("segments", {}).items(), *models.items()]:
+        scores[name] |= each.get("metrics", {})
+    for name, each in report.get("per_class", {}).items():
+        scores[name] |= each
+    return scores
+
+
+def _differences(report: Json) -> dict[str | None, Json]:
+    """The first model's metrics less each other model's, and the test of their AUCs."""
+    compared = _comparison(report)
+    if not (models := compared.get("models")):
+        return {}
+    first, *others = models
+    found: dict[str | None, Json] = {name: {"p_value": None} for name in others}
+    for name in others:
+        for key, own in models[first]["metrics"].items():
+            other = models[name]["metrics"].get(key)
+            found[name][f"{key}_difference"] = None if None in (own, other) else own - other
+    for pair in compared["pairs"]:
+        if pair["first"] == first:
+            found[pair["second"]]["p_value"] = pair["p_value"]
+    return found
+
+
+def _comparison(report: Json) -> Json:
+    return dict(report.get("cross_validation", report).get("comparison", {}))
 
 
 def _counts(report: Json) -> Json:

@@ -10,7 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from fecli.commands.common.command import Request
 from fecli.config.options import DaskOptions
@@ -24,10 +24,18 @@ _LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
 
 
-class TaskMap(Protocol):
+@dataclass(frozen=True)
+class TaskMap:
     """Like `map`. The work and its items are plain values, and a task may run twice."""
 
-    def __call__(self, work: Callable[[T], R], items: Sequence[T], /) -> Iterator[R]: ...
+    cluster: Any = None  # without one, the work is done here
+
+    def __call__(self, work: Callable[[T], R], items: Sequence[T], /) -> Iterator[R]:
+        return map(work, items) if self.cluster is None else _spread(self.cluster, work, items)
+
+    @property
+    def workers(self) -> int:
+        return 1 if self.cluster is None else sum(self.cluster.client.nthreads().values())
 
 
 @contextmanager
@@ -36,13 +44,13 @@ def task_map(
 ) -> Iterator[TaskMap]:
     """A map that runs on the cluster, whose workers must reach these paths, or else here."""
     if options.scheduler is None:
-        yield map
+        yield TaskMap()
         return
     from fecli.commands.common.cluster import Cluster
 
     needs = [(path, os.R_OK) for path in reads] + [(str(p), os.W_OK | os.X_OK) for p in writes]
     with ExitStack() as stack:
-        yield partial(_spread, Cluster(_connect(options.scheduler, stack), needs))
+        yield TaskMap(Cluster(_connect(options.scheduler, stack), needs))
 
 
 def shared_paths(paths: Sequence[str]) -> list[str]:

@@ -32,6 +32,14 @@ class Unwritten(NamedTuple):
     finish: Finish | None = None
 
 
+def fit_sample(data: Input, rows: Batch) -> Batch:
+    """Those of the rows that --fit-sample lets the steps learn from."""
+    if data.fit_sample is None or data.fit_sample >= len(rows):
+        return rows
+    random = data.context.random("fit-sample")
+    return rows.take(np.sort(random.choice(len(rows), data.fit_sample, replace=False)))
+
+
 def fit_whole(data: Input, methods: Sequence[Method], rows: Batch) -> tuple[Training, Batch]:
     """The training on some rows of the input, and all those rows as the steps leave them."""
     if data.fit_sample is None or data.fit_sample >= len(rows):
@@ -75,9 +83,7 @@ class _Sample:
     """The sample keeps its training values, such as out-of-fold codes; the rest are replayed."""
 
     def __init__(self, data: Input, methods: Sequence[Method], rows: Batch) -> None:
-        size = min(data.fit_sample or len(rows), len(rows))
-        random = data.context.random("fit-sample")
-        sample = rows.take(np.sort(random.choice(len(rows), size, replace=False)))
+        sample = fit_sample(data, rows)
         self._ids = sample.row_ids
         if data.is_sampled:
             sample = Batch.of(data.reader.sample(data.table.gather(self._ids)), rows.names)

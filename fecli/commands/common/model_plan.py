@@ -44,7 +44,7 @@ class ModelPlan:
         self.options = request.get(MetricOptions)
         if roles.target is None and not asked.makes_clusters:
             raise UsageError(f"--model {asked.model[0]} needs a target. Name it with --target.")
-        asked.check()
+        asked.check(methods, roles.seed)
         self.predictions = request.get(PredictionsOption).predictions
         looks_back = any(method.looks_back for method in methods)
         splitter = build_splitter(RESAMPLING, request.settings, bool(roles.time), looks_back)
@@ -62,7 +62,7 @@ class ModelPlan:
                     return on_threads(rows, context, tasks)
                 return spread(_Remote(self._request, rows.row_ids), tasks)
 
-            return self._experiment.run(batch, context, execute)
+            return self._experiment.run(batch, context, execute, spread.workers)
 
 
 @dataclass

@@ -23,7 +23,7 @@ def evaluate_model(request: Request) -> Outcome:
         described, final, recipe = found.best.results[0].description, None, None
         if outputs.wants_recipe or learner.is_quick:
             rows = set_aside_target_copies(marked_parts(data.batch, data.context)[0], data.context)
-            final = found.chosen.fit(fit_pipeline(methods, rows, data.context))
+            final = found.chosen.fit(fit_pipeline(found.chosen.steps, rows, data.context))
             described = Description.of(final)
             results |= cluster_figures(final, plan.options)
         assert described is not None

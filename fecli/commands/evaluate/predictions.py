@@ -45,7 +45,7 @@ def evaluate_predictions(request: Request) -> Scored:
     roles = request.get(RoleOptions)
     if roles.target is None:
         raise UsageError("predictions are scored against a target. Name it with --target.")
-    data = Input.open(request, [*asked.prediction, *asked.score])
+    data = Input.open(request, [*asked.prediction, *asked.score, *filter(None, [options.by])])
     batch, names = need_usable_rows(data.batch, data.context), data.batch.name_set()
     columns = PredictedColumns(
         batch,
