@@ -1,10 +1,11 @@
 """Splits, learns, replays and scores, and gathers what `fecli run` writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fecli.commands.common.command import Outcome
-from fecli.commands.common.fitting import fit_streamed, fit_whole
+from fecli.commands.common.fitting import fit_sample, fit_streamed, fit_whole
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.model_plan import ModelPlan
 from fecli.commands.common.outputs import Outputs, write_parts
@@ -30,6 +31,7 @@ from fecli.pipeline.respelling import respell_held_out
 from fecli.sampling.description import describe_split
 from fecli.sampling.marked import Marked
 from fecli.sampling.splitter import NO_PART, Fold
+from fecli.stages.method import Method
 
 _OF_THE_STEP = ("stage", "method", "options", "added", "removed")  # the same for all parts
 _BESIDE_METRICS = ("train_metrics", "baseline_metrics", "diagnosis")
@@ -55,16 +57,18 @@ class Execution:
         parts = whole if fold is None else fold.take(data.batch)
         own, *held = parts
         model, finish = None, None
+        methods: Sequence[Method] = plan.methods
         if plan.model is not None:
             parts[own] = set_aside_target_copies(parts[own], data.context)
+            found = plan.model.evaluate(fit_sample(data, parts[own]), data.context)
+            methods = found.chosen.steps
         if self.streamed and fold is None:
-            pipeline, parts[own], finish = fit_streamed(data, plan.methods)
+            pipeline, parts[own], finish = fit_streamed(data, methods)
         else:
-            training, parts[own] = fit_whole(data, plan.methods, parts[own])
+            training, parts[own] = fit_whole(data, methods, parts[own])
             pipeline = training.pipeline
         read = columns_read(pipeline.saved, None)
         if plan.model is not None:
-            found = plan.model.evaluate(pipeline.input, pipeline.context)
             fitted = found.chosen.fit(training)
             read.update(fitted.prepared.features.columns)
             model = fitted.predictor()
@@ -96,7 +100,7 @@ class Execution:
         in_use = [*plan.request.inputs, *plan.held_out.test, *(w.path for w, _ in self.tables)]
         stale = StaleParts(self.outputs.folder, in_use)
         report = data.report().warn(pipeline.warnings())
-        report.warn(order_leaks(plan.methods, plan.splitter, data.batch, data.context))
+        report.warn(order_leaks(methods, plan.splitter, data.batch, data.context))
         report.warn(
             self.warnings, self.given.table.warnings if self.given else [], stale.warnings()
         )
