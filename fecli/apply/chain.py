@@ -14,7 +14,7 @@ from fecli.data import Batch, Change, ColumnFormat
 from fecli.drift.monitor import Drift
 from fecli.drift.reference import LevelBins, Reference
 from fecli.errors import DataError, UsageError, listing, quote
-from fecli.models.predictor import Predictor
+from fecli.models.predictor import Predictor, prediction_columns
 from fecli.options import Options, column_list, option
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
@@ -26,6 +26,10 @@ class ReplayOptions(Options, frozen=True):
 
     drop_rows: Annotated[bool, option("Drop the rows that training would have dropped.")] = False
     predict: Annotated[bool, option("Add the model's prediction and class scores.")] = False
+    threshold: Annotated[
+        float | None,
+        option("With --predict, a score of at least this is positive, whatever the recipe holds."),
+    ] = None
     features: Annotated[
         bool, option("With --predict, write the transformed table in place of the input's cells.")
     ] = False
@@ -52,6 +56,8 @@ class ReplayOptions(Options, frozen=True):
             raise UsageError(f"{given} says what stands beside the predictions. Add --predict.")
         if self.prefix and not self.predict:
             raise UsageError("--prefix names the columns of predictions. Add --predict.")
+        if self.threshold is not None and not self.predict:
+            raise UsageError("--threshold decides the predicted class. Add --predict.")
         if self.inverse and (self.predict or self.drop_rows):
             other = "--predict" if self.predict else "--drop-rows"
             raise UsageError(f"--inverse and {other} do not go together. Keep one.")
@@ -73,18 +79,24 @@ class ReplayOptions(Options, frozen=True):
                 f"--predict: {models} of the recipes hold a model, and only one can predict. "
                 "Run apply once for each --recipe."
             )
+        if self.threshold is not None and any(
+            r.model and len(r.model.classes) != 2 for r in recipes
+        ):
+            raise UsageError("--threshold needs a model of two classes. Leave it out.")
 
 
 class _Pass:
     """One recipe's turn, on what the earlier ones made."""
 
-    def __init__(self, recipes: Sequence[Recipe], drop_rows: bool, predict: bool) -> None:
+    def __init__(self, recipes: Sequence[Recipe], options: ReplayOptions) -> None:
         *earlier, self.recipe = recipes
-        self.needs = self.recipe.needs(predict)
-        self.replay = Replay(self.recipe.steps, drop_rows)
+        self.needs = self.recipe.needs(options.predict)
+        self.replay = Replay(self.recipe.steps, options.drop_rows)
         self._rereading = Rereading(recipes) if earlier else None
-        self._model = self.recipe.model if predict else None
-        self._so_far = Replay.of(recipes)
+        self._model = self.recipe.model if options.predict else None
+        if self._model is not None and options.threshold is not None:
+            self._model = msgspec.structs.replace(self._model, threshold=options.threshold)
+        self._earlier = Replay.of(earlier)
         self.warnings: set[str] = set()
 
     def apply(self, batch: Batch) -> tuple[Batch, Change | None]:
@@ -107,9 +119,13 @@ class _Pass:
         predicted = model.apply(batch)
         target = self.recipe.context.target
         if target and target.task == "regression" and not model.makes_clusters:
-            name, values = next(iter(predicted.added.items()))
-            undone = self._so_far.undo_values(batch, target.name, np.asarray(values))
-            predicted.added[name] = undone
+            [values] = predicted.added.values()
+            own = self.replay.undo_values(batch, target.name, np.asarray(values))
+            columns = [own] if model.intervals is None else model.intervals.apply(batch, own).T
+            undone = np.column_stack(
+                [self._earlier.undo_values(batch, target.name, c) for c in columns]
+            )
+            predicted = prediction_columns(batch, undone, [], None)
             if np.isnan(undone).any():
                 self.warnings.add(
                     f"some predictions are missing, as no value of {quote(target.name)} gives "
@@ -132,10 +148,7 @@ class RecipeChain:
         """`names` are the columns of the `table`, and `kinds` those that the user settled."""
         options.check(recipes)
         self._options = options
-        self._passes = [
-            _Pass(recipes[: at + 1], options.drop_rows, options.predict)
-            for at in range(len(recipes))
-        ]
+        self._passes = [_Pass(recipes[: at + 1], options) for at in range(len(recipes))]
         self._inversion = Inverse(recipes, options.undo_as) if options.inverse else None
         self.formats = dict(kinds)  # how the table's columns are to be read
         watched = {} if options.inverse else self._find_columns(names, table)

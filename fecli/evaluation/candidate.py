@@ -5,15 +5,20 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
+import numpy as np
+
 from fecli.arrays import Floats
 from fecli.data import Batch
 from fecli.data.target_copies import set_aside_target_copies
+from fecli.evaluation.conformal import Conformal
+from fecli.evaluation.decisions import DecisionOptions, OutOfFold, Settled
 from fecli.evaluation.model import FittedModel, Prepared
 from fecli.evaluation.scoring import Scores, score
 from fecli.metrics.decision import default_threshold
 from fecli.metrics.predictions import MetricOptions
 from fecli.models.cross_validation import FoldRows
 from fecli.models.learners.base import Learner
+from fecli.models.stored.intervals import Intervals
 from fecli.models.threads import suppress_warnings
 from fecli.pipeline.fit import Training
 from fecli.pipeline.recipe import columns_read
@@ -43,6 +48,8 @@ class Result:
     outputs: Floats  # for the test rows
     scores: dict[str, Scores]  # of "train" and "test"
     description: Description | None
+    threshold: float | None = None
+    trained: OutOfFold | None = None  # the training rows' outputs, while they await rescoring
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,12 @@ class Candidate:
     options: MetricOptions = field(default_factory=MetricOptions)
     swept: Mapping[str, str] = field(default_factory=dict)  # its values in a sweep, as typed
     forks: Sequence[int] = ()  # the positions of the steps in which other candidates may differ
+    decisions: DecisionOptions = field(default_factory=DecisionOptions)
+    settled: Settled = field(default_factory=Settled)  # by `settling`, once the folds are done
+
+    @property
+    def settles_classes(self) -> bool:
+        return self.decisions.calibrate or self.options.rule is not None
 
     @property
     def step_keys(self) -> tuple[str, ...]:
@@ -68,17 +81,21 @@ class Candidate:
         """Of two classes. It is settled here alone, for the scores and for the recipe."""
         if self.learner.classes != 2:
             return None
-        given = self.options.threshold
-        return default_threshold(not self.learner.gives_margins) if given is None else given
+        are_probabilities = self.decisions.calibrate or not self.learner.gives_margins
+        choices = self.settled.threshold, self.options.fixed_threshold
+        return next((c for c in choices if c is not None), default_threshold(are_probabilities))
 
     def __call__(self, fold: FoldRows, describe: bool = False) -> Result:
         """`describe` asks for a description of the first fold's model."""
         model, test = self._fit(fold)
         outputs, train = model.outputs(test), model.prepared.rows
-        scores = {"train": score(model, train, model.outputs(train), self.options)}
+        trained = OutOfFold(np.searchsorted(fold.rows.row_ids, train.row_ids), model.outputs(train))
+        scores = {"train": score(model, train, trained.outputs, self.options)}
         scores["test"] = score(model, test, outputs, self.options)
         is_described = describe and fold.number == 0
-        return Result(outputs, scores, Description.of(model) if is_described else None)
+        description = Description.of(model) if is_described else None
+        kept = trained if self.settles_classes else None
+        return Result(outputs, scores, description, self.threshold, kept)
 
     def predict(self, fold: FoldRows) -> Floats:
         model, test = self._fit(fold)
@@ -87,7 +104,14 @@ class Candidate:
     def fit(self, training: Training) -> FittedModel:
         """The model behind its own steps, which have been fitted."""
         with suppress_warnings():
-            return FittedModel(Prepared(training, self.columns), self.learner, self.threshold)
+            prepared, intervals = Prepared(training, self.columns), None
+            if self.decisions.coverage and (held := self.settled.predictions):
+                intervals = Conformal(prepared, held, self.decisions.coverage).intervals()
+            return self._model(prepared, intervals)
+
+    def _model(self, prepared: Prepared, intervals: Intervals | None = None) -> FittedModel:
+        balance = self.decisions.balance
+        return FittedModel(prepared, self.learner, self.threshold, balance, self.settled, intervals)
 
     def _fit(self, fold: FoldRows) -> tuple[FittedModel, Batch]:
         def prepare() -> tuple[Prepared, Batch]:
@@ -98,7 +122,7 @@ class Candidate:
             return prepared, prepared.replay.apply(test)
 
         prepared, test = fold.latest("prepared", (self.step_keys, tuple(self.columns)), prepare)
-        return FittedModel(prepared, self.learner, self.threshold), test
+        return self._model(prepared), test
 
     def _training(self, fold: FoldRows) -> Training:
         """Of the tables between the steps, a fold holds only the latest one before each fork."""

@@ -4,7 +4,7 @@ Experiment(ModelOptions(model=["ridge"]), steps).run(rows, context).report
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -13,11 +13,13 @@ from fecli.data import Batch, Context, Target
 from fecli.errors import DataError, UsageError, quote
 from fecli.evaluation.bias_variance import bias_variance
 from fecli.evaluation.candidate import Candidate
+from fecli.evaluation.decisions import DecisionOptions
 from fecli.evaluation.folds import FoldResults
 from fecli.evaluation.learning_curve import learning_curve
 from fecli.evaluation.model import FittedModel
 from fecli.evaluation.options import ModelOptions
 from fecli.evaluation.search import Criterion, Search
+from fecli.evaluation.settling import settle, with_intervals
 from fecli.evaluation.summary import with_suspects
 from fecli.metrics.comparison import describe_models
 from fecli.metrics.predictions import MetricOptions
@@ -74,12 +76,11 @@ class Evaluation:
             assert final is not None
             outputs = final.outputs(final.prepared.replay.apply(self.batch))
             return self.batch.patch(prediction_columns(self.batch, outputs, [], None))
-        outputs, folds = best.out_of_fold()
-        whole = np.full((len(self.batch), outputs.shape[1] + 1), np.nan)
-        whole[np.isin(self.batch.row_ids, best.rows.row_ids)] = np.c_[outputs, folds]
-        change = prediction_columns(
-            self.batch, whole[:, :-1], learner.labels, self.chosen.threshold
-        )
+        outputs, thresholds, folds = best.out_of_fold()
+        whole = np.full((len(self.batch), outputs.shape[1] + 2), np.nan)
+        whole[np.isin(self.batch.row_ids, best.rows.row_ids)] = np.c_[outputs, thresholds, folds]
+        threshold = None if self.chosen.threshold is None else whole[:, -2]
+        change = prediction_columns(self.batch, whole[:, :-2], learner.labels, threshold)
         if (np.isnan(folds) == np.isnan(outputs[:, 0])).all():
             change.added[self.batch.name_set().claim("fold")] = whole[:, -1]
         return self.batch.patch(change)
@@ -91,6 +92,7 @@ class Experiment:
     steps: Sequence[Method] = ()
     splitter: Splitter = field(default_factory=KFold)
     options: MetricOptions = field(default_factory=MetricOptions)
+    decisions: DecisionOptions = field(default_factory=DecisionOptions)
 
     def run(
         self, batch: Batch, context: Context, executor: Executor = on_threads, workers: int = 1
@@ -104,6 +106,7 @@ class Experiment:
         division = splitter.divide(rows, context)
         folds, is_bootstrap = division.folds, isinstance(splitter, Bootstrap)
         candidates, asked = self.asked.candidates(self.steps, context, self.options), None
+        candidates = [replace(each, decisions=self.decisions) for each in candidates]
         if self.asked.metric is not None:
             asked = Criterion.named(self.asked.metric, candidates[0].learner, context, self.options)
         # Those that share steps are tried one after another.
@@ -112,17 +115,22 @@ class Experiment:
         by_fold = cross_validate(calls, rows, context, folds, executor, workers=workers)
         results = dict(zip(order, zip(*by_fold, strict=True), strict=True))
         trials = [
-            FoldResults(candidate, rows, context, folds, results[at])
+            settle(FoldResults(candidate, rows, context, folds, results[at]), executor)
             for at, candidate in enumerate(candidates)
         ]
         search = Search.among(trials, asked)
         by_model = {n: [t for t in trials if t.name == n] for n in self.asked.model}
         models = [search.best(own) for own in by_model.values()]
         best = search.best(models)
+        if (problem := best.candidate.settled.problem) is not None:
+            raise DataError(problem)
 
         report: Json = {"rows": len(rows), "left_out": len(batch) - len(rows)}
+        plain, best = best, with_intervals(best, executor)
+        models = [best if each is plain else each for each in models]
         report["resampling"] = {"method": splitter.tag(), "options": splitter.as_dict()}
         report |= _compare(models, best, search) | best.describe(is_bootstrap)
+        report |= best.candidate.settled.described
         if described := best.results[0].description:
             report["diagnosis"] = with_suspects(report["diagnosis"], described.model)
         swept: list[FoldResults] = []
@@ -130,10 +138,10 @@ class Experiment:
             swept = by_model[search.best([m for m in models if m.candidate.swept]).name]
             report["sweep"] = search.describe_sweep(list(self.asked.sweep), swept)
         if self.asked.bias_variance:
-            studied = swept if best in swept else [*swept, best]
+            studied = swept if plain in swept else [*swept, plain]
             refitted = [each.candidate for each in studied]
             found = bias_variance(refitted, rows, context, folds, executor, is_bootstrap)
-            report["bias_variance"] = found[studied.index(best)]
+            report["bias_variance"] = found[studied.index(plain)]
             for point, terms in zip(
                 report["sweep"]["points"] if swept else [], found, strict=False
             ):
@@ -145,11 +153,13 @@ class Experiment:
                 best.candidate, rows, context, folds, executor, best.results, criterion
             )
         warnings = division.warnings + order_leaks(best.candidate.steps, splitter, batch, context)
+        warnings += best.candidate.settled.warnings
         if isinstance(splitter, Marked) and self.splitter not in _DEFAULT_SPLITTERS:
             warnings.append(splitter.overrules(self.splitter))
         return Evaluation(batch, models, best, task, report, warnings)
 
     def _describe_task(self, context: Context) -> Json:
+        self.decisions.check(None if self.asked.makes_clusters else context.target)
         if self.asked.makes_clusters:
             for key in ("threshold", "at_fpr", "by"):
                 if getattr(self.options, key) is not None:

@@ -18,6 +18,7 @@ from fecli.evaluation.summary import (
     over_folds,
 )
 from fecli.metrics.assessment import Assessment, within_range
+from fecli.metrics.decision import Threshold
 from fecli.metrics.intervals import widest
 from fecli.metrics.predictions import Predictions
 from fecli.metrics.scoring import assess
@@ -44,7 +45,11 @@ class FoldResults:
             return None
         rows = self.rows.take(np.concatenate([fold.test for fold in self.folds]))
         outputs = np.concatenate([result.outputs for result in self.results])
-        return predictions_of(rows, outputs, candidate.threshold, self.context, candidate.options)
+        threshold: Threshold = candidate.threshold
+        if candidate.options.rule is not None:
+            sizes = [len(fold.test) for fold in self.folds]
+            threshold = np.repeat(np.array([each.threshold for each in self.results]), sizes)
+        return predictions_of(rows, outputs, threshold, self.context, candidate.options)
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -58,6 +63,8 @@ class FoldResults:
         if self.pooled is not None:
             pooled = assess(self.pooled, learner.name, self.context.seed, self._units())
             over_rows, figures = _centred(pooled, means), pooled.figures
+            if self.candidate.options.rule is not None:
+                figures = {"threshold": self.candidate.threshold} | figures
         # Folds may agree for want of rows, as when each has one positive and ranks it first.
         corrected = corrected_intervals(by_fold, catalogue, ratio)
         found = {name: widest(corrected.get(name), over_rows.get(name)) for name in means}
@@ -87,17 +94,20 @@ class FoldResults:
         ]
         return described
 
-    def out_of_fold(self) -> tuple[Floats, Floats]:
-        """Each row's mean outputs over the folds that held it out, and its fold if there is one."""
+    def out_of_fold(self) -> tuple[Floats, Floats, Floats]:
+        """Each row's mean outputs and threshold over the folds that held it out, and its fold."""
         rows = len(self.rows)
-        sums = np.zeros((rows, self.candidate.learner.classes or 1))
+        sums = np.zeros((rows, self.results[0].outputs.shape[1]))
+        shifts = np.zeros(rows)  # from the candidate's threshold, which so stays exact
         counts, numbers = np.zeros(rows), np.zeros(rows)
         for number, (fold, result) in enumerate(zip(self.folds, self.results, strict=True)):
             sums[fold.test] += result.outputs
+            shifts[fold.test] += (result.threshold or 0) - (self.candidate.threshold or 0)
             counts[fold.test] += 1
             numbers[fold.test] = number + 1
         means = sums / np.where(counts > 0, counts, np.nan)[:, None]
-        return means, np.where(counts == 1, numbers, np.nan)
+        thresholds = (self.candidate.threshold or 0) + shifts / np.maximum(counts, 1)
+        return means, thresholds, np.where(counts == 1, numbers, np.nan)
 
     def _units(self) -> Ints:
         """For each held-out row of each fold, its unit of resampling: its group, or itself."""

@@ -11,12 +11,14 @@ from fecli.data import Batch, Context, choose_columns
 from fecli.data.bookkeeping import refuse_unsettled_weights
 from fecli.data.weights import weight_columns
 from fecli.errors import DataError, UsageError, quote
+from fecli.evaluation.decisions import Settled
 from fecli.metrics.rows import usable_rows
 from fecli.models.learners.base import Learner
 from fecli.models.learners.estimators import Estimator
 from fecli.models.packed import Packed
 from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem
+from fecli.models.stored.intervals import Intervals
 from fecli.models.stored.linear import LinearModel
 from fecli.pipeline.fit import Training
 from fecli.pipeline.leaks import refuse_later_rows
@@ -40,18 +42,20 @@ class Prepared:
         }
         self.features = choose_columns(self.rows, context, patterns)
         refuse_unsettled_weights(self.rows, context, self.rows.names, self.features.columns)
-        self._problem: dict[tuple[str, str | None], Problem] = {}
+        self._problem: dict[tuple[str, str | None, bool], Problem] = {}
         why = ", and cannot be a feature. Leave it out."
         context.refuse_target("--columns", self.features.columns, why)
         if context.target is not None and context.target.task == "regression":
             _check_undo(pipeline.saved, self.rows, context.target.name)
 
-    def problem(self, learner: Learner) -> Problem:
+    def problem(self, learner: Learner, balance: bool = False) -> Problem:
         """The latest matrix is kept, as a sweep's next trial tends to need the same."""
-        if (key := (learner.name, learner.path)) not in self._problem:
+        if (key := (learner.name, learner.path, balance)) not in self._problem:
             self._problem.clear()
             columns = self.features.columns
-            self._problem[key] = Problem(self.rows, columns, self.context, learner, self.scaled)
+            self._problem[key] = Problem(
+                self.rows, columns, self.context, learner, self.scaled, balance
+            )
         return self._problem[key].for_learner(learner)
 
     @cached_property
@@ -78,19 +82,28 @@ class Prepared:
 class FittedModel:
     """It takes rows that have been through the steps."""
 
-    def __init__(self, prepared: Prepared, learner: Learner, threshold: float | None) -> None:
+    def __init__(
+        self,
+        prepared: Prepared,
+        learner: Learner,
+        threshold: float | None,
+        balance: bool = False,
+        settled: Settled | None = None,
+        intervals: Intervals | None = None,
+    ) -> None:
         self.prepared, self.learner, self.threshold = prepared, learner, threshold
+        self._balance, self._settled, self._intervals = balance, settled or Settled(), intervals
         features = prepared.features.columns
         if not features and learner.needs_features:
             raise DataError(
                 f"--model {learner.name} has no feature to learn from: every column has a role, "
                 "is an identifier or was removed. Name some with --columns."
             )
-        self.problem = prepared.problem(learner)
+        self.problem = prepared.problem(learner, balance)
         self.fitted = self.problem.fit()
 
     def outputs(self, batch: Batch) -> Floats:
-        """Amounts come in the target's original units."""
+        """Numbers come in the target's original units, followed by the ends of any interval."""
         data, target = self.problem.data, self.prepared.context.target
         if batch is self.problem.rows and isinstance(data, Packed):
             outputs = self.fitted.outputs(data)
@@ -104,12 +117,21 @@ class FittedModel:
                 f"{place}: --model {self.learner.name} predicts no finite number for this row. "
                 "Clip its extreme values with an outliers step."
             )
-        return outputs
+        if self._settled.calibration is not None:
+            return self._settled.calibration.apply(outputs)
+        return outputs if self._intervals is None else self._intervals.apply(batch, outputs[:, 0])
 
     def predictor(self) -> Predictor:
         """The model for a recipe."""
         stored = self.learner.stored(self.fitted)
-        return Predictor(self.problem.design, stored, self.learner.labels, self.threshold)
+        return Predictor(
+            self.problem.design,
+            stored,
+            self.learner.labels,
+            self.threshold,
+            self._settled.calibration,
+            self._intervals,
+        )
 
     def describe(self) -> dict[str, Any]:
         """The report's `model`."""
@@ -123,6 +145,7 @@ class FittedModel:
             "weights": weight_columns(prepared.rows, prepared.context),
             "preparation": self.problem.design.describe(),
         }
+        described |= {"balanced": True} if self._balance else {}
         if suspects := self._suspects():
             described["suspects"] = suspects
         if learner.needs_features and self.fitted.importances() is not None:

@@ -13,7 +13,7 @@ from fecli.evaluation.model import FittedModel
 from fecli.evaluation.summary import Catalogue, Metrics, diagnose
 from fecli.metrics import clustering, scoring
 from fecli.metrics.assessment import Assessment
-from fecli.metrics.decision import default_threshold
+from fecli.metrics.decision import Threshold, default_threshold
 from fecli.metrics.predictions import MetricOptions, Predictions
 from fecli.metrics.rows import usable_rows
 from fecli.models.learners.base import Learner
@@ -36,7 +36,7 @@ def catalogue_of(learner: Learner) -> Catalogue:
 
 
 def predictions_of(
-    rows: Batch, outputs: Floats, threshold: float | None, context: Context, options: MetricOptions
+    rows: Batch, outputs: Floats, threshold: Threshold, context: Context, options: MetricOptions
 ) -> Predictions:
     """Against the target as it was read, whatever the steps did to it."""
     classes = len(context.need_target("scoring").classes)
@@ -44,7 +44,8 @@ def predictions_of(
     if (unseen := classes - outputs.shape[1]) > 0:
         scores = np.pad(outputs, [(0, 0), (0, unseen)], constant_values=min(outputs.min(), 0))
         output = replace(output, scores=scores)
-    options = msgspec.structs.replace(options, threshold=threshold)
+    shared = None if isinstance(threshold, np.ndarray) else threshold
+    options = msgspec.structs.replace(options, threshold=shared)
     return Predictions.of(rows.original(), context, output, options)
 
 

@@ -43,7 +43,9 @@ def corrected_intervals(
 def estimate_632(train: Metrics, test: Metrics, catalogue: Catalogue) -> Metrics:
     """Efron's blend: a bootstrap sample has only 63.2% of the rows, so its test is too harsh."""
     return {
-        name: None if held is None or (seen := train[name]) is None else 0.368 * seen + 0.632 * held
+        name: None
+        if held is None or (seen := train.get(name)) is None
+        else 0.368 * seen + 0.632 * held
         for name, held in test.items()
         if not catalogue[name].is_count
     }

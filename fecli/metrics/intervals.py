@@ -27,7 +27,10 @@ def closed_forms(
     """Of mean errors, shares of rows and the AUC of two classes."""
     sample = Sample.of(len(predictions.truth), predictions.weights, groups)
     if predictions.target.task == "regression":
-        return _of_errors(predictions.errors, values, sample)
+        found = _of_errors(predictions.errors, values, sample)
+        if "coverage" in values:
+            found["coverage"] = share_interval(values["coverage"], predictions.is_covered, sample)
+        return found
     found = _of_shares(predictions, values, sample) if "accuracy" in values else {}
     if predictions.target.is_binary and "auc" in values:
         is_positive = predictions.truth == 1

@@ -14,6 +14,7 @@ from fecli.metrics.confusion import Confusion
 from fecli.metrics.decision import decide, default_threshold
 from fecli.metrics.metric import Undefined
 from fecli.metrics.roc import Ranking
+from fecli.metrics.threshold_rules import ThresholdRule
 from fecli.options import Options, option
 
 _HUGE = 2.0**512
@@ -24,8 +25,12 @@ class MetricOptions(Options, frozen=True):
     """Metrics"""
 
     threshold: Annotated[
-        float | None,
-        option("A score of at least this is positive: 0.5 for probabilities, 0 if signed."),
+        float | str | None,
+        option(
+            "A score of at least this is positive: 0.5 for probabilities, 0 if signed. With "
+            "--model also a rule: f1, fpr=0.01, recall=0.9, precision=0.9 or cost=1:20.",
+            metavar="X",
+        ),
     ] = None
     beta: Annotated[
         float | None, option("Adds fbeta; for clusters, the weight of completeness.", gt=0)
@@ -36,6 +41,18 @@ class MetricOptions(Options, frozen=True):
     intervals: Annotated[
         int | None, option("Intervals for all metrics, from N resamples.", metavar="N", ge=2)
     ] = None
+
+    def __post_init__(self) -> None:
+        _ = self.rule  # a slip is refused before any data is read
+
+    @property
+    def rule(self) -> ThresholdRule | None:
+        return ThresholdRule.parse(self.threshold) if isinstance(self.threshold, str) else None
+
+    @property
+    def fixed_threshold(self) -> float | None:
+        return None if isinstance(self.threshold, str) else self.threshold
+
     by: Annotated[
         str | None, option("Adds the metrics for each value of this column.", metavar="COLUMN")
     ] = None
@@ -47,9 +64,12 @@ class ModelOutput:
 
     values: Floats | Ints | None = None  # amounts, or positions in the target's classes
     scores: Floats | None = None  # a column a class; of two classes, the positive one's will do
+    bounds: Floats | None = None  # the low and the high end of each row's prediction interval
 
     def take(self, rows: Ints) -> "ModelOutput":
-        return ModelOutput(_taken(self.values, rows), _taken(self.scores, rows))
+        return ModelOutput(
+            *(_taken(each, rows) for each in (self.values, self.scores, self.bounds))
+        )
 
 
 @dataclass(frozen=True)
@@ -88,11 +108,12 @@ class Predictions:
     def settled(self) -> "Predictions":
         """For scoring some of the rows, which must not guess a threshold from their own scores."""
         predicted = None if self.is_undecided else self.predicted
-        return replace(self, output=ModelOutput(predicted, self.output.scores))
+        return replace(self, output=replace(self.output, values=predicted))
 
     @property
     def traits(self) -> frozenset[str]:
-        return traits_of(self.target, self.output.scores is not None, self.options)
+        traits = traits_of(self.target, self.output.scores is not None, self.options)
+        return traits if self.output.bounds is None else traits | {"bounds"}
 
     def mean(self, values: Floats | Mask) -> float:
         mean = float(np.average(values, weights=self.weights))
@@ -119,7 +140,7 @@ class Predictions:
             return None
         is_decided = self.output.values is not None or self.output.scores.ndim == 2
         if is_decided or self.options.threshold is not None:
-            return self.options.threshold
+            return self.options.fixed_threshold
         is_divided = self.has_probabilities or self.scores.min() < 0
         return default_threshold(self.has_probabilities) if is_divided else None
 
@@ -150,6 +171,13 @@ class Predictions:
     def errors(self) -> Floats:
         """Prediction less truth."""
         return self.predicted - self.truth
+
+    @cached_property
+    def is_covered(self) -> Mask:
+        """Whether each row's truth lies in its prediction interval."""
+        assert self.output.bounds is not None
+        low, high = self.output.bounds.T
+        return np.asarray((low <= self.truth) & (self.truth <= high))
 
     @cached_property
     def confusion(self) -> Confusion:

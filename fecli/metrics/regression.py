@@ -71,6 +71,15 @@ def mean_error(predictions: Predictions) -> float:
     return predictions.mean(predictions.errors)
 
 
+def coverage(predictions: Predictions) -> float:
+    return predictions.mean(predictions.is_covered)
+
+
+def interval_width(predictions: Predictions) -> float:
+    assert predictions.output.bounds is not None
+    return predictions.mean(np.diff(predictions.output.bounds)[:, 0])
+
+
 def _explained(predictions: Predictions, errors: Floats) -> float:
     unit = unit_of(*bounds(predictions.truth))  # in which no square overflows or vanishes
     truth = predictions.truth / unit
@@ -90,5 +99,7 @@ METRICS: tuple[Metric[Predictions], ...] = (
     Metric("max_error", max_error, "lower", NOT_NEGATIVE, AMOUNTS),
     Metric("explained_variance", explained_variance, "higher", UP_TO_ONE, AMOUNTS),
     Metric("rmsle", rmsle, "lower", NOT_NEGATIVE, AMOUNTS),
+    Metric("coverage", coverage, None, needs=frozenset({"bounds"})),
+    Metric("interval_width", interval_width, None, NOT_NEGATIVE, frozenset({"bounds"})),
     Metric("mean_error", mean_error, None, UNBOUNDED, AMOUNTS),
 )

@@ -8,10 +8,12 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.data import MISSING, Batch, Change, Levels, Values
-from fecli.metrics.decision import decide
+from fecli.metrics.decision import Threshold, decide
 from fecli.metrics.predictions import ModelOutput
 from fecli.models.design import Design
+from fecli.models.stored.calibration import Calibration
 from fecli.models.stored.ensembles import AveragedTrees, BoostedTrees
+from fecli.models.stored.intervals import Intervals
 from fecli.models.stored.linear import StoredLinear
 from fecli.models.stored.neighbors import Neighbors
 from fecli.models.stored.simple import Centers, GaussianClasses, StoredPolynomial
@@ -36,6 +38,8 @@ class Predictor(msgspec.Struct, frozen=True):
     fitted: StoredModel
     classes: list[str]  # none for a numeric target
     threshold: float | None = None  # of two classes; without one, the highest score wins
+    calibration: Calibration | None = None  # of the scores of `fitted`, before the threshold
+    intervals: Intervals | None = None  # for predictions that are back in the target's own units
 
     @property
     def makes_clusters(self) -> bool:
@@ -47,19 +51,23 @@ class Predictor(msgspec.Struct, frozen=True):
     def apply(self, batch: Batch) -> Change:
         """Amounts are in the units that the model was fitted in."""
         outputs = self.design.run(self.fitted, batch)
+        if self.calibration is not None:
+            outputs = self.calibration.apply(outputs)
         if self.makes_clusters:  # under a name that no script takes for the target's
             return Change(added={batch.name_set().claim("cluster"): outputs[:, 0]})
         return prediction_columns(batch, outputs, self.classes, self.threshold)
 
 
 def prediction_columns(
-    batch: Batch, outputs: Floats, classes: list[str], threshold: float | None
+    batch: Batch, outputs: Floats, classes: list[str], threshold: Threshold
 ) -> Change:
-    """Adds `prediction`, then a score for each class, under names that are free in the batch."""
+    """Adds `prediction`, then each class's score or an interval's ends, under free names."""
     columns: dict[str, Values] = {"prediction": outputs[:, 0]}
     if classes:
         codes = np.where(np.isnan(outputs[:, 0]), MISSING, decide(outputs, threshold))
         columns["prediction"] = _labels(codes, classes)
+    elif outputs.shape[1] > 1:
+        columns |= {"prediction_low": outputs[:, 1], "prediction_high": outputs[:, 2]}
     columns |= {f"score_{name}": outputs[:, index] for index, name in enumerate(classes)}
     names = batch.name_set()
     return Change(added={names.claim(name): values for name, values in columns.items()})
@@ -72,7 +80,7 @@ def _labels(codes: Ints, classes: list[str]) -> Values:
     return Levels.of(codes, classes)
 
 
-def model_output(outputs: Floats, classes: int, threshold: float | None = None) -> ModelOutput:
+def model_output(outputs: Floats, classes: int, threshold: Threshold = None) -> ModelOutput:
     if classes:
         return ModelOutput(decide(outputs, threshold), outputs)
-    return ModelOutput(outputs[:, 0])
+    return ModelOutput(outputs[:, 0], bounds=outputs[:, 1:] if outputs.shape[1] > 1 else None)

@@ -35,6 +35,7 @@ class Problem:
         context: Context,
         learner: Learner,
         scaled: Collection[str] = (),
+        balance: bool = False,
     ) -> None:
         self.learner = learner
         batch, self.weights = _weighted(batch, context, learner, len(columns))
@@ -58,6 +59,8 @@ class Problem:
             design = Design.fit(batch.weighed(self.weights), columns, scaled=scaled)
             self.design = design if learner.needs_scale else design.for_trees()
             x = self.design.packed(batch)
+        if balance:
+            self.weights = _balanced(self.y.astype(np.intp), self.weights)
         self._owners = self.design.owners()
         self._positions = {name: index for index, name in enumerate(self.design.columns)}
         self.data = learner.summarize(x, self.y, self.weights)
@@ -139,6 +142,14 @@ def _weighted(
     if weights is None or learner.path is None or (rows := copied_rows(weights, most)) is None:
         return batch, weights
     return batch.take(rows), None
+
+
+def _balanced(classes: Ints, weights: Floats | None) -> Floats:
+    """Each class gets an equal share of the same total, as with scikit-learn's `balanced`."""
+    weights = np.ones(len(classes)) if weights is None else weights
+    totals = np.bincount(classes, weights)
+    shares = totals * np.count_nonzero(totals) / totals.sum()
+    return weights / np.where(shares > 0, shares, 1)[classes]
 
 
 def _sums(places: Ints, values: Floats, count: int) -> Floats:

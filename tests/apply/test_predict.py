@@ -79,6 +79,51 @@ def test_the_threshold_decides_everywhere(fecli, model, threshold):
     assert report["cross_validation"]["confusion"]["matrix"] == pooled
 
 
+@pytest.mark.parametrize(
+    ("target", "asked"),
+    [
+        ("two", "model: logistic, threshold: fpr=0.2"),
+        ("two", "model: [ridge, lda], threshold: 'cost=1:5', metric: f1"),
+        ("two", "model: ridge, calibrate: true"),
+        ("two", "model: knn, balance: true, calibrate: true, threshold: f1"),
+        ("three", "model: tree, balance: true, calibrate: true"),
+        ("price", "model: ridge, coverage: 0.8"),
+    ],
+)
+def test_what_is_settled_is_deployed(fecli, target, asked):
+    report, is_test = run(fecli, target, asked)
+    assert_reproduced(fecli, target, report, is_test)
+    fecli("run p.yaml --into out")
+    applied = fecli("apply --recipe r.json --predict", pd.read_csv("in.csv", dtype=str)[is_test])
+    got = applied.frame
+    pd.testing.assert_frame_equal(pd.read_csv("out/predictions.csv"), got)
+    if "calibrate" in asked:
+        loss = metrics.log_loss(got[target], got.filter(like="score_"))
+        assert report["metrics"]["log_loss"] == pytest.approx(loss)
+    if "coverage" in asked:
+        low, high = got["prediction_low"], got["prediction_high"]
+        assert report["metrics"]["coverage"] == got[target].between(low, high).mean()
+        assert report["metrics"]["interval_width"] == pytest.approx((high - low).mean())
+        assert got["prediction"].between(low, high).all() and low.min() >= 0
+
+
+def test_a_refit_keeps_the_threshold_that_was_scored(fecli):
+    report, _ = run(fecli, "two", "model: logistic, threshold: recall=0.9, refit: true")
+    got = fecli("apply in.csv --recipe r.json --predict").frame
+    assert (got["prediction"] == (got["score_1"] >= report["threshold"])).all()
+    assert report["refit"] == {"rows": ROWS}
+
+
+def test_apply_overrides_the_threshold(fecli):
+    run(fecli, "two", "model: logistic, threshold: f1")
+    line = "apply in.csv --recipe r.json --threshold 0.8"
+    got = fecli(f"{line} --predict").frame
+    assert (got["prediction"] == (got["score_1"] >= 0.8)).all()
+    assert "--predict" in fecli(line, code=2).err
+    run(fecli, "three", "model: logistic")
+    assert "two classes" in fecli(f"{line} --predict", code=2).err
+
+
 def test_a_tie_is_positive_as_it_is_for_a_column_of_scores(fecli):
     rows = {"x": [0, 0, 1, 1] * 5, "y": [0, 1, 1, 1] * 5}
     fecli("evaluate -t y --model tree --save r.json", rows)

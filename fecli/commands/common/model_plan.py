@@ -12,6 +12,7 @@ from fecli.commands.common.inputs import Input
 from fecli.config.options import DaskOptions
 from fecli.data import Batch, Context, RoleOptions
 from fecli.errors import UsageError
+from fecli.evaluation.decisions import DecisionOptions
 from fecli.evaluation.experiment import Evaluation, Experiment
 from fecli.evaluation.options import ModelOptions
 from fecli.metrics.predictions import MetricOptions
@@ -33,7 +34,7 @@ class PredictionsOption(Options, frozen=True):
     ] = None
 
 
-MODEL_OPTIONS = (ModelOptions, PredictionsOption, DaskOptions)
+MODEL_OPTIONS = (ModelOptions, DecisionOptions, PredictionsOption, DaskOptions)
 
 
 class ModelPlan:
@@ -48,7 +49,9 @@ class ModelPlan:
         self.predictions = request.get(PredictionsOption).predictions
         looks_back = any(method.looks_back for method in methods)
         splitter = build_splitter(RESAMPLING, request.settings, bool(roles.time), looks_back)
-        self._experiment = Experiment(asked, methods, splitter, self.options)
+        self._experiment = Experiment(
+            asked, methods, splitter, self.options, request.get(DecisionOptions)
+        )
         self._dask = request.get(DaskOptions)
         self._request = portable(request) if self._dask.scheduler else request
 

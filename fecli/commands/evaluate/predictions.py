@@ -45,6 +45,11 @@ def evaluate_predictions(request: Request) -> Scored:
     roles = request.get(RoleOptions)
     if roles.target is None:
         raise UsageError("predictions are scored against a target. Name it with --target.")
+    if options.rule is not None:
+        raise UsageError(
+            f"--threshold {options.threshold} would be settled on the very rows that it is scored "
+            "on. Give a number, or use --model. The metrics have best_threshold, and see --at-fpr."
+        )
     data = Input.open(request, [*asked.prediction, *asked.score, *filter(None, [options.by])])
     batch, names = need_usable_rows(data.batch, data.context), data.batch.name_set()
     columns = PredictedColumns(
@@ -61,11 +66,11 @@ def evaluate_predictions(request: Request) -> Scored:
     if options.threshold is not None and all(each.values is not None for each in models.values()):
         raise UsageError("--threshold and --prediction both decide the class. Keep one of the two.")
     if (
-        (options.threshold or 0) > 1
+        (options.fixed_threshold or 0) > 1
         and columns.scores
         and all(map(columns.is_percent, columns.scores))
     ):
-        options = replace(options, threshold=(options.threshold or 0) / 100)
+        options = replace(options, threshold=(options.fixed_threshold or 0) / 100)
     context = replace(data.context, target=columns.target)
     trials = [Predictions.of(batch, context, each, _own(options, each)) for each in models.values()]
     groups = context.groups(batch)

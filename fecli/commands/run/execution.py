@@ -132,7 +132,7 @@ class Execution:
         self, plan: ModelPlan, found: Evaluation, model: FittedModel, parts: dict[str, Batch]
     ) -> None:
         """Report the cross-validation inside the training rows, and the score on the others."""
-        self.results |= found.task
+        self.results |= found.task | found.chosen.settled.described
         if "test" in parts:
             held = parts["test"], parts.get("valid")
             labels = HeldOutLabels.of(parts["test"], self.data.batch, self.data.context)
