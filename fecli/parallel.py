@@ -78,7 +78,9 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
                 pending.append(_pool.submit(work, item))
                 # Blocks and chunks have a size in bytes, which is large in a wide table.
                 fitting = _BYTES_AHEAD // max(getattr(item, "size", 0), 1)
-                if len(pending) > max(min(THREADS, fitting), min(THREADS, 2)):
+                ahead = max(min(THREADS, fitting), min(THREADS, 2))
+                # When a live pipe pauses, the next item may be long in coming.
+                while len(pending) > (0 if getattr(item, "pauses", False) else ahead):
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

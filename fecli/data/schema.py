@@ -37,3 +37,4 @@ class Schema:
     trusts_points: bool = False  # 5.000 is five even beside decimal commas, as in format 1
     columns: Sequence[str] = ()  # all of the training file's, which JSON lines may leave out
     sheet: str | None = None  # the one to take from a workbook that has several
+    is_live: bool = False  # a pipe's rows are wanted as they come

@@ -78,6 +78,7 @@ class Chunk:
     metadata: Mapping[bytes, bytes] = field(default_factory=dict)  # Parquet's, of its whole file
     excluded: Container[str] = ()  # the columns whose text must come back from any output
     marked: "Chunk | None" = None  # as it was before the markers of --na were blanked
+    pauses: bool = False  # a live pipe has nothing more for now
 
     @property
     def expected_rows(self) -> int:
@@ -112,6 +113,23 @@ class Chunk:
 
     def place(self, row: int) -> str:
         return self.locate(row)
+
+
+class Run:
+    """Chunks that follow one another, as one text."""
+
+    def __init__(self, chunks: Sequence[Chunk]) -> None:
+        self._chunks = chunks
+        self.start, self.unnamed = chunks[0].start, chunks[0].unnamed
+        self.rows = self.expected_rows = sum(chunk.rows for chunk in chunks)
+
+    def chunks(self, names: Sequence[str] | None = None) -> Iterator[Chunk]:
+        return iter(self._chunks)
+
+    def place(self, row: int) -> str:
+        row += self.start
+        chunk = next(chunk for chunk in self._chunks if row < chunk.start + chunk.rows)
+        return chunk.locate(row - chunk.start)
 
 
 class Text(Rows, Protocol):

@@ -10,7 +10,7 @@ from fecli.io.csv.file import CsvFile
 from fecli.io.jsonl.file import JSON_LINES, JsonLinesFile
 from fecli.io.parts import File
 from fecli.io.streams import Stream, format_suffix
-from fecli.io.zeek import ZeekFile
+from fecli.io.zeek import ZeekFile, is_zeek_tail
 
 _OBJECT = rb'\s*\{\s*("([^"\\\n]|\\.)*+"\s*:|\}\s*(\n|$))'
 
@@ -31,14 +31,17 @@ def _open_file(path: str, options: ReadOptions, schema: Schema) -> File:
 
         return ParquetFile(path)
     suffix = format_suffix(path)
-    stream = Stream(path, "utf-8" if suffix == ".xlsx" else options.encoding)
+    stream = Stream(path, "utf-8" if suffix == ".xlsx" else options.encoding, schema.is_live)
     head = stream.head()
     if head.startswith(b"PK\x03\x04"):
         from fecli.io.workbook import WorkbookFile
 
+        stream.is_live = False
         return WorkbookFile(stream, options, schema)
     if re.match(rb"\s*#separator \S", head):
         return ZeekFile(stream, options)
+    if options.sep is None and not options.names and is_zeek_tail(head, list(schema.columns)):
+        return ZeekFile(stream, options, schema.columns)
     if options.sep is None and re.match(rb"\s*\[" + _OBJECT, head):
         raise DataError(
             f"{stream.name} is one JSON list. Give each object its own line, as jq -c '.[]' does."

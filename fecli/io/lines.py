@@ -10,6 +10,7 @@ from fecli.data import ReadOptions
 from fecli.errors import DataError
 from fecli.io.csv.bad_lines import are_too_many
 from fecli.io.csv.blocks import MAX_ROW_BYTES
+from fecli.io.pauses import PAUSE
 from fecli.io.streams import Stream, encoding_error
 
 BLOCK_BYTES = 7 << 18  # two to each of the stream's pieces
@@ -19,6 +20,7 @@ BLOCK_BYTES = 7 << 18  # two to each of the stream's pieces
 class Lines:
     data: bytes  # ends with a line feed, unless it is a last line that has none
     first_line: int
+    pauses: bool = False
 
     @property
     def size(self) -> int:
@@ -31,6 +33,8 @@ class Lines:
 def line_blocks(stream: Stream, last: bool) -> Iterator[Lines]:
     rest, line = b"", 1
     for piece in stream.blocks(last):
+        if piece == PAUSE and stream.is_live:
+            yield Lines(b"", line, pauses=True)
         data, start = rest + piece, 0
         while end := (
             data.rfind(b"\n", start, start + BLOCK_BYTES) + 1

@@ -17,12 +17,12 @@ from typing import Any, cast
 import pyarrow as pa
 
 from fecli.errors import DataError, EncodingError
+from fecli.io.pauses import PAUSE, WholeLines, bursts, has_row
 from fecli.io.spool import Spool
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 READ_BYTES = 3 << 20
-_LONGEST_HELD = 1 << 20
-_PAUSE = 0.25  # seconds without a write, after which a last line with no line end is whole
+_SETTLED = 0.25  # seconds without a write, after which a last line with no line end is whole
 _HEAD_BYTES = 1 << 12
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel file. Save it as .xlsx or CSV",
@@ -39,6 +39,10 @@ def format_suffix(path: str) -> str:
     return name.with_suffix("").suffix if name.suffix in CODECS else name.suffix
 
 
+def is_pipe(path: str) -> bool:
+    return path == "-" or not (Path(path).is_file() or Path(path).is_dir())
+
+
 def encoding_error(place: str, encoding: str) -> EncodingError:
     return EncodingError(
         f"{place} is not {encoding} text. Name its encoding with --encoding, "
@@ -51,20 +55,25 @@ def changed_error(name: str) -> DataError:
 
 
 class Stream:
-    """The bytes of one input. What a pipe gives is spooled, until a read is declared the last."""
+    """The bytes of one input. What a pipe gives is spooled, until a read is declared the last.
 
-    def __init__(self, path: str, encoding: str) -> None:
+    Of a live pipe, the last read gives each `PAUSE` too, and the reads before it end at the first.
+    """
+
+    def __init__(self, path: str, encoding: str, is_live: bool = False) -> None:
         self.path = path
         self.name = "standard input" if path == "-" else path
         self._encoding = encoding
         self._needs_decoding = codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig")
         self._found: _Found | None = None
         self._pipe: Iterator[bytes] | None = None
-        if path == "-" or not Path(path).is_file():
+        if is_pipe(path):
             self._pipe = self._read()
             self._spool = Spool()
             self._lock = threading.Lock()
             weakref.finalize(self, self._spool.close)
+        self.is_live = is_live and self.is_pipe and Path(path).suffix.lower() not in CODECS
+        self._has_row = self._is_paused = False
 
     @property
     def size(self) -> int | None:
@@ -99,10 +108,26 @@ class Stream:
         while block := self._spooled(position):
             position += len(block)
             yield block
-        for block in self._pipe:
+        if self._is_paused and self.is_live:
             if not last:
-                self._spool.write(block)
-            yield block
+                return
+            yield PAUSE
+        for block in self._pipe:
+            if block != PAUSE:
+                if not last:
+                    self._spool.write(block)
+                self._has_row = self._has_row or has_row(block)
+                yield block
+            elif self.is_live and last:
+                yield PAUSE
+            elif self.is_live and self._has_row:
+                self._is_paused = True
+                return
+
+    def wait_for_more(self) -> bool:
+        """Let reads go on to the next pause. False if they already have all that will come."""
+        was_paused, self._is_paused = self._is_paused, False
+        return was_paused
 
     def _spooled(self, position: int) -> bytes:
         # A worker that looks for a cell's line reads while the writer's pass does.
@@ -113,12 +138,12 @@ class Stream:
     def _read(self) -> Iterator[bytes]:
         blocks = self._raw()
         if self._needs_decoding:
-            blocks = (text.encode() for text in codecs.iterdecode(blocks, self._encoding))
+            blocks = _as_utf8(blocks, self._encoding)
         try:
             blocks = chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks)
             is_compressed = Path(self.path).suffix.lower() in CODECS
-            if self._found and self._found.ends_in_mid_line and not is_compressed:
-                blocks = self._without_partial_line(blocks, self._found)
+            if self.is_live or (self._found and self._found.ends_in_mid_line and not is_compressed):
+                blocks = self._without_partial_line(blocks)
             yield from blocks
         except UnicodeError:
             raise encoding_error(self.name, self._encoding) from None
@@ -132,17 +157,12 @@ class Stream:
                 ) from None
             raise DataError(f"{self.name} cannot be read: {error.strerror}.") from None
 
-    def _without_partial_line(self, blocks: Iterator[bytes], found: "_Found") -> Iterator[bytes]:
+    def _without_partial_line(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """The bytes, less a last line that is still being written."""
-        held = b""
-        for block in blocks:
-            held += block
-            end = max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
-            if end := len(held) if len(held) - end > _LONGEST_HELD else end:
-                yield held[:end]
-                held = held[end:]
-        if held and not found.last_line_goes_on(Path(self.path)):
-            yield held
+        lines = WholeLines()
+        yield from lines.of(blocks)
+        if lines.rest and not (self._found and self._found.last_line_goes_on(Path(self.path))):
+            yield lines.rest
 
     def _raw(self) -> Iterator[bytes]:
         path = Path(self.path)
@@ -150,16 +170,21 @@ class Stream:
             return
         with nullcontext(sys.stdin.buffer) if self.path == "-" else path.open("rb") as file:
             codec = CODECS.get(path.suffix.lower())
-            read = self._reader(file, codec)
-            block = read(READ_BYTES)
+            blocks = bursts(file, READ_BYTES) if self.is_live else self._pieces(file, codec)
+            block = next(blocks, b"")
             for signature, remedy in _OTHER_FORMATS.items():
                 if re.match(signature, block):
                     raise DataError(f"{self.name} is not CSV text but {remedy}.")
-            while block:
+            if block:
                 yield block
-                if len(block) < READ_BYTES and not codec:
-                    return  # a terminal would wait for a second end of file
-                block = read(READ_BYTES)
+            yield from blocks
+
+    def _pieces(self, file: Any, codec: str | None) -> Iterator[bytes]:
+        read = self._reader(file, codec)
+        while block := read(READ_BYTES):
+            yield block
+            if len(block) < READ_BYTES and not codec:
+                return  # a terminal would wait for a second end of file
 
     def _reader(self, file: Any, codec: str | None) -> Callable[[int], bytes]:
         if self._pipe is None:
@@ -180,7 +205,7 @@ class _Found:
         self.ends_in_mid_line = self._end[-1:] not in b"\r\n"
 
     def last_line_goes_on(self, path: Path) -> bool:
-        time.sleep(min(max(self._first.st_mtime + _PAUSE - time.time(), 0), _PAUSE))
+        time.sleep(min(max(self._first.st_mtime + _SETTLED - time.time(), 0), _SETTLED))
         with path.open("rb") as file:
             file.seek(self._first.st_size)
             return file.read(1) not in b"\r\n"
@@ -211,6 +236,15 @@ class _Found:
         end: bytes = file.read(size)
         file.seek(position)
         return end
+
+
+def _as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    for block in blocks:
+        if (text := decoder.decode(block)) or block == PAUSE:
+            yield text.encode()
+    if text := decoder.decode(b"", final=True):
+        yield text.encode()
 
 
 def _fill(file: Any, size: int) -> bytes:

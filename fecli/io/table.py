@@ -17,7 +17,7 @@ from fecli.io.formats import open_files
 from fecli.io.infer.decimal_marks import MarkSurvey
 from fecli.io.infer.missing_values import UserMarkers, markers_by_column
 from fecli.io.parts import File, Part
-from fecli.io.streams import changed_error
+from fecli.io.streams import changed_error, is_pipe
 from fecli.progress import track
 
 # A table up to this size is parsed once and held; a larger one is read again for each pass.
@@ -47,7 +47,8 @@ class Table:
         self.expected_rows = 0  # a guess from the first chunk, to size arrays by
         sizes = [file.size for file in files]
         self._size = None if None in sizes else sum(filter(None, sizes))
-        room = room if sum(filter(None, sizes)) <= room else 0
+        self.is_live = schema.is_live and any(map(is_pipe, self.paths))
+        room = room if sum(filter(None, sizes)) <= room and not self.is_live else 0
         markers = markers_by_column(options.na, self.names)
         for name, more in self._matched(schema.markers).items():
             markers[name] = [*markers.get(name, []), *more]
@@ -111,9 +112,12 @@ class Table:
         )
 
     def _read(self, names: Sequence[str], last: bool) -> Iterator[Chunk]:
+        chunks: Iterator[Chunk]
         chunks = (chunk for part in self._parts for chunk in part.chunks(names, last))
+        if not (self.is_live and sys.stdout.isatty()):  # or the bar would be drawn among the rows
+            chunks = track(chunks, "Reading", self._size, lambda chunk: chunk.size)
         start = 0
-        for chunk in track(chunks, "Reading", self._size, lambda chunk: chunk.size):
+        for chunk in chunks:
             if not start and self._size and chunk.size:
                 self.expected_rows = int(1.02 * chunk.rows * self._size / chunk.size)
             yield replace(chunk, start=start, unnamed=self.unnamed, excluded=self.excluded)

@@ -47,7 +47,7 @@ class TableWriter:
             from fecli.io.write.parquet import ParquetOutput
 
             self._output = ParquetOutput(file, options)
-        elif format_suffix(path) in JSON_LINES:
+        elif format_suffix(path) in JSON_LINES or (options.jsonl and path == "-"):
             self._output = JsonLinesOutput(file, path, options)
         else:
             self._output = CsvOutput(file, path, options)

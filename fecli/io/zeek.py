@@ -20,6 +20,7 @@ from fecli.io.streams import Stream
 from fecli.parallel import ordered_map
 
 _ESCAPE = re.compile(rb"\\(?:\\|x([0-9a-fA-F]{2}))")
+_FIRST_ROW = re.compile(rb"(?:#.*\n)*(\d{10}\.\d{6}\t.*)")
 _NO_FIELDS = "the Zeek log has no #fields line above its rows. Fetch it again with its header."
 
 
@@ -59,6 +60,16 @@ class _Rows(NamedTuple):
     def size(self) -> int:
         return self.lines.size
 
+    @property
+    def pauses(self) -> bool:
+        return self.lines.pauses
+
+
+def is_zeek_tail(head: bytes, fields: Sequence[str]) -> bool:
+    """Whether it starts with a row of a log of these fields, as `tail -f` does."""
+    row = _FIRST_ROW.match(head)
+    return row is not None and fields[:1] == ["ts"] and row[1].count(b"\t") + 1 == len(fields)
+
 
 def unescape(text: str, kept: bytes = b"") -> str:
     """Escapes of bytes that make no text, such as `\\x00` and `\\xff`, stay as they are."""
@@ -73,9 +84,11 @@ def unescape(text: str, kept: bytes = b"") -> str:
 class ZeekFile(LogFile):
     format = "zeek"
 
-    def __init__(self, stream: Stream, options: ReadOptions) -> None:
+    def __init__(self, stream: Stream, options: ReadOptions, fields: Sequence[str] = ()) -> None:
+        """`fields` are those of any rows that come before a header."""
         super().__init__(stream, options)
-        self._fields: tuple[str, ...] = ()
+        self._first_header = Header(fields=tuple(fields))
+        self._fields = tuple(fields)
         next(self._runs(last=False))
         refuse_width(len(self._fields), self.name)
         self.names, self._warnings = tidy_names(self._fields, self.name)
@@ -89,9 +102,11 @@ class ZeekFile(LogFile):
 
     def _runs(self, last: bool) -> Iterator[_Rows]:
         """The stretches of rows between `#` lines. There is always one, if only an empty one."""
-        header, has_rows = Header(), False
+        header, has_rows = self._first_header, False
         for block in line_blocks(self._stream, last):
             data, start, line = block.data, 0, block.first_line
+            if block.pauses:
+                yield _Rows(block, Header(fields=self._fields))
             while start < len(data):
                 if data.startswith(b"#", start):
                     end = data.find(b"\n", start) + 1 or len(data)
@@ -142,7 +157,7 @@ class ZeekFile(LogFile):
         chunk = Chunk(
             cells, table.num_rows, lambda row: f"{self.name} line {numbers[row]}", size=lines.size
         )
-        return chunk, bad_lines
+        return replace(chunk, pauses=lines.pauses), bad_lines
 
     def _whole_rows(self, lines: Lines, header: Header) -> tuple[dict[int, bytes], int]:
         """The rows that have all their cells, by line, and how many others there are."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from fecli.errors import DataError
 from fecli.io.csv.quotes import Dialect, make_strict, whole_rows
+from fecli.io.pauses import PAUSE
 
 MAX_ROW_BYTES = 16 << 20
 ROW_COUNT = r"\(\d+ (?:rows?|row\(s\))(?: affected)?\)"  # with which a SQL shell ends a table
@@ -23,6 +24,7 @@ class Block:
     is_last: bool = False
     blank_tail: int = 0  # the blank lines and bare separators that end the file after it
     footer_lines: int = 0
+    pauses: bool = False
 
     @property
     def size(self) -> int:
@@ -80,12 +82,13 @@ class Cutter:
         """Blocks of about `size` bytes. The last has the file's last row, if there is any."""
         content = re.compile(b"[^%s]" % re.escape(self._blank))
         for piece in stream:
-            # A CR at the very end may be half of a CRLF.
-            if len(self._data) >= size and content.search(piece):
+            pauses = piece == PAUSE
+            if pauses or (len(self._data) >= size and content.search(piece)):
+                # A CR at the very end may be half of a CRLF.
                 half = self._data.endswith(b"\r")
                 whole, strict = self._whole_rows(self._data[:-1] if half else self._data)
-                if end := self._before_blank_rows(whole):
-                    yield Block(*self._take(end, strict))
+                if (end := self._before_blank_rows(whole)) or pauses:
+                    yield Block(*self._take(end, strict), pauses=pauses)
             self._data += piece  # no copy, if the piece before it ended with a row
         footer = _FOOTER.search(b"\n" + self._data[-256:])
         if footer:

@@ -48,7 +48,10 @@ class CsvFile:
         self.name = self._stream.name
         self.size = self._stream.size
         self.rereads_quickly = self._stream.is_plain
-        self._layout = layout = find_layout(self._head(), self.name, options, schema)
+        layout = find_layout(self._head(), self.name, options, schema)
+        while not layout.sample and stream.wait_for_more():
+            layout = find_layout(self._head(), self.name, options, schema)
+        self._layout = layout
         self.may_have_decimal_commas = layout.dialect.sep != ","
         self._left_out: Counter[str] = Counter()
         self._separators: dict[tuple[int, int, int], Separators] = {}
@@ -198,7 +201,7 @@ class CsvFile:
         quoted = separators is None and b'"' in block.data
         locate = partial(self._locate, block.first_line, None if rows == block.lines else block)
         needs_quotes = quoted or (self.may_have_decimal_commas and b"," in block.data)
-        chunk = Chunk(cells, rows, locate, needs_quotes, len(block.data))
+        chunk = Chunk(cells, rows, locate, needs_quotes, len(block.data), pauses=block.pauses)
         return chunk, left_out + Counter(
             blank_rows=block.blank_tail, footer_lines=block.footer_lines
         )
@@ -207,7 +210,7 @@ class CsvFile:
         """Those of a block with no quotes, if all its lines are rows of data."""
         if np.frombuffer(block.data, np.uint8).max(initial=0) > 127:
             self._decode(block.data, block.first_line)
-        if b'"' in block.data:
+        if b'"' in block.data or not block.data:
             return None
         layout = self._layout
         separators = Separators.find(block.data, layout.dialect.sep, len(layout.names), block.lines)

@@ -4,6 +4,7 @@ import codecs
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -36,6 +37,7 @@ class _Parsed(NamedTuple):
     fields: Fields
     first_line: int
     bad_lines: int
+    pauses: bool = False
 
 
 class JsonLinesFile(LogFile):
@@ -66,6 +68,8 @@ class JsonLinesFile(LogFile):
             rows = range(len(parsed.fields.lines))
             for start in rows[::step]:
                 yield self._chunk(parsed, names, rows[start : start + step])
+            if parsed.pauses:
+                yield replace(self._chunk(parsed, names, rows), pauses=True)
             count += len(rows)
         if not count:
             yield self._chunk(self._parse(Lines(b"\n", 1)), names, range(0))
@@ -108,6 +112,8 @@ class JsonLinesFile(LogFile):
         )
 
     def _parse(self, lines: Lines) -> _Parsed:
+        if lines.pauses:
+            return self._parse(Lines(b"\n", lines.first_line))._replace(pauses=True)
         self._check_encoding(lines)
         try:
             return self._parse_valid(lines)
