@@ -1,6 +1,6 @@
 """The one design matrix: the least that a learner needs, which is fill, one-hot and scale."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TypeAlias
 
 import msgspec
@@ -23,6 +23,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     center: float
     spread: float
     has_gaps: bool = False  # in the training rows
+    mean: float = 0.0  # of `numbers` in the training rows
 
     def labels(self) -> list[str]:
         return [self.name]
@@ -30,7 +31,8 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
     def for_trees(self) -> "NumberInput":
         """Unscaled, unless single precision, in which trees work, would merge the values."""
         is_safe = 1e-4 * max(abs(self.center), 1) < self.spread < 1e20
-        return msgspec.structs.replace(self, center=0.0, spread=1.0) if is_safe else self
+        mean = self.center + self.mean * self.spread
+        return msgspec.structs.replace(self, center=0.0, spread=1.0, mean=mean) if is_safe else self
 
     def numbers(self, batch: Batch) -> Floats:
         values = batch.numbers(self.name)
@@ -40,6 +42,7 @@ class NumberInput(msgspec.Struct, frozen=True, tag="number"):
 class TextInput(msgspec.Struct, frozen=True, tag="text"):
     name: str
     vocabulary: Vocabulary
+    shares: list[float] = []  # of the training rows, for each category
 
     def labels(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.vocabulary.levels]
@@ -117,6 +120,16 @@ class Design(msgspec.Struct, frozen=True):
         """For each column of the matrix, the position in `columns` of the one it comes from."""
         return np.repeat(np.arange(len(self.inputs)), [len(each.labels()) for each in self.inputs])
 
+    def means(self) -> Floats:
+        """Of each column of the matrix in the training rows; 0 where that was not kept."""
+        means, owners = np.zeros(len(self.labels())), self.owners()
+        for at, each in zip(owners.searchsorted(range(len(self.inputs))), self.inputs, strict=True):
+            if isinstance(each, NumberInput):
+                means[at] = each.mean
+            elif isinstance(each, TextInput):
+                means[at : at + len(each.shares)] = each.shares
+        return means
+
     def packed(self, batch: Batch) -> Packed:
         batch.load(self.columns)
         *starts, width = np.cumsum([0, *(len(each.labels()) for each in self.inputs)]).tolist()
@@ -137,9 +150,13 @@ class Design(msgspec.Struct, frozen=True):
 
     def run(self, fitted: Fitted, batch: Batch) -> Floats:
         """A model's outputs for the rows, whose matrix is never held whole."""
+        return np.concatenate([fitted.outputs(x) for _, x in self.blocks(batch)])
+
+    def blocks(self, batch: Batch) -> Iterator[tuple[slice, Packed]]:
+        """The matrix, some rows at a time."""
         size = max(_BLOCK_CELLS // (len(self.labels()) + 1), 1024)
-        parts = (batch.take(slice(at, at + size)) for at in range(0, len(batch) or 1, size))
-        return np.concatenate([fitted.outputs(self.packed(part)) for part in parts])
+        for at in range(0, len(batch) or 1, size):
+            yield slice(at, at + size), self.packed(batch.take(slice(at, at + size)))
 
     def describe(self) -> dict[str, list[str]]:
         """For the report: the columns that the model could not take as they were."""
@@ -155,13 +172,16 @@ class Design(msgspec.Struct, frozen=True):
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:
     if batch.kind(name) == "text":
         levels = batch.levels(name)
-        commonest = np.sort(np.argsort(-levels.weighed(batch.weights), kind="stable")[:MOST_LEVELS])
-        return TextInput(name, Vocabulary([levels.names[index] for index in commonest]))
+        counts = levels.weighed(batch.weights)
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+        shares = counts[commonest] / (len(batch) if batch.weights is None else batch.weights.sum())
+        vocabulary = Vocabulary([levels.names[index] for index in commonest])
+        return TextInput(name, vocabulary, shares.tolist())
     values = batch.numbers(name)
     if (gaps := np.isnan(values)).all():
         return NumberInput(name, 0.0, 0.0, 1.0, has_gaps=True)
     fill = float(quantiles(values, [0.5], batch.weights)[0])
-    mean, std = 0.0, 1.0
-    if standardize:
-        mean, std = mean_and_std(np.where(gaps, fill, values), 0, batch.weights)
+    mean, std = mean_and_std(np.where(gaps, fill, values), 0, batch.weights)
+    if not standardize:
+        return NumberInput(name, fill, 0.0, 1.0, bool(gaps.any()), mean)
     return NumberInput(name, fill, mean, std or 1.0, bool(gaps.any()))

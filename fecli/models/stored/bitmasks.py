@@ -5,6 +5,7 @@ bits of its left branch, and the lowest bit that stays is the row's leaf. What a
 depends only on the value's rank, so it is looked up in a table, for many trees at once.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,19 +40,21 @@ class _Table:
 class _Block:
     output: int
     tables: list[_Table]
+    trees: Ints
     values: Floats  # a row of MOST_LEAVES for each tree
+    numbers: Ints  # likewise: each leaf's number among those of all trees
 
-    def add(self, ranks: Ints, totals: Floats) -> None:
+    def slots(self, ranks: Ints) -> Iterator[tuple[slice, Ints]]:
+        """Some rows, and where the leaves that they reach stand in `values`."""
         lookups = [(table.masks, table.rows(ranks)) for table in self.tables]
         starts = np.arange(len(self.values)) * MOST_LEAVES - 1
-        for at in range(0, len(totals), _ROWS):
+        for at in range(0, ranks.shape[1], _ROWS):
             found = (masks.take(rows[at : at + _ROWS], 0, mode="wrap") for masks, rows in lookups)
             bits = next(found)
             for each in found:
                 bits &= each
             bits ^= bits - np.uint32(1)  # the lowest bit and all below it
-            leaves = np.bitwise_count(bits) + starts
-            totals[at : at + _ROWS] += self.values.take(leaves, mode="wrap").sum(axis=1)
+            yield slice(at, at + len(bits)), np.bitwise_count(bits) + starts
 
 
 class Bitmasks:
@@ -69,8 +72,10 @@ class Bitmasks:
         self._owners = owners[nodes.forks]
         values = np.zeros((nodes.count, MOST_LEAVES))
         values[owners[is_leaf], firsts[is_leaf]] = nodes.leaves.expand()[:, 0]
+        numbers = np.zeros(values.shape, np.int32)
+        numbers[owners[is_leaf], firsts[is_leaf]] = np.arange(is_leaf.sum())
         self._blocks = [
-            _Block(output, self._tables(trees), values[trees])
+            _Block(output, self._tables(trees), trees, values[trees], numbers[trees])
             for output in np.unique(outputs).tolist()
             for own in [np.flatnonzero(outputs == output)]
             for trees in np.array_split(own, -(-len(own) // _TREES))
@@ -78,11 +83,20 @@ class Bitmasks:
 
     def add(self, x: Floats, totals: Floats) -> None:
         """Add each tree's leaf to its column of `totals`."""
+        for rows, block, slots in self._slots(x):
+            totals[rows, block.output] += block.values.take(slots, mode="wrap").sum(axis=1)
+
+    def reached(self, x: Floats) -> Iterator[tuple[slice, Ints, Ints]]:
+        """Some rows, some trees, and the leaf that each row reaches in each tree."""
+        for rows, block, slots in self._slots(x):
+            yield rows, block.trees, block.numbers.take(slots, mode="wrap")
+
+    def _slots(self, x: Floats) -> Iterator[tuple[slice, _Block, Ints]]:
         for at in range(0, len(x), 32 * _ROWS):
-            rows = slice(at, at + 32 * _ROWS)
-            ranks = self._cuts.rank(x[rows])
+            ranks = self._cuts.rank(x[at : at + 32 * _ROWS])
             for block in self._blocks:
-                block.add(ranks, totals[rows, block.output])
+                for rows, slots in block.slots(ranks):
+                    yield slice(at + rows.start, at + rows.stop), block, slots
 
     def _tables(self, trees: Ints) -> list[_Table]:
         forks = np.flatnonzero(np.isin(self._owners, trees))

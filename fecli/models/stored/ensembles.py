@@ -20,11 +20,15 @@ class AveragedTrees(msgspec.Struct, frozen=True, dict=True, tag="averaged"):
     gains: Floats  # each column's share of the fall in impurity
 
     @cached_property
-    def _walk(self) -> tuple[Walk, Floats]:
-        return Walk(self.nodes), self.nodes.leaves.expand()
+    def walk(self) -> Walk:
+        return Walk(self.nodes)
+
+    @cached_property
+    def _values(self) -> Floats:
+        return self.nodes.leaves.expand()
 
     def outputs(self, x: Matrix) -> Floats:
-        walk, values = self._walk
+        walk, values = self.walk, self._values
         totals = np.zeros((len(x), values.shape[1]))
         for rows, _, leaves in walk.leaves(Packed.of(x).dense()):
             totals[rows] += values.take(leaves, axis=0)
@@ -48,7 +52,7 @@ class BoostedTrees(msgspec.Struct, frozen=True, dict=True, tag="boosted"):
     is_log: bool = False  # whether the raw score is the logarithm of a numeric prediction
 
     @cached_property
-    def _scorer(self) -> Bitmasks | Walk:
+    def scorer(self) -> Bitmasks | Walk:
         forks = np.bincount(self.nodes.owners()[self.nodes.forks], minlength=1)
         if forks.max() < MOST_LEAVES and forks.sum() <= _MOST_MASKED_FORKS:
             return Bitmasks(self.nodes, self.tree_outputs)
@@ -56,11 +60,11 @@ class BoostedTrees(msgspec.Struct, frozen=True, dict=True, tag="boosted"):
 
     def raw_scores(self, x: Matrix) -> Floats:
         x, totals = Packed.of(x).dense(), np.zeros((len(x), len(self.intercepts)))
-        if isinstance(self._scorer, Bitmasks):
-            self._scorer.add(x, totals)
+        if isinstance(self.scorer, Bitmasks):
+            self.scorer.add(x, totals)
         else:
             values = self.nodes.leaves.expand()[:, 0]
-            for rows, tree, leaves in self._scorer.leaves(x):
+            for rows, tree, leaves in self.scorer.leaves(x):
                 totals[rows, self.tree_outputs[tree]] += values.take(leaves)
         return totals * self.scale + self.intercepts
 

@@ -9,6 +9,7 @@ from fecli.models.stored.nodes import LEAF, Cuts, Nodes
 
 _ROWS = 1 << 12
 _PATHS = 1 << 15  # walked at once: few enough for the cache
+_TREES = 32
 _STEPS = 4  # between two looks for paths that have ended
 
 
@@ -44,6 +45,15 @@ class Walk:
                 roots = np.arange(first, min(first + size, self._count))
                 for tree, leaves in enumerate(self._descend(cells, roots), first):
                     yield rows, tree, leaves
+
+    def reached(self, x: Floats) -> Iterator[tuple[slice, Ints, Ints]]:
+        """As `Bitmasks.reached`."""
+        found = []
+        for rows, tree, leaves in self.leaves(x):
+            found.append(leaves)
+            if len(found) == _TREES or tree + 1 == self._count:
+                yield rows, np.arange(tree + 1 - len(found), tree + 1), np.column_stack(found)
+                found = []
 
     def _cells(self, x: Floats) -> Ints:
         ranks = self._cuts.rank(x)
