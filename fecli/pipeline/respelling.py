@@ -42,7 +42,7 @@ def respell_held_out(
 
 
 def verbatim_columns(steps: Iterable[Step]) -> set[str]:
-    return {name for step in steps if step.learned.reads_verbatim for name in step.learned.reads()}
+    return {name for step in steps for name in step.learned.verbatim()}
 
 
 def _among_few(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:

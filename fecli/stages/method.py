@@ -48,6 +48,10 @@ class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
         """The columns that `apply` needs. Of these, only the target may be absent."""
         raise NotImplementedError
 
+    def verbatim(self) -> list[str]:
+        """The columns whose new spellings must not be taken for learned categories."""
+        return self.reads() if self.reads_verbatim else []
+
     def writes(self) -> dict[str, Output]:
         """The columns that `apply` adds or rewrites. Those in which it mends cells do not count."""
         return {}

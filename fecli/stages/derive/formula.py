@@ -37,6 +37,8 @@ class Assignment(msgspec.Struct, frozen=True, dict=True):
         except FormulaError as error:
             raise DataError(f"--set {quote(self.output)}: {error}") from None
         if isinstance(result, Levels):
+            if (trimmed := list(map(str.strip, result.names))) != result.names:
+                result = Levels.of(result.codes, trimmed)
             if "" in result.names:  # an empty text is a gap, as it is in a file
                 result = result.put(result.codes == result.names.index(""), MISSING, [])
             return Change(added={self.output: result.compact()})
@@ -77,6 +79,13 @@ class Assignments(Learned, frozen=True, tag="formulas"):
         names = (name for each in self.assignments for name in each.columns.values())
         return [name for name in dict.fromkeys(names) if name not in made]
 
+    def verbatim(self) -> list[str]:
+        sources, found = self.writes(), []
+        for each in self.assignments:
+            if any(isinstance(step, Operation) and step.reads_characters for step in each.steps):
+                found += sources[each.output].sources
+        return found
+
     def writes(self) -> dict[str, Output]:
         outputs: dict[str, Output] = {}
         for each in self.assignments:
@@ -96,8 +105,15 @@ class Formula(Method, frozen=True, tag="formula"):
     """A new column for each --set 'NAME = FORMULA'. Later formulas may use earlier ones.
 
     A formula holds columns (odd names in `backticks`), numbers, 'text', + - * / // % **,
-    comparisons, and, or, not, and the functions log, sqrt, abs, min, max and where(test, yes, no).
-    It is parsed, never run as code, and may be 5,000 characters long and nested 50 deep.
+    comparisons, x in (a, b), x not in (a, b), and, or, not, and functions. A dotted name such as
+    id.resp_p needs no backticks. A formula is parsed, never run as code, and may be 5,000
+    characters long and nested 50 deep.
+
+    For numbers there are log, exp, sqrt, abs, floor, round(x) or round(x, digits), min and max;
+    round takes a half to the even side. For text there are lower, length, concat(a, b, ...),
+    contains(text, part), startswith, endswith, matches(text, 'regex') and
+    in_network(ip, '10.0.0.0/8'). matches finds an RE2 pattern anywhere in the text. For both there
+    are is_missing(x) and where(test, yes, no).
 
     True is 1 and false is 0. A gap gives a gap, and so does an undefined result such as x / 0,
     which is counted. It cannot read the target.

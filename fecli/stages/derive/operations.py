@@ -8,7 +8,9 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import MISSING, Levels, Vocabulary
+from fecli.data.patterns import check_pattern
 from fecli.numerics.moments import without_infinities
+from fecli.stages.derive import text_functions
 
 Value = Floats | Levels
 
@@ -23,6 +25,9 @@ class Operation:
     arity: int
     function: Callable[..., Value]
     takes_text: bool = False
+    reads_characters: bool = False  # so the spaces in its quoted texts count, and so does case
+    # For a last argument that must be a constant: a check that raises ValueError.
+    check_constant: Callable[[Any], object] | None = None
 
     def __call__(self, *operands: Value) -> Value:
         if not self.takes_text and any(isinstance(each, Levels) for each in operands):
@@ -75,6 +80,61 @@ def _where(condition: Value, *branches: Value) -> Value:
     return Levels(np.nan_to_num(chosen, nan=MISSING).astype(np.int32), names).compact()
 
 
+def _is_in(value: Value, *choices: Value) -> Floats:
+    """As in SQL, it is missing if no choice is equal and one is missing."""
+    (own, *others), _ = _as_numbers(value, *choices)
+    is_found, is_unknown = np.zeros(len(own), bool), np.isnan(own)
+    for other in others:
+        is_found |= own == other
+        is_unknown |= np.isnan(other)
+    return np.where(is_unknown & ~is_found, np.nan, is_found)
+
+
+def membership(choices: int) -> Operation:
+    """`x in (a, b)`, whose operands are x and then the choices."""
+    return Operation("in", 1 + choices, _is_in, takes_text=True)
+
+
+def _is_missing(value: Value) -> Floats:
+    return (value.missing if isinstance(value, Levels) else np.isnan(value)).astype(np.float64)
+
+
+def _round(values: Floats, digits: Floats) -> Floats:
+    rounded = values.round(int(digits[0]) if len(digits) else 0)
+    return np.where(np.isinf(rounded), values, rounded) + 0.0  # never -0
+
+
+def _check_digits(digits: float | str) -> None:
+    if digits not in range(-15, 16):
+        raise ValueError("the digits of round must be a whole number from -15 to 15.")
+
+
+def _of_text(
+    symbol: str,
+    arity: int,
+    function: Callable[..., Value],
+    check: Callable[[str], object] | None = None,
+    spells_numbers: bool = False,
+) -> Operation:
+    def as_text(value: Value) -> Levels:
+        if isinstance(value, Levels):
+            return value
+        if not (spells_numbers or np.isnan(value).all()):
+            raise FormulaError(f"{symbol} needs text, not numbers. Quote it, or add --text.")
+        return Levels.of_numbers(value)
+
+    def check_text(constant: float | str) -> None:
+        if not isinstance(constant, str):
+            raise ValueError(f"the last argument of {symbol} must be in quotes.")
+        if check:
+            check(constant)
+
+    def call(*operands: Value) -> Value:
+        return function(*map(as_text, operands))
+
+    return Operation(symbol, arity, call, True, True, check_text if check else None)
+
+
 def _by_symbol(*operations: Operation) -> dict[str, Operation]:
     return {operation.symbol: operation for operation in operations}
 
@@ -106,4 +166,16 @@ FUNCTIONS = _by_symbol(
     Operation("min", 2, np.minimum),
     Operation("max", 2, np.maximum),
     Operation("where", 3, _where, takes_text=True),
+    Operation("exp", 1, np.exp),
+    Operation("floor", 1, np.floor),
+    Operation("round", 2, _round, check_constant=_check_digits),
+    Operation("is_missing", 1, _is_missing, takes_text=True),
+    _of_text("contains", 2, text_functions.pairwise(str.__contains__)),
+    _of_text("startswith", 2, text_functions.pairwise(str.startswith)),
+    _of_text("endswith", 2, text_functions.pairwise(str.endswith)),
+    _of_text("matches", 2, text_functions.matches, check_pattern),
+    _of_text("in_network", 2, text_functions.in_network, text_functions.read_network),
+    _of_text("lower", 1, text_functions.lower),
+    _of_text("length", 1, text_functions.length),
+    _of_text("concat", 2, text_functions.concat, spells_numbers=True),
 )
