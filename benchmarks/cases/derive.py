@@ -30,7 +30,7 @@ def derive_date(frame):
     return frame
 
 
-@case("derive -m text -c c3", floor=10)
+@case("derive -m text -c c3 --parts length,entropy,digit_share,word_count", floor=10)
 def derive_text(frame):
     from collections import Counter
 
@@ -52,6 +52,12 @@ def derive_group(frame):
         for stat in ("mean", "count", "std", "distinct"):
             method = stat.replace("distinct", "nunique")
             frame[f"{name}_{stat}_by_c3"] = groups[name].transform(method)
+    return frame
+
+
+@case("derive -m window -c x4 --window 100 --stats median", floor=2)
+def derive_window_median(frame):
+    frame["x4_median_100"] = frame.x4.rolling(100, min_periods=1, closed="left").median()
     return frame
 
 

@@ -19,7 +19,7 @@ Network: TypeAlias = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 _OCTET = r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"  # a leading zero could mean octal
 _IPV4 = rf"^({_OCTET}\.){{3}}{_OCTET}$"
-_LIKE_IPV6 = r"^\[?[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*(%[^\]]+)?\]?$"
+_LIKE_IPV6 = r"^[\[0-9a-fA-F]*:[0-9a-fA-F]*:"
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class Addresses:
         bits[0, rows] = arrow.to_numpy(octets, np.uint8).view(">u4").astype(np.uint64) << 32
         for row in np.flatnonzero(arrow.matches(texts, _LIKE_IPV6)).tolist():
             with suppress(ValueError):
-                address = ipaddress.IPv6Address(texts[row].as_py().strip("[]"))
+                text = texts[row].as_py()
+                address = ipaddress.IPv6Address(text[1:-1] if text[0] + text[-1] == "[]" else text)
                 plain = address.ipv4_mapped or address
                 version[row], bits[:, row] = plain.version, _halves(plain)
         return cls(version, bits[0], bits[1])

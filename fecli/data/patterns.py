@@ -40,4 +40,7 @@ def named_groups(texts: Texts, pattern: str) -> dict[str, Texts]:
     # Arrow refuses groups that have no name.
     named_only = _PIECE.sub(lambda piece: "(?:" if piece[0] == "(" else piece[0], pattern)
     found = pc.extract_regex(texts, named_only)
-    return dict(zip((field.name for field in found.type), found.flatten(), strict=True))
+    names = [field.name for field in found.type]
+    if len(set(names)) < len(names):
+        raise PatternError("two of its groups have one name. Rename one.")
+    return dict(zip(names, found.flatten(), strict=True))

@@ -45,6 +45,17 @@ class Spans:
         deviations: Floats = np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
         return deviations
 
+    def median(self, values: Floats) -> Floats:
+        counts, order = self.count(values), values.argsort()  # NaN goes last
+        ranks = np.empty(len(values), np.int32)
+        ranks[order] = np.arange(len(values))
+        filled = np.flatnonzero(counts)
+        middles = np.stack([counts[filled] - 1, counts[filled]]) // 2
+        found = _select(ranks, self.starts[filled], self.ends[filled], middles)
+        medians = np.full(len(counts), np.nan)
+        medians[filled] = (values[order[found]] / 2).sum(axis=0)
+        return medians
+
     def distinct(self, codes: Ints) -> Ints:
         """A row counts in the run of spans that hold it but not the last row of its code."""
         order = stable_order(codes + 1)
@@ -83,6 +94,28 @@ class Spans:
                     at += taken
                 pieces = merge(pieces[..., :-size], pieces[..., size:])
         return totals
+
+
+def _select(ranks: Ints, starts: Ints, ends: Ints, places: Ints) -> Ints:
+    """The rank at each place in its span's sorted order, in n log n however long the spans are.
+
+    It is a wavelet matrix: for each bit from the highest, the ranks without it move to the front,
+    and each span follows the side on which its place falls.
+    """
+    starts, ends, places = (each.astype(np.int32) for each in (starts, ends, places))
+    found, before = np.zeros_like(places), np.zeros(len(ranks) + 1, np.int32)
+    for bit in reversed(range(len(ranks).bit_length())):
+        is_low = ranks & (1 << bit) == 0
+        is_low.cumsum(out=before[1:])
+        ranks = np.concatenate([ranks.compress(is_low), ranks.compress(~is_low)])
+        low_starts, low_ends = before.take(starts), before.take(ends)
+        lows = low_ends - low_starts
+        is_high = places >= lows
+        places -= lows * is_high
+        found += found + is_high
+        starts = low_starts + is_high * (before[-1] + starts - 2 * low_starts)
+        ends = low_ends + is_high * (before[-1] + ends - 2 * low_ends)
+    return found
 
 
 def _merge_moments(left: Floats, right: Floats) -> Floats:

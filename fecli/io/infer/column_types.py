@@ -13,6 +13,7 @@ from fecli.data.schema import BOOLEANS
 from fecli.errors import DataError, quote
 from fecli.io.chunk import UNSETTLED, Chunk, Text
 from fecli.io.infer.categories import Pieces
+from fecli.io.infer.complaints import HEXADECIMAL
 from fecli.io.infer.mixtures import MANY_NUMBERS, numbers_beside_few_words, other_units
 from fecli.io.infer.numbers import Parsed, parse_columns, parse_numbers
 from fecli.io.infer.type_counts import TypeCounts
@@ -38,7 +39,7 @@ class ColumnTypes:
         as_levels: Container[str],
     ) -> None:
         self._text, self._markers, self._keep, self._as_levels = text, markers, keep, as_levels
-        self._booleans = [name for name in names if name in settled and settled[name].is_boolean]
+        self._settled = settled
         self.counts: dict[str, TypeCounts] = {}
         self.pieces: dict[str, Pieces] = {}
         self._read(names, in_full=settled)
@@ -73,9 +74,9 @@ class ColumnTypes:
             for name in self._starting_with_numbers(chunk, watched):
                 found[name].has_late_numbers = True
             parsed = parse_columns(chunk, wanted, self._markers, self._keep)
-            for name in self._booleans:
-                if name in parsed and parsed[name].words:
-                    parsed[name] = parse_numbers(_as_digits(chunk.cells[name]), self._markers)
+            for name in [n for n, each in parsed.items() if each.words and n in self._settled]:
+                digits = _as_digits(chunk.cells[name], self._settled[name].is_boolean)
+                parsed[name] = parse_numbers(digits, self._markers)
             words = [n for n in encoded if n not in parsed or parsed[n].words > parsed[n].numbers]
             return parsed, {name: chunk.cells[name].dictionary_encode() for name in words}, chunk
 
@@ -104,12 +105,17 @@ class ColumnTypes:
         return [n for n in likely if parse_numbers(chunk.cells[n][:_GLANCE], self._markers).numbers]
 
 
-def _as_digits(cells: Texts) -> Texts:
-    """With 1 and 0 for the words of booleans."""
-    digits = {word: digit for pair in BOOLEANS for word, digit in zip(pair, "10", strict=True)}
+def _as_digits(cells: Texts, is_boolean: bool) -> Texts:
+    """With decimal numbers for hexadecimal ones, and perhaps 1 and 0 for the words of booleans."""
+    pairs = BOOLEANS if is_boolean else ()
+    digits = {word: digit for pair in pairs for word, digit in zip(pair, "10", strict=True)}
+
+    def spell(cell: str) -> str:
+        word = cell.strip().casefold()
+        return str(int(word, 16)) if HEXADECIMAL.fullmatch(word) else digits.get(word, cell)
+
     encoded = cells.dictionary_encode()
-    words = [digits.get(each.strip().casefold(), each) for each in encoded.dictionary.to_pylist()]
-    return arrow.texts(words).take(encoded.indices)
+    return arrow.texts(list(map(spell, encoded.dictionary.to_pylist()))).take(encoded.indices)
 
 
 def _refuse_unsettled(chunk: Chunk, name: str) -> None:

@@ -1,10 +1,13 @@
 """What the user is told about words among numbers."""
 
+import re
 from collections.abc import Mapping
 
 from fecli.errors import DataError, quote
 from fecli.io.chunk import Text
 from fecli.io.infer.type_counts import TypeCounts
+
+HEXADECIMAL = re.compile(r"0x0*[0-9a-f]{1,13}", re.IGNORECASE)  # a float holds so many digits
 
 
 class NotNumbers(DataError):
@@ -36,6 +39,8 @@ def complain(
     row, word = found.first_word
     if found.commas and commas_count:
         remedy = "If its comma is decimal, add --decimal ','"
+    elif HEXADECIMAL.fullmatch(word.strip()):
+        remedy = f"If it is hexadecimal, add --number {_argument(name)}"
     elif found.unit:
         remedy = f"If it is an amount, remove the unit {quote(found.unit)} from the cells"
     elif found.numbers or is_settled:

@@ -43,10 +43,7 @@ class Extractor(Parser, frozen=True):
 
 def _group_names(pattern: str) -> list[str]:
     check_pattern(pattern)
-    try:
-        return list(_groups([""], pattern))
-    except ValueError:
-        raise PatternError("two of its groups have one name. Rename one.") from None
+    return list(_groups([""], pattern))
 
 
 def _groups(texts: list[str], pattern: str) -> dict[str, Texts]:

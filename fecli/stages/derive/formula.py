@@ -80,7 +80,7 @@ class Assignments(Learned, frozen=True, tag="formulas"):
         return [name for name in dict.fromkeys(names) if name not in made]
 
     def verbatim(self) -> list[str]:
-        sources, found = self.writes(), []
+        sources, found = self.writes(), list[str]()
         for each in self.assignments:
             if any(isinstance(step, Operation) and step.reads_characters for step in each.steps):
                 found += sources[each.output].sources

@@ -51,8 +51,8 @@ class Group(Summarizer, frozen=True, tag="group"):
     """NAME_STAT_by_KEY: a statistic of a column over the training rows of each --by group.
 
     std is the sample deviation. Without -c, count counts rows. A group that is new in apply has a
-    count of 0, the overall mean, and no std, min or max; a gap in a key gives gaps. When -c names
-    the target, training rows get out-of-fold values.
+    count of 0, the overall mean and median, and no std, min or max; a missing key gives missing
+    values. When -c names the target, training rows get out-of-fold values.
     """
 
     example = "flows.csv -t attack -c bytes_in --by source --stats mean,count"
@@ -99,11 +99,14 @@ class Group(Summarizer, frozen=True, tag="group"):
 
 
 def _table(groups: Groups, values: Floats, stats: list[Stat]) -> Floats:
-    """The last entry is for unseen groups, which have no rows but the overall mean."""
+    """The last entry is for unseen groups, which have no rows but the overall mean and median."""
     table = np.array([np.append(groups.statistic(stat, values), np.nan) for stat in stats])
     for line, stat in zip(table, stats, strict=True):
         if stat in ADDITIVE:
             line[-1] = 0
+        elif stat == "median" and len(groups.rows):
+            whole = Groups.of(np.zeros(len(groups.rows), np.intp), 1, groups.weights)
+            line[-1] = whole.statistic(stat, values.take(groups.rows))[0]
         elif stat == "mean" and (known := ~np.isnan(grouped := values.take(groups.rows))).any():
             weights = None if groups.weights is None else groups.weights[known]
             line[-1] = mean_and_std(grouped[known], weights=weights)[0]

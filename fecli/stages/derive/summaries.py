@@ -13,7 +13,7 @@ from fecli.errors import DataError, quote
 from fecli.options import column_list
 from fecli.stages.method import Columns, Method
 
-Stat = Literal["count", "distinct", "sum", "mean", "std", "min", "max"]
+Stat = Literal["count", "distinct", "sum", "mean", "median", "std", "min", "max"]
 USUAL_STATS: list[Stat] = ["mean", "count", "std", "distinct"]
 _FOR_TEXT = ("count", "distinct")
 
