@@ -66,7 +66,7 @@ def test_two_levels_of_column_labels_and_arrays_by_position():
     pipeline = api.Pipeline([{"scale": "minmax"}])
     assert pipeline.fit_transform(frame)["a"].to_dict("list") == {"x": [0, 1], "y": [0, 1]}
     assert pipeline.transform(np.array([[1, 15]])).to_numpy().tolist() == [[0.25, 0.5]]
-    with pytest.raises(api.FecliError, match="1 columns, but 2"):
+    with pytest.raises(api.FecliError, match="1 features, but Pipeline is expecting 2"):
         pipeline.transform(np.array([[1]]))
     with pytest.raises(api.FecliError, match="3 values for 2 rows"):
         pipeline.fit(frame, [0, 1, 0])

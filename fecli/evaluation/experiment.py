@@ -97,16 +97,13 @@ class Experiment:
     def run(
         self, batch: Batch, context: Context, executor: Executor = on_threads, workers: int = 1
     ) -> Evaluation:
-        task, rows = self._describe_task(context), need_usable_rows(batch, context)
-        if context.target is not None and not self.asked.makes_clusters:
-            _need_two_classes(rows, context.target)
+        task, rows = self._describe_task(context), self._rows(batch, context)
         if self.options.by is not None:
             batch.name_set().find(self.options.by, "--by")
         splitter = Marked.find(batch, context) or self.splitter
         division = splitter.divide(rows, context)
         folds, is_bootstrap = division.folds, isinstance(splitter, Bootstrap)
-        candidates, asked = self.asked.candidates(self.steps, context, self.options), None
-        candidates = [replace(each, decisions=self.decisions) for each in candidates]
+        candidates, asked = self._candidates(context), None
         if self.asked.metric is not None:
             asked = Criterion.named(self.asked.metric, candidates[0].learner, context, self.options)
         # Those that share steps are tried one after another.
@@ -158,6 +155,23 @@ class Experiment:
             warnings.append(splitter.overrules(self.splitter))
         return Evaluation(batch, models, best, task, report, warnings)
 
+    def lone_candidate(self, batch: Batch, context: Context) -> Candidate | None:
+        """For a caller who wants no score: the model, if the folds have nothing to settle."""
+        self._describe_task(context)
+        self._rows(batch, context)
+        first, *others = self._candidates(context)
+        return None if others or first.settles_classes or self.decisions.coverage else first
+
+    def _rows(self, batch: Batch, context: Context) -> Batch:
+        rows = need_usable_rows(batch, context)
+        if context.target is not None and not self.asked.makes_clusters:
+            _need_two_classes(rows, context.target)
+        return rows
+
+    def _candidates(self, context: Context) -> list[Candidate]:
+        found = self.asked.candidates(self.steps, context, self.options)
+        return [replace(each, decisions=self.decisions) for each in found]
+
     def _describe_task(self, context: Context) -> Json:
         self.decisions.check(None if self.asked.makes_clusters else context.target)
         if self.asked.makes_clusters:
@@ -186,5 +200,5 @@ def _need_two_classes(rows: Batch, target: Target) -> None:
         only = target.classes[int(codes[0])]
         raise DataError(
             f"every row of {quote(target.name)} is of the class {quote(only)}, "
-            "so a model has nothing to tell apart. Give rows of at least two classes."
+            "and one class gives a model nothing to tell apart. Give rows of at least two."
         )

@@ -39,15 +39,15 @@ def find_option(key: str, steps: Sequence[Method]) -> tuple[int, str]:
         own = own[int(found["number"]) - 1 :][:1]
     if not found or not own:
         have = listing(list(dict.fromkeys(step.stage for step in steps))) or "none"
-        raise UsageError(f"--sweep: {quote(key)} names no step. The pipeline's steps are: {have}.")
+        raise UsageError(f"{quote(key)} names no step. The pipeline's steps are: {have}.")
     stage, option = found["stage"], found["option"]
     if option not in (known := stages.family(stage).keys()):
         offer = suggestion(option, known)
-        raise UsageError(f"--sweep: {stage} has no option {quote(option)}. {offer}")
+        raise UsageError(f"{stage} has no option {quote(option)}. {offer}")
     takers = [at for at in own if option in fields(type(steps[at]))] or own
     if len(takers) > 1:
         raise UsageError(
-            f"--sweep: {quote(key)} fits {len(takers)} steps. Say which: {stage}1.{option} is of "
+            f"{quote(key)} fits {len(takers)} steps. Say which: {stage}1.{option} is of "
             f"the first {stage} step, and {stage}2.{option} of the second."
         )
     return takers[0], option
@@ -59,7 +59,8 @@ class Grid:
     def __init__(self, axes: Mapping[str, Sequence[str]], steps: Sequence[Method]) -> None:
         self._axes = {key: list(dict.fromkeys(values)) for key, values in axes.items()}
         self._steps = steps
-        self._places = {key: find_option(key, steps) for key in axes if is_for_a_step(key)}
+        with placed("--sweep: "):
+            self._places = {key: find_option(key, steps) for key in axes if is_for_a_step(key)}
         self._keys = {place: key for key, place in self._places.items()}
         if twice := self._places.keys() - self._keys.values():
             raise UsageError(f"--sweep: {quote(min(twice))} is given twice. Keep one.")
@@ -97,9 +98,9 @@ class Grid:
     def _trial(self, values: dict[str, str]) -> Trial:
         steps = list(self._steps)
         for at in self.forks:
-            own = {o: values[k] for (a, o), k in self._keys.items() if a == at and k in values}
+            own = {o: Setting(values[key]) for (a, o), key in self._keys.items() if a == at}
             with placed(f"--sweep, in step {at + 1}: "):
-                steps[at] = _varied(steps[at], own)
+                steps[at] = with_options(steps[at], own)
         idle = [k for k, (at, option) in self._places.items() if not _has(steps[at], option)]
         return Trial({key: text for key, text in values.items() if key not in idle}, tuple(steps))
 
@@ -122,12 +123,10 @@ def _has(step: Method, option: str) -> bool:
     return option == "method" or option in fields(type(step))
 
 
-def _varied(step: Method, texts: Mapping[str, str]) -> Method:
-    """Another method of the stage keeps the options that were set, if it has them."""
-    family = stages.family(step.stage)
-    method = family.find(Setting(texts.get("method", step.tag())))
-    was, values = fields(type(step)), step.as_dict()
-    kept = {key: each for key, each in values.items() if each != was[key].default}
-    given = {key: Setting(each) for key, each in (kept | dict(texts)).items()}
-    settings = {key: each for key, each in given.items() if key in fields(method)}
-    return family.build(settings | {"method": Setting(method.tag())})
+def with_options(step: Method, changes: Mapping[str, Setting | None]) -> Method:
+    """None brings an option's default back. Another method keeps those options that it has."""
+    family, was = stages.family(step.stage), fields(type(step))
+    own = {key: Setting(each) for key, each in step.as_dict().items() if each != was[key].default}
+    given = own | {"method": Setting(step.tag())} | dict(changes)
+    known = ["method", *fields(family.find(given["method"]))] if "method" in changes else given
+    return family.build({key: each for key, each in given.items() if each and key in known})

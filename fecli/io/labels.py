@@ -6,17 +6,18 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from fecli.data import ReadOptions, Target
+from fecli.arrays import Floats
+from fecli.data import Levels, ReadOptions, Target
 from fecli.data.number_text import number_name
 from fecli.io.frames import Frame
 
 
-def typed_classes(target: Target, labels: pd.Series | None, reading: ReadOptions) -> pd.Series:
+def typed_classes(target: Target, labels: pd.Series | None, is_text: bool) -> pd.Series:
     """The classes, in their order, as they stand among the `labels` or else in their type."""
     classes = pd.Series(target.classes, dtype="str")
     if labels is None or (known := labels.dropna().drop_duplicates()).empty:
-        return classes if target.name in reading.text else _guessed(target.classes)
-    names = Frame(known.to_frame("label")).batch(ReadOptions(), {}, {}).levels("label")
+        return classes if is_text else _guessed(target.classes)
+    names = _levels(known)
     place = {names.names[code]: at for at, code in enumerate(names.codes) if code >= 0}
     if place.keys() >= set(target.classes):
         return known.iloc[[place[name] for name in target.classes]].reset_index(drop=True)
@@ -28,6 +29,14 @@ def typed_classes(target: Target, labels: pd.Series | None, reading: ReadOptions
         if np.array_equal(cast := typed.astype(known.dtype), typed):
             return cast
     return typed
+
+
+def class_codes(target: Target, labels: pd.Series) -> Floats:
+    return target.class_codes(_levels(labels))
+
+
+def _levels(labels: pd.Series) -> Levels:
+    return Frame(labels.to_frame("label")).batch(ReadOptions(), {}, {}).levels("label")
 
 
 def _guessed(classes: Sequence[str]) -> pd.Series:

@@ -40,7 +40,8 @@ def test_shared_work_is_done_once_a_fold(fecli, monkeypatch):
     monkeypatch.setattr(Training, "learn", lambda s, m: done.append(m.stage) or learn(s, m))
     monkeypatch.setattr(Problem, "__init__", lambda *args: done.append("matrix") or build(*args))
     fecli(f"{LINE} --model logistic {GRID}")
-    assert Counter(done) == {"impute": 3, "select": 3 * 2, "scale": 3 * 4, "matrix": 3 * 4}
+    in_a_fold = {"impute": 1, "select": 2, "scale": 4, "matrix": 4}
+    assert Counter(done) == {key: 3 * each + 1 for key, each in in_a_fold.items()}  # and the winner
 
 
 def test_trials_are_a_seeded_subset(fecli):

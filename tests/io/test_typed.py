@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from fecli import api
-from fecli.errors import DataError
 
 pytestmark = pytest.mark.filterwarnings("ignore::fecli.api.FecliWarning")
 
@@ -130,7 +129,7 @@ def test_text_that_is_not_utf8(fecli):
     pq.write_table(table, "in.parquet")
     assert "column 'a': the text is not valid UTF-8" in fecli("encode in.parquet", code=1).err
     for each in (table, pd.DataFrame({"a": pd.Series(["x", "\udcff"], dtype=object)})):
-        with pytest.raises(DataError, match="not valid UTF-8"):
+        with pytest.raises(api.FecliError, match="not valid UTF-8"):
             api.Pipeline(["encode"]).fit(each)
 
 

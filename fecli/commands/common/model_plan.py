@@ -12,6 +12,7 @@ from fecli.commands.common.inputs import Input
 from fecli.config.options import DaskOptions
 from fecli.data import Batch, Context, RoleOptions
 from fecli.errors import UsageError
+from fecli.evaluation.candidate import Candidate
 from fecli.evaluation.decisions import DecisionOptions
 from fecli.evaluation.experiment import Evaluation, Experiment
 from fecli.evaluation.options import ModelOptions
@@ -54,6 +55,9 @@ class ModelPlan:
         )
         self._dask = request.get(DaskOptions)
         self._request = portable(request) if self._dask.scheduler else request
+
+    def lone_candidate(self, batch: Batch, context: Context) -> Candidate | None:
+        return self._experiment.lone_candidate(batch, context)
 
     def evaluate(self, batch: Batch, context: Context) -> Evaluation:
         with task_map(self._dask, self._request.inputs) as spread:
