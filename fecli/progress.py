@@ -7,13 +7,14 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+Label = str | Callable[[], str]  # a function, if it changes as the loop goes on
 # Given a label and a total, a listener opens a bar and gives the function that advances it.
-Listener = Callable[[str, float | None], AbstractContextManager[Callable[[float], None]]]
+Listener = Callable[[Label, float | None], AbstractContextManager[Callable[[float], None]]]
 listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def track(
-    items: Iterable[T], label: str, total: float | None, size: Callable[[T], float] = lambda _: 1
+    items: Iterable[T], label: Label, total: float | None, size: Callable[[T], float] = lambda _: 1
 ) -> Iterator[T]:
     """Yield the items, and report each as done."""
     if (listen := listener.get()) is None:

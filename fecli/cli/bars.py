@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from fecli.charts.wording import printable
+from fecli.progress import Label
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -18,7 +19,7 @@ _REFRESH = 0.2
 
 @dataclass(eq=False)
 class _Loop:
-    label: str
+    label: Label
     total: float | None
     done: float = 0
     started: float = field(default_factory=time.monotonic)
@@ -46,7 +47,7 @@ class Bars:
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
     @contextmanager
-    def open(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    def open(self, label: Label, total: float | None) -> Iterator[Callable[[float], None]]:
         """The listener of `fecli.progress`."""
         if self._watcher.ident is None:
             self._watcher.start()
@@ -93,7 +94,8 @@ def _grid(loops: list[_Loop]) -> "Table":
     grid = Table.grid(padding=(0, 1))
     for loop in loops:
         bar = ProgressBar(loop.total, loop.done, width=30)
-        grid.add_row(Text(printable(loop.label)), bar, Text(loop.status()))
+        label = loop.label if isinstance(loop.label, str) else loop.label()
+        grid.add_row(Text(printable(label)), bar, Text(loop.status()))
     return grid
 
 

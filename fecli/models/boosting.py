@@ -1,7 +1,8 @@
 """Gradient boosting on arrays: scikit-learn grows the trees, on bins and folds made here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from fecli.models.stored.nodes import LEAF, GrownTree, Nodes
 from fecli.models.target_scale import TargetScale
 from fecli.models.threads import map_fits
 from fecli.sampling.splitter import Fold
+
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # `map`, on a cluster
 
 MOST_ROUNDS = 1000
 QUICK = {"learning_rate": 0.25, "max_iter": 150, "n_iter_no_change": 6, "max_leaf_nodes": 16}
@@ -93,9 +96,10 @@ class Booster:
         self._y = y.astype(np.intp) if classes else self._scale.apply(y)
         self._kind = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
 
-    def fit_folds(self, folds: Sequence[Fold]) -> list[Member]:
+    def fit_folds(self, folds: Sequence[Fold], spread: Spread | None = None) -> list[Member]:
         """A member for each fold, cut back to the round that is best on the fold's test rows."""
-        return self._map(lambda pair: self._fit_fold(*pair), list(enumerate(folds)))
+        fit, jobs = partial(self._map, lambda pair: self._fit_fold(*pair)), list(enumerate(folds))
+        return [each for [each] in spread(fit, [[job] for job in jobs])] if spread else fit(jobs)
 
     def fit_all(self, rounds: int) -> Member:
         rows = np.arange(len(self._y))

@@ -11,6 +11,7 @@ from fecli.data import MISSING, Batch, Change, Levels, Values
 from fecli.metrics.decision import Threshold, decide
 from fecli.metrics.predictions import ModelOutput
 from fecli.models.design import Design
+from fecli.models.stored.blend import Blend
 from fecli.models.stored.calibration import Calibration
 from fecli.models.stored.ensembles import AveragedTrees, BoostedTrees
 from fecli.models.stored.intervals import Intervals
@@ -27,6 +28,7 @@ StoredModel: TypeAlias = (
     | Centers
     | AveragedTrees
     | BoostedTrees
+    | Blend
     | Forest
 )
 

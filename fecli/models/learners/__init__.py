@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from fecli.models.learners.base import Learner
+from fecli.models.learners.blend import Blended
 from fecli.models.learners.boosting import Boosting
 from fecli.models.learners.linear import Discriminant, Logistic, Polynomial, Ridge
 from fecli.models.learners.simple import Baseline, KMeansClusters, NaiveBayes, NearestNeighbors
@@ -13,7 +14,7 @@ LEARNERS: dict[str, type[Learner]] = {
     for learner in (
         *(Logistic, Ridge, Polynomial, Discriminant),
         *(NaiveBayes, NearestNeighbors),
-        *(SingleTree, RandomForest, Boosting),
+        *(SingleTree, RandomForest, Boosting, Blended),
         *(Baseline, KMeansClusters),
     )
 }

@@ -1,5 +1,9 @@
 """Gradient-boosted trees."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
 import numpy as np
 
 from fecli.arrays import Floats
@@ -18,8 +22,8 @@ _FIXED_ROUNDS = 100
 
 class Boosting(Learner):
     name = "boosting"
-    classifiers = ("ensemble.HistGradientBoostingClassifier", "ensemble.GradientBoostingClassifier")
-    regressors = ("ensemble.HistGradientBoostingRegressor", "ensemble.GradientBoostingRegressor")
+    classifiers: ClassVar[tuple[str, ...]] = ("ensemble.HistGradientBoostingClassifier", "ensemble.GradientBoostingClassifier")
+    regressors: ClassVar[tuple[str, ...]] = ("ensemble.HistGradientBoostingRegressor", "ensemble.GradientBoostingRegressor")
     memorizes = True
     needs_scale = False
 
@@ -30,6 +34,12 @@ class Boosting(Learner):
     def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
         if not self.takes_raw_columns:
             return self._exact(x, y, weights)
+        return self.boost(x, y, weights)[0]
+
+    def boost(
+        self, x: Floats, y: Floats, weights: Floats | None
+    ) -> tuple[BoostedTrees, Callable[[], Floats] | None]:
+        """The model, and a function for the raw scores of the rows that stopped it, if any did."""
         params = dict(self.params)
         binned = Binned.of(x, params.pop("max_bins", 255))
         if (stops := params.get("early_stopping", "auto")) == "auto":
@@ -39,12 +49,14 @@ class Boosting(Learner):
             params = _GENTLE | params
         booster = Booster(binned, y, self.classes, weights, params, self.seed)
         if not (stops and self.folds):
-            return booster.model([booster.fit_all(params.get("max_iter", _FIXED_ROUNDS))])
+            return booster.model([booster.fit_all(params.get("max_iter", _FIXED_ROUNDS))]), None
         if is_small and sum(len(fold.test) for fold in self.folds) == len(y):
-            return booster.model(booster.fit_folds(self.folds))
-        # Folds in time never train on the latest rows, so they only count the rounds.
-        members = booster.fit_folds(self.folds[-3 if is_small else -1 :])
-        return booster.model([booster.fit_all(int(np.median([each.rounds for each in members])))])
+            members = kept = booster.fit_folds(self.folds)
+        else:
+            # Folds in time never train on the latest rows, so they only count the rounds.
+            members = booster.fit_folds(self.folds[-3 if is_small else -1 :])
+            kept = [booster.fit_all(int(np.median([each.rounds for each in members])))]
+        return booster.model(kept), partial(booster.out_of_fold, members, x)
 
     def _exact(self, x: Floats, y: Floats, weights: Floats | None) -> BoostedTrees:
         """By GradientBoosting, which tries every threshold."""

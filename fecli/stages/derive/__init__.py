@@ -3,10 +3,12 @@
 from fecli.options import Family
 from fecli.stages.derive.cross import Cross
 from fecli.stages.derive.date import Date
+from fecli.stages.derive.discover import Discover
 from fecli.stages.derive.extract import Extract
 from fecli.stages.derive.formula import Formula
 from fecli.stages.derive.group import Group
 from fecli.stages.derive.ip import Ip
+from fecli.stages.derive.neighbors import NearestLabels
 from fecli.stages.derive.ngrams import Ngrams
 from fecli.stages.derive.text import Text
 from fecli.stages.derive.url import Url
@@ -15,6 +17,6 @@ from fecli.stages.method import Method
 
 METHODS = Family[Method](
     "derive",
-    (Formula, Date, Text, Ngrams, Extract, Url, Ip, Cross, Group, Window),
+    (Formula, Date, Text, Ngrams, Extract, Url, Ip, Cross, Group, Window, NearestLabels, Discover),
     has_default=False,
 )

@@ -19,7 +19,7 @@ from fecli.stages.columnwise import Columnwise, Rule
 from fecli.stages.common.date_like import looks_like_dates, looks_like_unix_time
 from fecli.stages.method import ColumnMethod, Fit
 
-Part = Literal["year", "quarter", "month", "day", "weekday", "hour", "minute", "weekend"]
+Part = Literal["year", "quarter", "month", "day", "weekday", "hour", "minute", "weekend", "days"]
 
 _OF_THE_CLOCK = ("hour", "minute")
 
@@ -39,6 +39,7 @@ _PARTS: dict[Part, Callable[[NDArray[Any]], NDArray[Any]]] = {
     "hour": lambda moments: _count(moments, "h", since="D"),
     "minute": lambda moments: _count(moments, "m", since="h"),
     "weekend": lambda moments: _PARTS["weekday"](moments) >= 5,
+    "days": lambda moments: _count(moments, "D"),
 }
 
 
@@ -63,7 +64,7 @@ class Calendar(Rule, frozen=True):
         moments, has_gaps = (ticks * tick).astype("M8[s]"), (codes < 0).any()
         made: dict[str, Values] = {}
         for part, output in self.outputs.items():
-            table = _PARTS[part](moments).astype(np.int16)
+            table = _PARTS[part](moments).astype(np.int32 if part == "days" else np.int16)
             made[output] = (np.append(table, np.nan) if has_gaps else table).take(codes)
         return Change(made_from={self.clock.columns[-1]: made})
 
@@ -77,7 +78,7 @@ class Date(ColumnMethod, frozen=True, tag="date"):
 
     Without -c it takes the --time column and every column of dates. The parts are those of the
     clock as it is written, or of --timezone; Unix time is otherwise in UTC. A time of day alone
-    gives only the hour and the minute.
+    gives only the hour and the minute. The part days counts whole days since 1970.
     """
 
     stage = "derive"

@@ -1,0 +1,65 @@
+"""A weighted sum of models' raw scores, and the linear model that stands beside trees in it."""
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.models.linear import Linear, softmax
+from fecli.models.packed import Matrix, Packed
+from fecli.models.stored.ensembles import BoostedTrees
+from fecli.numerics.products import steady_product
+
+
+class Ramps(msgspec.Struct, frozen=True):
+    """Terms that each hold one column of the matrix between two bounds.
+
+    Several ramps of one column make a broken line. One with equal bounds marks missing values.
+    """
+
+    columns: Ints
+    low: Floats
+    high: Floats
+    missing: Floats  # the term where its column has no value
+
+    def terms(self, x: Floats) -> Floats:
+        values = x[:, self.columns]
+        return np.where(np.isnan(values), self.missing, values.clip(self.low, self.high))
+
+
+class RampLinear(msgspec.Struct, frozen=True, tag="ramps"):
+    ramps: Ramps
+    linear: Linear  # a coefficient for each ramp and output
+    gains: Floats  # each column's share of the variance of the raw scores
+
+    def raw_scores(self, x: Matrix) -> Floats:
+        terms = self.ramps.terms(Packed.of(x).dense())
+        return steady_product(terms, self.linear.coefficients) + self.linear.intercepts
+
+
+class Blend(msgspec.Struct, frozen=True, tag="blend"):
+    """The weighted sum of the members' raw scores, which mean what they do in `BoostedTrees`."""
+
+    members: list[BoostedTrees | RampLinear]
+    weights: list[float]  # they add up to 1
+    is_log: bool = False
+
+    def raw_scores(self, x: Matrix) -> Floats:
+        x = Packed.of(x).dense()
+        scores = (
+            w * each.raw_scores(x) for each, w in zip(self.members, self.weights, strict=True)
+        )
+        return sum(scores, np.zeros(1))
+
+    def outputs(self, x: Matrix) -> Floats:
+        return outputs_of(self.raw_scores(x), self.is_log)
+
+    def importances(self) -> Floats:
+        gains: Floats = np.array(self.weights) @ np.array([each.gains for each in self.members])
+        return gains
+
+
+def outputs_of(raw: Floats, is_log: bool = False) -> Floats:
+    """Probabilities from the raw scores of classes, or else numeric predictions."""
+    if raw.shape[1] > 1:
+        return softmax(raw.copy())
+    return np.exp(raw) if is_log else raw

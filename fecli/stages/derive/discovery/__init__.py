@@ -1,0 +1,1 @@
+"""The search for features: families propose steps, and a quick booster judges them."""
