@@ -22,8 +22,14 @@ _FIXED_ROUNDS = 100
 
 class Boosting(Learner):
     name = "boosting"
-    classifiers: ClassVar[tuple[str, ...]] = ("ensemble.HistGradientBoostingClassifier", "ensemble.GradientBoostingClassifier")
-    regressors: ClassVar[tuple[str, ...]] = ("ensemble.HistGradientBoostingRegressor", "ensemble.GradientBoostingRegressor")
+    classifiers: ClassVar[tuple[str, ...]] = (
+        "ensemble.HistGradientBoostingClassifier",
+        "ensemble.GradientBoostingClassifier",
+    )
+    regressors: ClassVar[tuple[str, ...]] = (
+        "ensemble.HistGradientBoostingRegressor",
+        "ensemble.GradientBoostingRegressor",
+    )
     memorizes = True
     needs_scale = False
 

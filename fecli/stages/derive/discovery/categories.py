@@ -72,7 +72,9 @@ def crosses(bench: Bench) -> list[Proposal]:
         if is_new and expected <= _MOST_CELLS:
             by_errors.append((bench.of_errors.z(codes), names))
             if len(names) == 2:
-                by_target.append((bench.of_target.share(codes) - sum(alone[n] for n in names), names))
+                by_target.append(
+                    (bench.of_target.share(codes) - sum(alone[n] for n in names), names)
+                )
     count = bench.effort.proposals
     chosen = best(by_target, count // 4, _LEAST_EXCESS) + best(by_errors, count)
     in_order = ([n for n in bench.batch.names if n in names] for names in dict.fromkeys(chosen))

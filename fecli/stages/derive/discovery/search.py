@@ -83,7 +83,9 @@ class Search:
         rows, labels = rows.weighed(weights), Labels.of(y, len(target.classes), weights)
         columns = [name for name in raw if _is_usable(rows, name, total)]
         many = [n for n in columns if rows.kind(n) == "text" and len(rows.levels(n).names) > 8]
-        codes: dict[str, Values] = {} if encodes else {name: rows.levels(name).codes for name in many}
+        codes: dict[str, Values] = (
+            {} if encodes else {name: rows.levels(name).codes for name in many}
+        )
         bench = Bench(rows, context, labels, folds, effort, raw, total, spread)
         bench = replace(bench.adding(rows.patch(Change(rewritten=codes)), columns), batch=rows)
         if not len(bench.held):
