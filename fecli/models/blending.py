@@ -61,7 +61,9 @@ def fit_linear(
         terms = (ramps.terms(x[rows]) - center) / spread
         fitted = _solve(terms, labels.take(rows), penalty, is_log)
         variances = np.square(fitted.coefficients).sum(axis=1) * terms.var(axis=0)
-        shares = np.bincount(ramps.columns, variances / (variances.sum() or 1), x.shape[1]) * 1.0
+        shares = np.bincount(ramps.columns, variances / (variances.sum() or 1), x.shape[1]).astype(
+            np.float64
+        )
         slopes = fitted.coefficients / spread[:, None]
         return RampLinear(ramps, Linear(slopes, fitted.intercepts - center @ slopes), shares)
 
