@@ -10,7 +10,7 @@ from fecli.pipeline.report import Json, swept_values
 
 MAIN_METRICS = (
     *("auc", "accuracy", "f1", "precision", "recall", "average_precision"),
-    *("r2", "rmse", "mae", "mape"),
+    *("r2", "rmse", "mae", "mape", "coverage"),
     *("silhouette", "adjusted_rand", "v_measure", "dunn"),
 )
 _VERDICTS = {

@@ -181,7 +181,7 @@ class Batch:
         """As `original`, but it lists all the columns that were read."""
         if not self.inputs:
             return self
-        columns = _Untouched({name: Column(name) for name in self.inputs})
+        columns = _Untouched({n: Column(self.renamed.get(n, n)) for n in self.inputs})
         return replace(self, columns=columns, gathered={}, roles={})
 
     def take(self, rows: Ints | Mask | slice) -> "Batch":

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +12,10 @@ from fecli.arrays import Ints
 from fecli.data import Batch, Context
 from fecli.errors import DataError
 from fecli.evaluation.candidate import Candidate, Result
+from fecli.evaluation.decisions import Settled
+from fecli.evaluation.folds import FoldResults
 from fecli.evaluation.search import Criterion
+from fecli.evaluation.settling import settle
 from fecli.models.cross_validation import Executor, FoldRows, cross_validate
 from fecli.pipeline.report import Json
 from fecli.sampling.splitter import Fold
@@ -34,17 +39,20 @@ def learning_curve(
         for share in SHARES
         for fold, order in zip(folds, orders, strict=True)
     ]
+    candidate = replace(candidate, settled=Settled())  # each share settles its own rule
     attempt = partial(_attempt, candidate)
     found = list(cross_validate([attempt], rows, context, smaller, executor, "Learning curve"))
-    by_share = {
-        share: [result for [result] in found[at * len(folds) : (at + 1) * len(folds)] if result]
-        for at, share in enumerate(SHARES)
-    }
+    by_share: dict[float, Sequence[Result]] = {}
+    for at, share in enumerate(SHARES):
+        own = slice(at * len(folds), (at + 1) * len(folds))
+        if len(results := [result for [result] in found[own] if result]) == len(folds):
+            with suppress(DataError):
+                trial = FoldResults(candidate, rows, context, smaller[own], results)
+                by_share[share] = settle(trial, executor).results
     points = [
         {"share": share, "rows": round(np.mean([math.ceil(share * len(o)) for o in orders]))}
         | criterion.errors(results)
-        for share, results in (by_share | {1.0: list(whole)}).items()
-        if len(results) == len(folds)
+        for share, results in (by_share | {1.0: whole}).items()
     ]
     return criterion.describe() | {"points": points}
 

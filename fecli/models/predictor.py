@@ -48,13 +48,17 @@ class Predictor(msgspec.Struct, frozen=True):
         return isinstance(self.fitted, Centers)
 
     def reads(self) -> list[str]:
-        return self.design.columns
+        more = [] if self.intervals is None else self.intervals.design.columns[:-1]
+        return list(dict.fromkeys([*self.design.columns, *more]))
 
     def apply(self, batch: Batch) -> Change:
         """Amounts are in the units that the model was fitted in."""
         outputs = self.design.run(self.fitted, batch)
         if self.calibration is not None:
             outputs = self.calibration.apply(outputs)
+        return self.columns(batch, outputs)
+
+    def columns(self, batch: Batch, outputs: Floats) -> Change:
         if self.makes_clusters:  # under a name that no script takes for the target's
             return Change(added={batch.name_set().claim("cluster"): outputs[:, 0]})
         return prediction_columns(batch, outputs, self.classes, self.threshold)

@@ -96,6 +96,21 @@ def test_every_kind_of_fold_settles(fecli, folds):
     assert report["metrics"]["coverage"] == pytest.approx(0.8, abs=0.04)
 
 
+def test_each_share_of_a_learning_curve_settles_its_own_rule(fecli):
+    line = f"{LINE} ridge --threshold fpr=0.2 --metric fpr --learning-curve"
+    points = fecli(line, classes(0, 1000)[0]).report["learning_curve"]["points"]
+    assert [each["test_error"] for each in points] == pytest.approx([0.2] * 5, abs=0.05)
+
+
+def test_intervals_go_back_through_an_earlier_recipe(fecli):
+    rows = numbers(0, 300)
+    logs = fecli("transform -m log -t y -c y --save first.json", rows).out
+    fecli(f"{LINE} ridge --coverage 0.9", logs)
+    got = fecli("apply --recipe first.json --recipe r.json --predict", rows).frame
+    is_covered = got["y"].between(got["prediction_low"], got["prediction_high"])
+    assert is_covered.mean() == pytest.approx(0.9, abs=0.05)
+
+
 def test_balance_is_that_of_scikit_learn(fecli):
     rows = classes(0, 500, shift=-4)[0]
     fecli(f"{LINE} logistic --balance", rows)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fecli.arrays import Floats
 from fecli.commands.common.command import Outcome
 from fecli.commands.common.fitting import fit_sample, fit_streamed, fit_whole
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.model_plan import ModelPlan
-from fecli.commands.common.outputs import Outputs, write_parts
+from fecli.commands.common.outputs import Finish, Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts
 from fecli.commands.run.given_test import GivenTest, stacked
 from fecli.commands.run.plan import RunPlan
@@ -21,7 +22,7 @@ from fecli.evaluation.scoring import cluster_figures, held_out
 from fecli.evaluation.summary import with_suspects
 from fecli.evaluation.unseen_classes import HeldOutLabels
 from fecli.io.writer import TableWriter
-from fecli.models.predictor import prediction_columns
+from fecli.models.predictor import Predictor
 from fecli.pipeline.fit import fit_pipeline
 from fecli.pipeline.leaks import order_leaks
 from fecli.pipeline.recipe import Recipe, columns_read
@@ -85,13 +86,11 @@ class Execution:
         if plan.model is not None:
             self._score(plan.model, found, fitted, parts)
         writers = self._add_tables(parts, fold)
-        verbatim = []
-        if plan.model is not None and test is not None:
-            verbatim = self._add_predictions(fitted, test, parts["test"])
-        for table in [data.table, *([self.given.table] if self.given else [])]:
-            tables = [(writer, rows) for writer, rows in self.tables if rows.source.text is table]
-            write_parts(table, tables, finish, verbatim)
-        writers += verbatim
+        scored = []
+        if model is not None and test is not None:
+            scored = self._add_predictions(model, fitted.outputs(parts["test"]), test)
+        self._write(finish, verbatim=scored)
+        writers += scored
         if self.outputs.wants_recipe:
             if plan.held_out.refit and fold is not None:
                 recipe = self._refit(found.chosen if plan.model else None)
@@ -101,9 +100,7 @@ class Execution:
         stale = StaleParts(self.outputs.folder, in_use)
         report = data.report().warn(pipeline.warnings())
         report.warn(order_leaks(methods, plan.splitter, data.batch, data.context))
-        report.warn(
-            self.warnings, self.given.table.warnings if self.given else [], stale.warnings()
-        )
+        report.warn(self.warnings, stale.warnings())
         report.output, report.steps = writers[0].describe(), pipeline.describe()
         report.files = [each.describe() for each in writers] if self.outputs.folder else None
         report.results = self.results
@@ -164,16 +161,22 @@ class Execution:
         self.tables += tables
         return list(dict.fromkeys(writer for writer, _ in tables))
 
-    def _add_predictions(self, model: FittedModel, own: Batch, rows: Batch) -> list[TableWriter]:
+    def _add_predictions(self, model: Predictor, scores: Floats, own: Batch) -> list[TableWriter]:
         """What `apply --predict` would write for the test rows."""
         if (folder := self.outputs.folder) is None:
             return []
         path = folder / "predictions.csv"
         if any(Path(writer.path).resolve() == path.resolve() for writer, _ in self.tables):
             return []  # the user has put that name to another use
-        change = prediction_columns(own, model.outputs(rows), model.learner.labels, model.threshold)
+        change = model.columns(own, scores)
         self.tables.append((writer := self.outputs.writer(str(path)), own.patch(change)))
         return [writer]
+
+    def _write(self, finish: Finish | None, verbatim: list[TableWriter]) -> None:
+        for table in [self.data.table, *([self.given.table] if self.given else [])]:
+            tables = [(writer, rows) for writer, rows in self.tables if rows.source.text is table]
+            write_parts(table, tables, finish, verbatim)
+        self.warnings += self.given.table.warnings if self.given else []
 
     def _refit(self, chosen: Candidate | None) -> Recipe:
         """From all the input's rows. What was settled out of fold stays as it was scored."""

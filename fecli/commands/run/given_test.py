@@ -1,5 +1,6 @@
 """The rows of `--test`, read exactly as `apply` would read them with the recipe."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,12 +46,13 @@ class GivenTest:
         table.keep_commas(used={*formats, *map(self._alignment.spelling.__getitem__, scored)})
         reader = ColumnReader(table, reading, formats)
         reader.load(formats)
-        if table.rows is None:
-            reader.load_kinds(table.names[:1])  # a pass that counts the rows
+        if table.rows is None:  # no column is read, so a pass must count the rows
+            reader.load_kinds(table.names[:1])
         self.own = Batch.of(reader, table.names)
         if not len(self.own):
             raise DataError(f"{table.name} has a header but no rows. Check what wrote it.")
-        self.rows = self._alignment.inward(self.own)  # under the training rows' names
+        rows = self._alignment.inward(self.own)  # under the training rows' names
+        self.rows = dataclasses.replace(rows, inputs=rows.names)
 
     def as_named(self, rows: Batch) -> Batch:
         """Some steps' output, with the file's own names again."""

@@ -77,6 +77,29 @@ def test_labels_may_be_spelled_otherwise(fecli, labels, top):
     assert run(fecli, table(0), table(1, labels=labels), top).report["metrics"] == plain["metrics"]
 
 
+def test_segments_of_a_test_file_go_by_the_training_names(fecli):
+    run(fecli, table(0), (test := table(1)).rename(columns=str.upper))
+    Path("p.yaml").write_text(Path("p.yaml").read_text().replace("folds: 2", "by: proto"))
+    segments = fecli("run p.yaml --test test.csv --report report.json").report["segments"]
+    assert {name: each["rows"] for name, each in segments.items()} == dict(
+        test.proto.value_counts()
+    )
+
+
+def test_nsl_kdd_raises_the_alerts_that_were_counted(fecli, data):
+    train, test = (data / f"logs/nsl_kdd_{part}.txt.gz" for part in ("train", "test"))
+    Path("p.yaml").write_text(
+        "{header: false, target: column_42, negative: normal, exclude: [column_43], "
+        "evaluate: {model: ridge, threshold: fpr=0.01, folds: 2}}"
+    )
+    counted = fecli(f"run p.yaml {train} --test {test} --into out --report report.json").report
+    applied = fecli(f"apply {test} --recipe out/recipe.json --predict")
+    alerts = applied.cells["prediction"].count("not normal")
+    assert alerts == counted["metrics"]["tp"] + counted["metrics"]["fp"]
+    assert (counted["rows"], len(counted["unseen_classes"])) == (22_544, 18)
+    assert applied.out == Path("out/predictions.csv").read_text()
+
+
 def test_one_output_holds_both_files(fecli):
     test = table(1, 30).iloc[:, ::-1].assign(extra=1)
     got = run(fecli, table(0).assign(id=range(120)), test, flags="--test test.csv").frame
