@@ -107,7 +107,7 @@ class Candidate:
             prepared, intervals = Prepared(training, self.columns), None
             if self.decisions.coverage and (held := self.settled.predictions):
                 intervals = Conformal(prepared, held, self.decisions.coverage).intervals()
-            return self._model(prepared, intervals)
+            return self._model(prepared, intervals).as_stored()
 
     def _model(self, prepared: Prepared, intervals: Intervals | None = None) -> FittedModel:
         balance = self.decisions.balance

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -100,7 +100,12 @@ class FittedModel:
                 "is an identifier or was removed. Name some with --columns."
             )
         self.problem = prepared.problem(learner, balance)
-        self.fitted = self.problem.fit()
+        self.fitted = self._scorer = self.problem.fit()
+
+    def as_stored(self) -> Self:
+        """From now on other rows get the outputs that the recipe gives, to the last digit."""
+        self._scorer = self.learner.stored(self.fitted)
+        return self
 
     def outputs(self, batch: Batch) -> Floats:
         """Numbers come in the target's original units, followed by the ends of any interval."""
@@ -108,7 +113,7 @@ class FittedModel:
         if batch is self.problem.rows and isinstance(data, Packed):
             outputs = self.fitted.outputs(data)
         else:
-            outputs = self.problem.design.run(self.fitted, batch)
+            outputs = self.problem.design.run(self._scorer, batch)
         if target is not None and not self.learner.classes and not self.learner.makes_clusters:
             outputs = self.prepared.replay.undo_values(batch, target.name, outputs[:, 0])[:, None]
         if not (finite := np.isfinite(outputs).all(axis=1)).all():
@@ -123,7 +128,7 @@ class FittedModel:
 
     def predictor(self) -> Predictor:
         """The model for a recipe."""
-        stored = self.learner.stored(self.fitted)
+        stored = self.learner.stored(self._scorer)
         return Predictor(
             self.problem.design,
             stored,

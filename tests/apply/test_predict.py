@@ -96,7 +96,7 @@ def test_what_is_settled_is_deployed(fecli, target, asked):
     fecli("run p.yaml --into out")
     applied = fecli("apply --recipe r.json --predict", pd.read_csv("in.csv", dtype=str)[is_test])
     got = applied.frame
-    pd.testing.assert_frame_equal(pd.read_csv("out/predictions.csv"), got)
+    assert Path("out/predictions.csv").read_text() == applied.out
     if "calibrate" in asked:
         loss = metrics.log_loss(got[target], got.filter(like="score_"))
         assert report["metrics"]["log_loss"] == pytest.approx(loss)
