@@ -47,8 +47,11 @@ class Document:
 
     @classmethod
     def load(cls, file: str) -> "Document":
-        path = Path(file)
-        top = entries(load_yaml(path), path)
+        return cls.of_yaml(load_yaml(Path(file)), Path(file))
+
+    @classmethod
+    def of_yaml(cls, root: yaml.Node, path: Path) -> "Document":
+        top = entries(root, path)
         nodes = {key: top.pop(key) for key in cls.SECTIONS if key in top}
         sections = []
         for key, (node, line) in nodes.items():

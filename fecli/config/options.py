@@ -45,6 +45,9 @@ class HeldOutOptions(Options, frozen=True):
     refit: Annotated[
         bool, option("After the scoring, learn the recipe again from all the input's rows.")
     ] = False
+    cross_validate: Annotated[
+        bool, option("Cross-validate even if there are test rows and nothing to choose or settle.")
+    ] = True
 
 
 class OutputOptions(Options, frozen=True):

@@ -31,6 +31,10 @@ def load_yaml(path: Path) -> yaml.Node:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise DataError(f"{path}: {error.strerror}. Check the path.") from None
+    return parse_yaml(data, path)
+
+
+def parse_yaml(data: bytes, path: Path) -> yaml.Node:
     if len(data) > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of 1 MB for YAML. Is it the right file?")
     try:

@@ -160,7 +160,9 @@ class Experiment:
         self._describe_task(context)
         self._rows(batch, context)
         first, *others = self._candidates(context)
-        return None if others or first.settles_classes or self.decisions.coverage else first
+        is_studied = self.asked.bias_variance or self.asked.learning_curve
+        is_settled = first.settles_classes or self.decisions.coverage
+        return None if others or is_studied or is_settled else first
 
     def _rows(self, batch: Batch, context: Context) -> Batch:
         rows = need_usable_rows(batch, context)

@@ -51,7 +51,7 @@ class Outputs:
                 self._refuse_input(path)
                 refuse_misnamed(path, "It would hold JSON, so end it in .json.", [".json"])
             self._report = None if report is None else self.files.open(report)
-            has_page = self.folder is not None and request.command == "run" and report is not None
+            has_page = self.folder and report and request.command in ("run", "auto")
             self._page = self.files.open(f"{self.folder}/report.html") if has_page else None
             self._recipes = {} if recipe is None else {recipe: self.files.open(recipe)}
         except BaseException:

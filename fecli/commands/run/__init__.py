@@ -11,15 +11,19 @@ from fecli.config.options import PIPELINE_OPTIONS
 def run_pipeline(request: Request) -> Outcome:
     plan = RunPlan.of(request)
     with Outputs(plan.request) as outputs:
-        if outputs.folder is not None:
-            outputs.also_save(str(outputs.folder / "recipe.json"))
-        path = plan.model.predictions if plan.model else None
-        predictions = None if path is None else outputs.writer(path)
-        is_written_once = outputs.output is None or outputs.folder is None
-        is_plain = plan.splitter is None and plan.model is None and not plan.held_out.test
-        streamed = is_plain and is_written_once and not plan.held_out.refit
-        data = Input.open(request, None if plan.model else columns_used(plan.methods), streamed)
-        return Execution(plan, outputs, data, streamed, predictions).finish()
+        return execution(plan, outputs).finish()
+
+
+def execution(plan: RunPlan, outputs: Outputs) -> Execution:
+    if outputs.folder is not None:
+        outputs.also_save(str(outputs.folder / "recipe.json"))
+    path = plan.model.predictions if plan.model else None
+    predictions = None if path is None else outputs.writer(path)
+    is_written_once = outputs.output is None or outputs.folder is None
+    is_plain = plan.splitter is None and plan.model is None and not plan.held_out.test
+    streamed = is_plain and is_written_once and not plan.held_out.refit
+    data = Input.open(plan.request, None if plan.model else columns_used(plan.methods), streamed)
+    return Execution(plan, outputs, data, streamed, predictions)
 
 
 COMMAND = Command(

@@ -22,6 +22,7 @@ from fecli.evaluation.scoring import cluster_figures, held_out
 from fecli.evaluation.summary import with_suspects
 from fecli.evaluation.unseen_classes import HeldOutLabels
 from fecli.io.writer import TableWriter
+from fecli.metrics.scoring import describe_target
 from fecli.models.predictor import Predictor
 from fecli.pipeline.fit import fit_pipeline
 from fecli.pipeline.leaks import order_leaks
@@ -57,12 +58,13 @@ class Execution:
         whole = {"train" if plan.held_out.test else "data": data.batch}
         parts = whole if fold is None else fold.take(data.batch)
         own, *held = parts
-        model, finish = None, None
+        model, finish, found = None, None, None
         methods: Sequence[Method] = plan.methods
         if plan.model is not None:
             parts[own] = set_aside_target_copies(parts[own], data.context)
-            found = plan.model.evaluate(fit_sample(data, parts[own]), data.context)
-            methods = found.chosen.steps
+            is_tested = "test" in parts or bool(plan.held_out.test)
+            chosen, found = self._choose(plan.model, fit_sample(data, parts[own]), is_tested)
+            methods = chosen.steps
         if self.streamed and fold is None:
             pipeline, parts[own], finish = fit_streamed(data, methods)
         else:
@@ -70,7 +72,7 @@ class Execution:
             pipeline = training.pipeline
         read = columns_read(pipeline.saved, None)
         if plan.model is not None:
-            fitted = found.chosen.fit(training)
+            fitted = chosen.fit(training)
             read.update(fitted.prepared.features.columns)
             model = fitted.predictor()
         recipe, test = None, parts.get("test")  # the latter with its own cells
@@ -93,7 +95,7 @@ class Execution:
         writers += scored
         if self.outputs.wants_recipe:
             if plan.held_out.refit and fold is not None:
-                recipe = self._refit(found.chosen if plan.model else None)
+                recipe = self._refit(chosen if plan.model else None)
             recipe = recipe or pipeline.recipe(model)
 
         in_use = [*plan.request.inputs, *plan.held_out.test, *(w.path for w, _ in self.tables)]
@@ -125,26 +127,40 @@ class Execution:
         self.warnings += warnings
         return division.folds[0]
 
+    def _choose(
+        self, plan: ModelPlan, rows: Batch, is_tested: bool
+    ) -> tuple[Candidate, Evaluation | None]:
+        context = self.data.context
+        if is_tested and not self.plan.held_out.cross_validate and self.predictions is None:
+            lone = plan.lone_candidate(rows, context)
+            if lone is not None and not lone.learner.makes_clusters:
+                self.results |= describe_target(context.need_target("--model"))
+                return lone, None
+        found = plan.evaluate(rows, context)
+        self.results |= found.task | found.chosen.settled.described
+        return found.chosen, found
+
     def _score(
-        self, plan: ModelPlan, found: Evaluation, model: FittedModel, parts: dict[str, Batch]
+        self, plan: ModelPlan, found: Evaluation | None, model: FittedModel, parts: dict[str, Batch]
     ) -> None:
         """Report the cross-validation inside the training rows, and the score on the others."""
-        self.results |= found.task | found.chosen.settled.described
         if "test" in parts:
             held = parts["test"], parts.get("valid")
             labels = HeldOutLabels.of(parts["test"], self.data.batch, self.data.context)
-            in_folds = found.report["diagnosis"]
+            in_folds = found.report["diagnosis"] if found else {}
             self.results |= held_out(model, *held, plan.options, in_folds, labels.context)
             self.results |= {"unseen_classes": labels.unseen} if labels.unseen else {}
             self.warnings += labels.warnings
-        else:
+        elif found is not None:
             self.results |= found.best.assessment.describe()
             self.results |= {key: found.report[key] for key in _BESIDE_METRICS}
             self.results |= cluster_figures(model, plan.options)
-        self.results |= {"model": model.describe(), "cross_validation": found.report}
+        self.results["model"] = model.describe()
         self.results["diagnosis"] = with_suspects(self.results["diagnosis"], self.results["model"])
-        self.warnings += found.warnings + model.warnings()
-        if self.predictions is not None:
+        if found is not None:
+            self.results["cross_validation"] = found.report
+        self.warnings += (found.warnings if found else []) + model.warnings()
+        if found is not None and self.predictions is not None:
             self.tables.append((self.predictions, found.predictions(model)))
 
     def _add_tables(self, parts: dict[str, Batch], fold: Fold | None) -> list[TableWriter]:
