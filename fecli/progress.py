@@ -11,6 +11,13 @@ Label = str | Callable[[], str]  # a function, if it changes as the loop goes on
 # Given a label and a total, a listener opens a bar and gives the function that advances it.
 Listener = Callable[[Label, float | None], AbstractContextManager[Callable[[float], None]]]
 listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+# It is given the warnings that cannot wait for the end, as on a live pipe.
+notified: ContextVar[Callable[[str], None] | None] = ContextVar("notified", default=None)
+
+
+def notify(warning: str) -> None:
+    if tell := notified.get():
+        tell(warning)
 
 
 def track(

@@ -16,6 +16,7 @@ from fecli.drift.reference import LevelBins, Reference
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.models.predictor import Predictor, prediction_columns
 from fecli.options import Options, column_list, option
+from fecli.pipeline.memory import Memory
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.respelling import respell, verbatim_columns
@@ -99,7 +100,9 @@ class _Pass:
         self._earlier = Replay.of(earlier)
         self.warnings: set[str] = set()
 
-    def apply(self, batch: Batch) -> tuple[Batch, Change | None]:
+    def apply(
+        self, batch: Batch, memory: Memory | None, checks_labels: bool
+    ) -> tuple[Batch, Change | None]:
         """The rows as the steps leave them, and any predictions."""
         alignment = Alignment(self.recipe.names, batch.names)
         batch = alignment.inward(batch)
@@ -109,8 +112,9 @@ class _Pass:
                 "Give the recipes in the order in which they were learned."
             )
         batch = self._rereading.apply(batch) if self._rereading else batch
-        need_labels(self.recipe.steps, self.recipe.target, batch)
-        batch = self.replay.apply(batch)
+        if checks_labels:
+            need_labels(self.recipe.steps, self.recipe.target, batch, memory)
+        batch = self.replay.apply(batch, memory)
         predicted = None if self._model is None else self._predict(self._model, batch)
         return alignment.outward(batch), predicted
 
@@ -163,8 +167,8 @@ class RecipeChain:
     def needs_all_rows(self) -> bool:
         return not self._inversion and any(each.replay.needs_all_rows() for each in self._passes)
 
-    def apply(self, batch: Batch) -> Batch:
-        """The batch's source must read its columns by `formats`."""
+    def apply(self, batch: Batch, memory: Memory | None = None, checks_labels: bool = True) -> Batch:
+        """The batch's source must read its columns by `formats`. It follows the `memory`'s rows."""
         if self._inversion:
             return self._inversion.apply(batch)
         batch.load(self.formats)
@@ -172,7 +176,7 @@ class RecipeChain:
         self.drift.watch(batch)
         predicted = None
         for each in self._passes:
-            batch, found = each.apply(batch)
+            batch, found = each.apply(batch, memory, checks_labels)
             if found is not None:
                 predicted = batch.with_columns({}).patch(found)
         if predicted is None:

@@ -6,11 +6,13 @@ import numpy as np
 
 from fecli.data import Batch, Change
 from fecli.errors import DataError, quote
+from fecli.pipeline.memory import Memory, resumes
 from fecli.pipeline.recipe import Step
 from fecli.pipeline.replay import Replay
+from fecli.stages.common.past import Past
 
 
-def need_labels(steps: Sequence[Step], target: str | None, batch: Batch) -> None:
+def need_labels(steps: Sequence[Step], target: str | None, batch: Batch, memory: Memory | None) -> None:
     """Stop if most rows with no label would lose a feature. The next row to predict keeps it."""
     for at, step in enumerate(steps):
         learned = step.learned
@@ -18,20 +20,28 @@ def need_labels(steps: Sequence[Step], target: str | None, batch: Batch) -> None
             continue
         if not (made := [n for n, each in learned.writes().items() if target in each.sources]):
             continue
-        has_labels = target in batch and not batch.missing(target).all()
-        if not has_labels or _is_blind(step, target, made, Replay(steps[:at]).apply(batch)):
+        past = memory.past(learned) if memory else None
+        has_labels = past is not None or (target in batch and not batch.missing(target).all())
+        if not has_labels or _is_blind(step, target, made, Replay(steps[:at]).apply(batch), past):
             raise DataError(
                 f"{step.stage} {step.method} makes {quote(made[0])} from earlier values of the "
                 f"target {quote(target)}, which these rows lack. Give the earlier rows with their "
-                "labels, or learn the recipe again without the target in that step's --columns."
+                "labels, here or in --history, or learn the recipe again without the target in "
+                "that step's --columns."
             )
 
 
-def _is_blind(step: Step, target: str, made: Sequence[str], batch: Batch) -> bool:
-    if not (unlabelled := batch.missing(target)).any():
-        return False
-    any_label = np.where(unlabelled, unlabelled.argmin(), np.arange(len(batch)))
-    labelled = batch.patch(Change(rewritten={target: batch.values(target)[any_label]}))
-    real, ideal = (each.patch(step.learned.apply(each)) for each in (batch, labelled))
+def _is_blind(step: Step, target: str, made: Sequence[str], batch: Batch, past: Past | None) -> bool:
+    labels = Past.of(batch, [target], None).after(past).as_batch(batch)
+    missing, first = labels.missing(target), len(labels) - len(batch)
+    if missing.all() or not (unlabelled := missing[first:]).any():
+        return bool(missing.all())
+    any_label = np.where(unlabelled, missing.argmin(), np.arange(first, len(labels)))
+    labelled = batch.patch(Change(added={target: labels.values(target)[any_label]}))
+    learned = step.learned
+    real, ideal = (
+        each.patch(learned.resume(each, past)[0] if resumes(learned) else learned.apply(each))
+        for each in (batch, labelled)
+    )
     lost = np.any([real.missing(name) & ~ideal.missing(name) for name in made], axis=0)
     return bool(lost[unlabelled].mean() > 0.5)

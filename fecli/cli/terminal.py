@@ -7,16 +7,18 @@ from contextlib import closing, contextmanager
 from fecli.charts.wording import printable
 from fecli.cli.bars import Bars
 from fecli.commands.common.command import Outcome
-from fecli.progress import listener
+from fecli.progress import listener, notified
 
 
 @contextmanager
 def progress(quiet: bool) -> Iterator[None]:
     with closing(Bars()) as bars:
         token = listener.set(bars.open if sys.stderr.isatty() and not quiet else None)
+        warns = notified.set(None if quiet else lambda warning: _say(f"warning: {warning}"))
         try:
             yield
         finally:
+            notified.reset(warns)
             listener.reset(token)
 
 
@@ -33,4 +35,8 @@ def tell(outcome: Outcome, quiet: bool, verbose: bool) -> None:
             drawing.draw_summary(report, is_listed=outcome.listing is not None)
     warnings = [] if quiet else report.get("warnings", [])
     for line in [*(f"warning: {warning}" for warning in warnings), *outcome.failures]:
-        print("fecli:", printable(line), file=sys.stderr)
+        _say(line)
+
+
+def _say(line: str) -> None:
+    print("fecli:", printable(line), file=sys.stderr)

@@ -121,6 +121,7 @@ class Run:
     def __init__(self, chunks: Sequence[Chunk]) -> None:
         self._chunks = chunks
         self.start, self.unnamed = chunks[0].start, chunks[0].unnamed
+        self.pauses = chunks[-1].pauses
         self.rows = self.expected_rows = sum(chunk.rows for chunk in chunks)
 
     def chunks(self, names: Sequence[str] | None = None) -> Iterator[Chunk]:

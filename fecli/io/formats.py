@@ -25,6 +25,14 @@ def open_files(paths: Sequence[str], options: ReadOptions, schema: Schema) -> li
     return files
 
 
+def is_zeek(head: bytes) -> bool:
+    return re.match(rb"\s*#separator \S", head) is not None
+
+
+def is_json_lines(head: bytes) -> bool:
+    return re.match(_OBJECT, head) is not None
+
+
 def _open_file(path: str, options: ReadOptions, schema: Schema) -> File:
     if Path(path).suffix.lower() == ".parquet" or (path != "-" and Path(path).is_dir()):
         from fecli.io.parquet import ParquetFile
@@ -38,7 +46,7 @@ def _open_file(path: str, options: ReadOptions, schema: Schema) -> File:
 
         stream.is_live = False
         return WorkbookFile(stream, options, schema)
-    if re.match(rb"\s*#separator \S", head):
+    if is_zeek(head):
         return ZeekFile(stream, options)
     if options.sep is None and not options.names and is_zeek_tail(head, list(schema.columns)):
         return ZeekFile(stream, options, schema.columns)
@@ -46,6 +54,6 @@ def _open_file(path: str, options: ReadOptions, schema: Schema) -> File:
         raise DataError(
             f"{stream.name} is one JSON list. Give each object its own line, as jq -c '.[]' does."
         )
-    if suffix in JSON_LINES or (options.sep is None and re.match(_OBJECT, head)):
+    if suffix in JSON_LINES or (options.sep is None and is_json_lines(head)):
         return JsonLinesFile(stream, options, schema)
     return CsvFile(stream, options, schema)

@@ -41,6 +41,13 @@ class Timeline:
             np.arange(len(rows), dtype=np.float64) if times is None else times[rows],
         )
 
+    def lasts(self, good: Mask, count: int) -> Ints:
+        """The rows that are among the last so many good ones of their group."""
+        places = np.flatnonzero(good[self.rows])
+        groups = self.groups[places]
+        from_end = groups.searchsorted(groups, "right") - np.arange(len(places))
+        return self.rows[places[from_end <= count]]
+
     def flanks(self, asked: Mask, good: Mask) -> Flanks:
         """Both masks are by row. A flank is never in another group."""
         places, goods = np.flatnonzero(asked[self.rows]), np.flatnonzero(good[self.rows])

@@ -6,6 +6,7 @@ from typing import Any
 from fecli.arrays import Floats
 from fecli.data import Batch, Change, Column
 from fecli.errors import DataError
+from fecli.pipeline.memory import Memory
 from fecli.pipeline.recipe import Recipe, Step
 from fecli.pipeline.tally import Tally
 
@@ -27,9 +28,13 @@ class Replay:
     def needs_all_rows(self) -> bool:
         return any(step.learned.needs_all_rows() for step, _ in self._steps)
 
-    def apply(self, batch: Batch) -> Batch:
+    def apply(self, batch: Batch, memory: Memory | None = None) -> Batch:
+        """With a `memory`, the rows follow those that it has seen."""
         for step, tally in self._steps:
-            batch = tally.apply(step.learned, batch, self._drop_rows)
+            if memory is None:
+                batch = tally.apply(step.learned, batch, self._drop_rows)
+            else:
+                batch = tally.patch(batch, memory.apply(step.learned, batch), self._drop_rows)
         return batch
 
     def undo(self, batch: Batch, is_exact: bool = True) -> Batch:

@@ -13,13 +13,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
+from fecli.commands.apply.destinations import changed_at, is_up_to_date, output_name, refuse_clashes
 from fecli.commands.apply.job import Applied, Job
 from fecli.commands.common.command import Outcome, Request
 from fecli.commands.common.dask import shared_paths, task_map
 from fecli.commands.common.outputs import Outputs
 from fecli.config.options import DaskOptions, IntoOption, OutputOptions
+from fecli.data import ReadOptions
 from fecli.errors import FecliError, UsageError
 from fecli.io.atomic import AtomicFiles
 from fecli.io.write.options import WriteOptions
@@ -33,7 +35,7 @@ class FolderOptions(Options, frozen=True):
     """Output"""
 
     skip_existing: Annotated[
-        bool, option("With --into, leave out the inputs whose output is there, to resume.")
+        bool, option("With --into, leave out the inputs whose output is up to date.")
     ] = False
 
 
@@ -42,12 +44,16 @@ class Folder:
     path: Path
     inputs: list[str]  # those to be done
     existing: list[str]
+    outputs: dict[str, Path]  # for all inputs, in their order
     cluster: DaskOptions
     writing: WriteOptions
 
     @classmethod
-    def plan(cls, request: Request) -> "Folder | None":
-        """None without `--into`."""
+    def plan(cls, request: Request, shared: Sequence[str], is_one_log: bool) -> "Folder | None":
+        """None without `--into`. Each output depends on the `shared` files.
+
+        In one log, it depends on the inputs before its own too.
+        """
         into, cluster = request.get(IntoOption).into, request.get(DaskOptions)
         resume = request.get(FolderOptions).skip_existing
         if into is None:
@@ -58,22 +64,31 @@ class Folder:
         if request.get(OutputOptions).output is not None:
             raise UsageError("--output and --into both say where the rows go. Keep one.")
         folder, inputs = Path(into), request.inputs
-        _refuse_clashes(folder, inputs, request.get(OutputOptions).report)
-        is_done = {path: resume and (folder / _output_name(path)).is_file() for path in inputs}
-        existing = [path for path in inputs if is_done[path]]
-        left = [path for path in inputs if not is_done[path]]
-        return cls(folder, left, existing, cluster, request.get(WriteOptions))
+        if not inputs or "-" in inputs:
+            raise UsageError("--into names each output after its input. Give files, or use -o.")
+        encoding = request.get(ReadOptions).encoding
+        outputs = [(path, folder / output_name(path, encoding)) for path in inputs]
+        refuse_clashes(outputs, shared, request.get(OutputOptions).report or folder / "report.json")
+        left: list[str] = []
+        existing: list[str] = []
+        newest = changed_at(shared)
+        for path, output in outputs:
+            changed = max(newest, changed_at([path]))
+            (existing if resume and is_up_to_date(output, changed) else left).append(path)
+            newest = changed if is_one_log else newest
+        return cls(folder, left, existing, dict(outputs), cluster, request.get(WriteOptions))
 
     def fill(self, job: Job, outputs: Outputs) -> Outcome:
         must_wait = bool(outputs.options.require)
         total, files, failed = self._nothing(), [], []
         with TemporaryDirectory(".tmp", ".fecli.", self.path, ignore_cleanup_errors=True) as hidden:
             drafts = Path(hidden).absolute()
+            land = partial(self._land, drafts, drafts.stat().st_mtime_ns)
             with suppress(OSError):
                 shutil.copymode(self.path, drafts)  # for workers that run as another user
             for path, result in self._results(job, drafts):
                 if isinstance(result, Applied) and not must_wait:
-                    result = self._land(drafts, path) or result
+                    result = land(path) or result
                 if isinstance(result, str):
                     failed.append({"input": path, "error": result})
                 else:
@@ -84,25 +99,41 @@ class Folder:
             outcome = outputs.finish(report)
             errors = [each["error"] for each in failed]
             if must_wait and not outcome.exit_code:
-                errors += filter(None, (self._land(drafts, each["input"]) for each in files))
+                errors += filter(None, (land(each["input"]) for each in files))
         exit_code = outcome.exit_code or int(bool(errors))
         return replace(outcome, failures=errors + outcome.failures, exit_code=exit_code)
 
     def _results(self, job: Job, drafts: Path) -> Iterator[tuple[str, Applied | str]]:
         if not self.inputs:
             return
-        paths = shared_paths(self.inputs) if self.cluster.scheduler else self.inputs
-        with task_map(self.cluster, paths, [drafts.parent]) as spread:
-            attempt = partial(_attempt, job, self.writing, drafts)
-            results = spread(attempt, list(zip(self.inputs, paths, strict=True)))
-            yield from track(zip(self.inputs, results, strict=True), "Files", len(paths))
+        typed = [*job.history, *self.outputs]
+        paths = shared_paths(typed) if self.cluster.scheduler else typed
+        places = {name: at for at, name in enumerate(typed)}
+        tasks = [
+            _Task(name, paths[at], paths[:at] if job.history else [], drafts / output.name)
+            for name in self.inputs
+            for at, output in [(places[name], self.outputs[name])]
+        ]
+        with task_map(self.cluster, [task.path for task in tasks], [drafts.parent]) as spread:
+            results = spread(partial(_attempt, job, self.writing), tasks)
+            yield from track(zip(self.inputs, results, strict=True), "Files", len(tasks))
 
-    def _land(self, drafts: Path, path: str) -> str | None:
-        """Put an input's output in its place, or say why it cannot be."""
-        draft, destination = drafts / _output_name(path), self.path / _output_name(path)
+    def _land(self, drafts: Path, started: int, path: str) -> str | None:
+        """Put an input's output in its place, or say why it cannot be.
+
+        It gets the time when the run `started`, so that rows appended meanwhile count as newer.
+        """
+        destination = self.outputs[path]
+        draft = drafts / destination.name
         if not os.path.lexists(destination):
             draft.replace(destination)
-            return None
+        elif error := self._overwrite(draft, destination):
+            return error
+        with suppress(OSError):  # it may be another user's
+            os.utime(destination, ns=(started, started))
+        return None
+
+    def _overwrite(self, draft: Path, destination: Path) -> str | None:
         try:
             # What is there may be a link or have a mode, which a plain rename would lose.
             with AtomicFiles() as files, draft.open("rb") as made:
@@ -121,45 +152,29 @@ class Folder:
         indices = [each.describe()["psi"] for each in applied.drift.values()]
         return {
             "input": path,
-            "output": str(self.path / _output_name(path)),
+            "output": str(self.outputs[path]),
             "rows": applied.input["rows"],
             "psi": max((psi for psi in indices if psi is not None), default=None),
             "read_as": applied.input["read_as"],
         }
 
 
-def _output_name(path: str) -> str:
-    """The input's own name, unless it promises a format that is only read."""
-    name = Path(Path(path).name)
-    return str(name.with_suffix(".csv") if name.suffix.lower() in (".xlsx", ".xlsm") else name)
+class _Task(NamedTuple):
+    typed: str
+    path: str
+    history: list[str]
+    draft: Path
 
 
-def _refuse_clashes(folder: Path, inputs: Sequence[str], report: str | None) -> None:
-    if not inputs or "-" in inputs:
-        raise UsageError("--into names each output after its input. Give files, or use -o.")
-    sources = {os.path.realpath(path): path for path in inputs}
-    taken = {os.path.realpath(report or folder / "report.json"): "the report"}
-    for path in inputs:
-        output = folder / _output_name(path)
-        if (real := os.path.realpath(output)) in sources:
-            raise UsageError(f"{output} would replace the input {sources[real]}. Change --into.")
-        if real in taken:
-            raise UsageError(f"{taken[real]} and {path} would both go to {output}. Rename one.")
-        taken[real] = path
-
-
-def _attempt(
-    job: Job, writing: WriteOptions, drafts: Path, spellings: tuple[str, str]
-) -> Applied | str:
+def _attempt(job: Job, writing: WriteOptions, task: _Task) -> Applied | str:
     """One file's result, or its error. Messages name it as the user did, wherever this runs."""
-    typed, path = spellings
-    draft = str(drafts / _output_name(path))
+    typed, path, draft = task.typed, task.path, str(task.draft)
     try:
         with AtomicFiles() as files:
             # Suricata and Zeek keep JSON lines in files that end in .json.
             as_if = re.sub(r"(?i)\.json(?=(\.gz|\.bz2|\.zst)?$)", ".jsonl", draft)
             writer = TableWriter(files.open(draft), as_if, writing)
-            applied = job.run([path], writer)
+            applied = replace(job, history=task.history).run([path], writer)
             writer.close()
             files.publish()
     except FecliError as error:

@@ -1,9 +1,11 @@
 """Streams one table through recipes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from fecli.apply.chain import RecipeChain, ReplayOptions
+from fecli.apply.live import comes_in_order, live_runs
 from fecli.apply.read_settings import inherit
 from fecli.data import Batch, ReadOptions, Schema
 from fecli.drift.monitor import Comparison, describe_drift
@@ -14,11 +16,14 @@ from fecli.io.infer.complaints import NotNumbers
 from fecli.io.table import Table
 from fecli.io.writer import Encoded, TableWriter, rows_within
 from fecli.parallel import ordered_map
+from fecli.pipeline.memory import Memory, needing_later_rows, resumes
+from fecli.progress import notify
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Json, Report
 
 # Chunks of more columns are large, and their work is mostly Python's: threads only add memory.
 _WIDE = 1000
+_LATE = "A late row is missing from the windows of the rows before it; a file has no such loss."
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Job:
     recipes: list[Recipe]
     options: ReplayOptions
     reading: ReadOptions
+    history: Sequence[str] = ()  # the files whose rows come before the input's
+    is_live: bool = False  # the output is read as it is written
 
     def run(self, paths: Sequence[str], writer: TableWriter) -> Applied:
         try:
@@ -52,48 +59,94 @@ class Job:
             raise
 
     def _run(self, paths: Sequence[str], writer: TableWriter) -> Applied:
-        # What is to be undone is fecli's own output, in which a scaled -1 is no marker.
-        plain = self.reading, Schema(names=lambda first_row: None)
-        reading, schema = plain if self.options.inverse else inherit(self.recipes, self.reading)
-        table = Table(paths, reading, schema)
-        table.excluded = {name for each in self.recipes for name in each.context.exclude}
-        kinds = formats_from_flags(table.names, reading)
-        chain = RecipeChain(self.recipes, table.names, table.name, self.options, kinds)
-        table.keep_commas(used=set(table.names) if self.options.inverse else chain.formats)
-
-        def read(text: Text) -> Batch:
-            cells = ColumnReader(text, reading, chain.formats)
-            return Batch.of(cells, table.names, chain.formats)
-
-        whole = chain.apply(read(table)) if chain.needs_all_rows() else None
-
-        def encode(chunk: Chunk) -> Encoded | NotNumbers:
-            try:
-                rows = chain.apply(read(chunk)) if whole is None else rows_within(whole, chunk)
-            except NotNumbers as error:
-                return error
-            return writer.encode(rows, chunk.with_markers() if self.options.keeps_input else chunk)
-
-        each = map if len(table.names) > _WIDE else ordered_map
-        _write(each(encode, table.stream()), writer)
+        steps = [step for each in self.recipes for step in each.steps if not self.options.inverse]
+        waiting = needing_later_rows(steps)
+        rows = _Rows(self, paths, self.options, self.is_live and not waiting)
+        memory, warnings = Memory(), []
+        for path in self.history if any(resumes(step.learned) for step in steps) else ():
+            earlier = _Rows(self, [path], ReplayOptions(drop_rows=self.options.drop_rows))
+            earlier.chain.apply(earlier.read(earlier.table), memory, checks_labels=False)
+            warnings += earlier.table.warnings
+        if self.history and waiting:
+            title = f"{waiting[0].stage} {waiting[0].method}"
+            warnings.append(f"{title} needs the whole input at once, and takes no --history.")
+        if not rows.chain.needs_all_rows():
+            rows.write(rows.table.stream(), None, writer)
+        elif rows.table.is_live:
+            warnings += self._follow(rows, memory, writer)
+        else:
+            whole = rows.chain.apply(rows.read(rows.table), memory if self.history else None)
+            rows.write(rows.table.stream(), whole, writer)
         return Applied(
-            table.describe(),
+            rows.table.describe(),
             writer.describe(),
-            chain.describe(),
-            chain.drift.comparisons,
-            table.warnings + chain.warnings,
+            rows.chain.describe(),
+            rows.chain.drift.comparisons,
+            warnings + rows.table.warnings + rows.chain.warnings,
         )
 
+    def _follow(self, rows: "_Rows", memory: Memory, writer: TableWriter) -> list[str]:
+        """A pipe, part by part, for steps that look back. It gives the warnings."""
+        name, is_in_order = rows.table.name, partial(comes_in_order, self.recipes)
+        for run, batch in live_runs(rows.table.stream(), rows.read, is_in_order):
+            # A few rows without labels, later on, are no reason to stop.
+            rows.write(run.chunks(), rows.chain.apply(batch, memory, not run.start), writer)
+            was_in_order = not memory.late_rows
+            memory.forget(batch)
+            if was_in_order and memory.late_rows and run.pauses:
+                notify(f"{name} is not in time order. {_LATE}")
+        if not (count := memory.late_rows):
+            return []
+        return [f"{name}: {count:,} of the rows came after a later one was written. {_LATE}"]
 
-def _write(pieces: Iterator[Encoded | NotNumbers], writer: TableWriter) -> None:
-    """After a word among numbers the rest is still read, so that one error lists every column."""
+
+class _Rows:
+    """One table, opened for a job's recipes."""
+
+    def __init__(
+        self, job: Job, paths: Sequence[str], options: ReplayOptions, is_live: bool = False
+    ) -> None:
+        # What is to be undone is fecli's own output, in which a scaled -1 is no marker.
+        plain = job.reading, Schema(names=lambda first_row: None)
+        self._reading, schema = plain if options.inverse else inherit(job.recipes, job.reading)
+        self._options = options
+        self.table = table = Table(paths, self._reading, replace(schema, is_live=is_live))
+        table.excluded = {name for each in job.recipes for name in each.context.exclude}
+        kinds = formats_from_flags(table.names, self._reading)
+        self.chain = RecipeChain(job.recipes, table.names, table.name, options, kinds)
+        table.keep_commas(used=set(table.names) if options.inverse else self.chain.formats)
+
+    def read(self, text: Text) -> Batch:
+        cells = ColumnReader(text, self._reading, self.chain.formats)
+        return Batch.of(cells, self.table.names, self.chain.formats)
+
+    def write(self, chunks: Iterator[Chunk], applied: Batch | None, writer: TableWriter) -> None:
+        """Unless all the rows have been `applied`, each chunk is as it is written."""
+
+        def encode(chunk: Chunk) -> tuple[Encoded | NotNumbers, bool]:
+            try:
+                rows = rows_within(applied, chunk) if applied is not None else None
+                rows = self.chain.apply(self.read(chunk)) if rows is None else rows
+            except NotNumbers as error:
+                return error, chunk.pauses
+            text = chunk.with_markers() if self._options.keeps_input else chunk
+            return writer.encode(rows, text), chunk.pauses
+
+        each = map if len(self.table.names) > _WIDE else ordered_map
+        _write(each(encode, chunks), writer)
+
+
+def _write(pieces: Iterator[tuple[Encoded | NotNumbers, bool]], writer: TableWriter) -> None:
+    """After a word among numbers what has come is still read, so one error lists every column."""
     words: dict[str, str] = {}
     try:
-        for piece in pieces:
+        for piece, pauses in pieces:
             if isinstance(piece, NotNumbers):
                 words |= {name: text for name, text in piece.found.items() if name not in words}
             elif not words:
                 writer.write(piece)
+            if words and pauses:
+                break
     except DataError:
         if not words:
             raise

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Ints
-from fecli.data import MISSING, Batch, Clock, Levels, Values
+from fecli.arrays import Floats, Ints, Mask
+from fecli.data import MISSING, Batch, Levels, Values
 from fecli.numerics.distribution import run_starts
 from fecli.numerics.spans import Spans, stable_order
 from fecli.stages.derive.summaries import groups_of
@@ -14,12 +14,16 @@ from fecli.stages.derive.summaries import groups_of
 _SLACK = 2.0**-51  # the share of a time that reading and subtracting may round away
 
 
+def window_start(times: Floats, seconds: float) -> Floats:
+    return times - np.abs(times) * _SLACK - seconds * (1 + _SLACK)
+
+
 class RowOrder:
     """The rows that have a group and a time, in order of those. Copies of a row count once."""
 
-    def __init__(self, batch: Batch, keys: list[str], clock: Clock | None) -> None:
+    def __init__(self, batch: Batch, keys: list[str], times: Floats | None) -> None:
         groups = groups_of(batch, keys).codes
-        times = clock.seconds(batch) if clock else batch.row_ids.astype(np.float64)
+        times = batch.row_ids.astype(np.float64) if times is None else times
         has_place = (groups >= 0) & ~np.isnan(times)
         self._batch = batch
         self._originals = None
@@ -41,14 +45,22 @@ class RowOrder:
         ends = self._moments() if is_strict else np.arange(len(self.rows))
         return Spans(np.maximum(ends - count, self._firsts), ends)
 
-    def last_seconds(self, seconds: float) -> Spans:
-        """A time exactly that long ago is inside. Rows of one moment are not each other's past."""
+    def last_seconds(self, seconds: float, is_strict: bool = True) -> Spans:
+        """A time exactly that long ago is inside."""
         times, turns = self._times, self._turns
-        oldest_turns = times.searchsorted(times - np.abs(times) * _SLACK - seconds * (1 + _SLACK))
+        oldest_turns = times.searchsorted(window_start(times, seconds))
         # With the groups set this far apart, one search finds a turn within each row's own.
         apart = self._firsts * len(turns)
         starts = (apart + turns).searchsorted(oldest_turns[turns] + apart)
-        return Spans(starts, self._moments())
+        return Spans(starts, self._moments() if is_strict else np.arange(len(turns)))
+
+    def tails(self, count: int, is_strict: bool = False) -> Mask:
+        """Each group's last rows. With `is_strict`, its last moment and that many before it."""
+        lasts = self._firsts.searchsorted(self._firsts, "right") - 1
+        ends = self._moments()[lasts] if is_strict else lasts + 1
+        is_among = np.zeros(len(self._batch), bool)
+        is_among[self.rows[np.arange(len(self.rows)) >= ends - count]] = True
+        return is_among
 
     def lagged(self, name: str, lag: int, is_strict: bool = False) -> Values:
         """For each row of the batch, the column's value that many rows before it, or its moment."""

@@ -1,18 +1,22 @@
 """Lags, and statistics of the rows that came just before."""
 
 import re
+from functools import cache
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
+from fecli.arrays import Floats, Mask
 from fecli.data import Batch, Change, Clock, Context, Target, Values, distinct_codes
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import without_infinities
+from fecli.numerics.spans import Spans
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.sampling.repeats import Repeats
-from fecli.stages.derive.row_order import RowOrder
+from fecli.stages.common.past import Past, Resumable
+from fecli.stages.derive.row_order import RowOrder, window_start
 from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
 from fecli.stages.method import Fit, Learned, Output
 
@@ -26,7 +30,7 @@ class Lag(msgspec.Struct, frozen=True, tag="lag"):
     rows: int
 
 
-class History(Learned, frozen=True, tag="history"):
+class History(Learned, Resumable, frozen=True, tag="history"):
     by: list[str]
     clock: Clock | None
     target: Target | None
@@ -34,11 +38,14 @@ class History(Learned, frozen=True, tag="history"):
     seconds: float
     outputs: dict[str, Lag | Summary]
     strict: list[str] = []  # the columns that are read at strictly earlier times alone
+    same_time: bool = False  # for the others, a window of time has earlier rows of that time too
 
     def reads(self) -> list[str]:
-        columns = [each.column for each in self.outputs.values()]
         times = self.clock.columns if self.clock else []
-        return list(dict.fromkeys([*self.by, *times, *filter(None, columns)]))
+        return list(dict.fromkeys([*self.by, *times, *self._columns()]))
+
+    def _columns(self) -> list[str]:
+        return [each.column for each in self.outputs.values() if each.column]
 
     def needs_all_rows(self) -> bool:
         return True
@@ -51,18 +58,48 @@ class History(Learned, frozen=True, tag="history"):
         }
 
     def apply(self, batch: Batch) -> Change:
+        return Change(added=self._compute(batch, self._times(batch)))
+
+    def resume(self, batch: Batch, past: Past | None) -> tuple[Change, Past]:
+        if (target := self.target) and target.name in self._columns() and target.name in batch:
+            amounts_of(batch, target.name, target)  # a bad label is named while it has its line
+        rows = Past.of(batch, [*self.by, *self._columns()], self._times(batch)).after(past)
+        added = self._compute(rows.as_batch(batch), rows.times)
+        return Change(added=rows.last(len(batch), added)), rows
+
+    def still_needs(self, past: Past, like: Batch, now: float) -> Mask:
+        lags = [each.rows for each in self.outputs.values() if isinstance(each, Lag)]
+        needed = np.zeros(past.size, bool)
+        if count := max([self.rows, *lags]):
+            line = RowOrder(past.as_batch(like), self.by, past.times)
+            needed = line.tails(count, bool(self.strict))
+        if self.seconds and past.times is not None:
+            needed |= past.times >= window_start(np.array(now), self.seconds)
+        return needed
+
+    def _times(self, batch: Batch) -> Floats | None:
+        return self.clock.seconds(batch) if self.clock else None
+
+    def _compute(self, batch: Batch, times: Floats | None) -> dict[str, Values]:
         if self.target and self.target.name in self.reads() and self.target.name not in batch:
             # With no labels, what was asked of earlier labels is unknown.
             batch = batch.patch(Change(added={self.target.name: np.full(len(batch), np.nan)}))
-            return msgspec.structs.replace(self, target=None).apply(batch)
-        line = RowOrder(batch, self.by, self.clock)
-        usual = line.last_seconds(self.seconds) if self.seconds else line.last_rows(self.rows)
+            return msgspec.structs.replace(self, target=None)._compute(batch, times)
+        line = RowOrder(batch, self.by, times)
+
+        @cache
+        def window(is_strict: bool) -> Spans:
+            if self.seconds:
+                return line.last_seconds(self.seconds, is_strict or not self.same_time)
+            return line.last_rows(self.rows, is_strict)
+
+        window(False)  # once, and not on every thread
 
         def compute(wanted: Lag | Summary) -> Values:
             is_strict = wanted.column in self.strict
             if isinstance(wanted, Lag):
                 return line.lagged(wanted.column, wanted.rows, is_strict)
-            spans = line.last_rows(self.rows, True) if is_strict and not self.seconds else usual
+            spans = window(is_strict)
             values = amounts_of(batch, wanted.column, self.target).take(line.rows)
             if wanted.stat == "distinct":
                 return line.in_row_order(spans.distinct(distinct_codes(values)[1]))
@@ -70,7 +107,7 @@ class History(Learned, frozen=True, tag="history"):
                 return line.in_row_order(without_infinities(getattr(spans, wanted.stat)(values)))
 
         columns = map_columns(compute, self.outputs.values(), len(batch))
-        return Change(added=dict(zip(self.outputs, columns, strict=True)))
+        return dict(zip(self.outputs, columns, strict=True))
 
 
 class Window(Summarizer, frozen=True, tag="window"):
@@ -81,9 +118,9 @@ class Window(Summarizer, frozen=True, tag="window"):
     -c, count counts rows, so --by source --time time --window 60s gives the connections from that
     source in the last minute.
 
-    New rows, in apply or a test part, start with no history and are held whole. The target is read
-    only if -c names it, and then only at strictly earlier times, so use it where a label is known
-    before the next time comes. Behind this step the default split and folds are in order.
+    New rows, in apply or a test part, start with no history, unless apply has --history. The target
+    is read only if -c names it, and then only at strictly earlier times, so use it where a label is
+    known before the next time comes. Behind this step the default split and folds are in order.
     """
 
     looks_back = True
@@ -97,6 +134,9 @@ class Window(Summarizer, frozen=True, tag="window"):
     stats: Annotated[
         list[Stat], option("Statistics of the window. By default mean, or without -c count.")
     ] = []
+    same_time: Annotated[
+        bool, option("In a window of time, count earlier rows of the same time, but no labels.")
+    ] = False
 
     def __post_init__(self) -> None:
         if self.window is None and (self.stats or not self.lags):
@@ -142,7 +182,7 @@ class Window(Summarizer, frozen=True, tag="window"):
         strict = [name for name in columns if context.target and name == context.target.name]
         if strict and context.time is None:
             _refuse_adjacent_repeats(batch, context, keys)
-        history = History(keys, context.time, context.target, rows, seconds, outputs, strict)
+        history = History(keys, context.time, context.target, rows, seconds, outputs, strict, self.same_time)
         if seconds and context.time:
             context.time.require_unit(batch)
         return Fit(history)

@@ -1,7 +1,8 @@
 """What all methods that fill gaps share: indicators, counts and the choice of predictors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import msgspec
@@ -38,9 +39,12 @@ class Filling(Learned, frozen=True, kw_only=True):
         return {indicator: Output([name]) for name, indicator in self.indicators.items()}
 
     def apply(self, batch: Batch) -> Change:
+        return self.change(batch, partial(self.fill, batch))
+
+    def change(self, batch: Batch, fill: Callable[[list[str]], dict[str, Values]]) -> Change:
         gaps = {name: batch.missing(name) for name in self.targets() if name in batch}
         gappy = [name for name, missing in gaps.items() if missing.any()]
-        change = Change(edited=self.fill(batch, gappy) if gappy else {})
+        change = Change(edited=fill(gappy) if gappy else {})
         for name, missing in gaps.items():
             left = _count_gaps(change.edited[name]) if name in change.edited else 0
             change.counts[name] = {"filled": int(np.count_nonzero(missing)) - left}

@@ -4,16 +4,17 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from fecli.arrays import Floats
-from fecli.data import Batch, Clock, Context, Levels, Values
+from fecli.arrays import Floats, Mask
+from fecli.data import Batch, Change, Clock, Context, Levels, Values
 from fecli.numerics.runs import Flanks, Timeline
 from fecli.options import option
 from fecli.parallel import map_columns
+from fecli.stages.common.past import Past, Resumable
 from fecli.stages.impute.filling import By, Filling, Imputer, helper_columns
 from fecli.stages.method import Fit
 
 
-class InOrder(Filling, frozen=True, tag="fills-in-order"):
+class InOrder(Filling, Resumable, frozen=True, tag="fills-in-order"):
     may_leave_gaps = True
 
     columns: list[str]
@@ -32,8 +33,38 @@ class InOrder(Filling, frozen=True, tag="fills-in-order"):
         return True
 
     def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        times = self.clock.seconds(batch.original()) if self.clock else None
-        timeline = Timeline.of(len(batch), times, batch.groups(self.by).codes if self.by else None)
+        return self._fill(batch, self._times(batch), gappy)
+
+    def can_resume(self) -> bool:
+        return not self.interpolate
+
+    def resume(self, batch: Batch, past: Past | None) -> tuple[Change, Past]:
+        rows = Past.of(batch, [*self.columns, *self.by], self._times(batch)).after(past)
+
+        def fill(gappy: list[str]) -> dict[str, Values]:
+            return rows.last(len(batch), self._fill(rows.as_batch(batch), rows.times, gappy))
+
+        return self.change(batch, fill), rows
+
+    def still_needs(self, past: Past, like: Batch, now: float) -> Mask:
+        """Each group's last value of each column, or all the rows that --max-gap can reach."""
+        batch, needed = past.as_batch(like), np.zeros(past.size, bool)
+        timeline = self._timeline(batch, past.times)
+        if self.max_gap:
+            needed[timeline.lasts(np.ones(past.size, bool), self.max_gap)] = True
+            return needed
+        for name in self.columns:
+            needed[timeline.lasts(~batch.missing(name), 1)] = True
+        return needed
+
+    def _times(self, batch: Batch) -> Floats | None:
+        return self.clock.seconds(batch.original()) if self.clock else None
+
+    def _timeline(self, batch: Batch, times: Floats | None) -> Timeline:
+        return Timeline.of(len(batch), times, batch.groups(self.by).codes if self.by else None)
+
+    def _fill(self, batch: Batch, times: Floats | None, gappy: list[str]) -> dict[str, Values]:
+        timeline = self._timeline(batch, times)
         filled = map_columns(lambda name: self._column(batch, name, timeline), gappy, len(batch))
         return dict(zip(gappy, filled, strict=True))
 
@@ -83,7 +114,7 @@ class Ffill(SequenceMethod, frozen=True, tag="ffill"):
     """The last value before the gap, in row or --time order, within each --by group.
 
     A value is carried over at most --max-gap rows. Gaps before the first value stay, and are
-    counted as `unfilled`. Replay starts with no history.
+    counted as `unfilled`. Replay starts with no history, unless apply has --history.
     """
 
     example = "flows.csv -t attack --time time --by source"
