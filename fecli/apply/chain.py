@@ -167,7 +167,9 @@ class RecipeChain:
     def needs_all_rows(self) -> bool:
         return not self._inversion and any(each.replay.needs_all_rows() for each in self._passes)
 
-    def apply(self, batch: Batch, memory: Memory | None = None, checks_labels: bool = True) -> Batch:
+    def apply(
+        self, batch: Batch, memory: Memory | None = None, checks_labels: bool = True
+    ) -> Batch:
         """The batch's source must read its columns by `formats`. It follows the `memory`'s rows."""
         if self._inversion:
             return self._inversion.apply(batch)

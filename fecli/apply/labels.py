@@ -12,7 +12,9 @@ from fecli.pipeline.replay import Replay
 from fecli.stages.common.past import Past
 
 
-def need_labels(steps: Sequence[Step], target: str | None, batch: Batch, memory: Memory | None) -> None:
+def need_labels(
+    steps: Sequence[Step], target: str | None, batch: Batch, memory: Memory | None
+) -> None:
     """Stop if most rows with no label would lose a feature. The next row to predict keeps it."""
     for at, step in enumerate(steps):
         learned = step.learned
@@ -31,7 +33,9 @@ def need_labels(steps: Sequence[Step], target: str | None, batch: Batch, memory:
             )
 
 
-def _is_blind(step: Step, target: str, made: Sequence[str], batch: Batch, past: Past | None) -> bool:
+def _is_blind(
+    step: Step, target: str, made: Sequence[str], batch: Batch, past: Past | None
+) -> bool:
     labels = Past.of(batch, [target], None).after(past).as_batch(batch)
     missing, first = labels.missing(target), len(labels) - len(batch)
     if missing.all() or not (unlabelled := missing[first:]).any():

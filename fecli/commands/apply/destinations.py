@@ -43,7 +43,9 @@ def is_up_to_date(output: Path, sources_changed_at: float) -> bool:
     return output.is_file() and output.stat().st_mtime_ns >= sources_changed_at
 
 
-def refuse_clashes(outputs: Sequence[tuple[str, Path]], others: Iterable[str], report: str | Path) -> None:
+def refuse_clashes(
+    outputs: Sequence[tuple[str, Path]], others: Iterable[str], report: str | Path
+) -> None:
     """`outputs` has each input with its output. The `others` are read too."""
     sources = {os.path.realpath(path): path for path in [*dict(outputs), *others]}
     taken = {os.path.realpath(report): "the report"}

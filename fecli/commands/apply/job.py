@@ -17,9 +17,9 @@ from fecli.io.table import Table
 from fecli.io.writer import Encoded, TableWriter, rows_within
 from fecli.parallel import ordered_map
 from fecli.pipeline.memory import Memory, needing_later_rows, resumes
-from fecli.progress import notify
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Json, Report
+from fecli.progress import notify
 
 # Chunks of more columns are large, and their work is mostly Python's: threads only add memory.
 _WIDE = 1000

@@ -21,7 +21,9 @@ class Past:
     def of(cls, batch: Batch, names: Iterable[str], times: Floats | None) -> "Past":
         """A column that is absent, as the target may be, is all missing."""
         missing = np.full(len(batch), np.nan)
-        return cls(len(batch), {n: batch.values(n) if n in batch else missing for n in names}, times)
+        return cls(
+            len(batch), {n: batch.values(n) if n in batch else missing for n in names}, times
+        )
 
     def after(self, earlier: "Past | None") -> "Past":
         if earlier is None:

@@ -182,7 +182,9 @@ class Window(Summarizer, frozen=True, tag="window"):
         strict = [name for name in columns if context.target and name == context.target.name]
         if strict and context.time is None:
             _refuse_adjacent_repeats(batch, context, keys)
-        history = History(keys, context.time, context.target, rows, seconds, outputs, strict, self.same_time)
+        history = History(
+            keys, context.time, context.target, rows, seconds, outputs, strict, self.same_time
+        )
         if seconds and context.time:
             context.time.require_unit(batch)
         return Fit(history)
