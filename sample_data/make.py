@@ -138,7 +138,32 @@ def requests(rng, rows=400):
     }
 
 
+def logins(rng, rows=400):
+    """Logins from most of the sources of the flows, over the same days."""
+    host = rng.integers(1, 39, rows)
+    seconds = np.sort(rng.integers(0, 44 * 3600, rows))
+    failed = rng.random(rows) < np.where(host >= 28, 0.6, 0.1)
+    return {
+        "time": pd.Timestamp("2026-03-06 12:00") + pd.to_timedelta(seconds, "s"),
+        "source": [f"192.0.2.{number}" for number in host],
+        "account": rng.choice(["backup", "deploy", "guest", "root", "web"], rows),
+        "failed": failed.astype(int),
+        "seconds": with_gaps(rng, rng.lognormal(np.where(failed, 0, 4), 1).round(1), 0.05),
+    }
+
+
+def assets(rng):
+    """The networks that the sources of the flows lie in. One lies inside another."""
+    return {
+        "network": ["192.0.2.0/27", "192.0.2.8/29", "192.0.2.1", "192.0.2.32/29"],
+        "zone": ["office", "servers", "gateway", "guests"],
+        "criticality": [2, 4, 5, 1],
+    }
+
+
 if __name__ == "__main__":
-    for seed, make in enumerate([flows, houses, scored, clusters, sensor, requests]):
+    for seed, make in enumerate(
+        [flows, houses, scored, clusters, sensor, requests, logins, assets]
+    ):
         table = pd.DataFrame(make(np.random.default_rng(seed)))
         table.to_csv(HERE / f"{make.__name__}.csv", index=False, lineterminator="\n")

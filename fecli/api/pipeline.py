@@ -21,6 +21,7 @@ from fecli.api.parameters import Parameters
 from fecli.api.tables import as_frame, as_labels
 from fecli.apply.chain import RecipeChain, ReplayOptions
 from fecli.apply.read_settings import inherit
+from fecli.apply.tables import table_named, with_tables
 from fecli.arrays import Floats
 from fecli.config.document import Document
 from fecli.data import Context, NameSet, ReadOptions, RoleOptions, Target
@@ -136,6 +137,17 @@ class Pipeline(Parameters):
             return float(r2_score(truth[known], predicted[known]))
         codes = (class_codes(target, each[known]) for each in (truth, predicted))
         return float(accuracy_score(*(np.nan_to_num(each, nan=-1) for each in codes)))
+
+    @as_value_errors()
+    def use_table(self, table: Any, name: str | None = None) -> Self:
+        """As `apply --table`: a path or a DataFrame for `events` and `lookup` to read from now on.
+
+        Among several tables, `name` is that of the file that was learned with.
+        """
+        given = os.fspath(table) if isinstance(table, str | os.PathLike) else as_frame(table)
+        recipes = [self._recipe()]
+        [self.recipe_] = with_tables(recipes, {table_named(recipes, name): given})
+        return self
 
     @as_value_errors()
     def save(self, path: File) -> None:

@@ -16,6 +16,7 @@ import yaml
 
 import fecli as api
 from fecli import stages
+from fecli.apply.tables import tables_read, with_tables
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
 from fecli.data.read_options import ReadOptions
@@ -69,11 +70,17 @@ def example(request, fecli, samples):
 
 def learn(fecli, example):
     fecli([*example.command, example.file, "--save", "recipe.json", "--report", "report.json"])
-    return Recipe.load("recipe.json").steps[0].learned
+    [recipe] = with_tables([Recipe.load("recipe.json")], {each: each for each in second_tables()})
+    return recipe.steps[0].learned
+
+
+def second_tables():
+    return tables_read([Recipe.load("recipe.json")])
 
 
 def replay(fecli, table, code=0):
-    return fecli("apply --recipe recipe.json", table, code)
+    flags = [f"--table={each}" for each in second_tables()]
+    return fecli(["apply", "--recipe", "recipe.json", *flags], table, code)
 
 
 def assert_same_rows(got, wanted):

@@ -18,6 +18,7 @@ class Example:
         self.fecli, self.method = fecli, method
         file, *options = shlex.split(method.example)
         self.command = [method.stage, "-m", method.tag(), *options]
+        self.table = options[options.index("--table") :][:2] if "--table" in options else []
         rows = pd.read_csv(file, dtype=str, keep_default_na=False)
         # An identifier is known by being distinct, which copies are not.
         words = ",".join(options).split(",")
@@ -30,7 +31,9 @@ class Example:
         saving = ["--save", "recipe.json", "--report", "report.json"]
         columns = self.fecli([*self.command, *flags.split(), *saving], rows).step["columns"]
         scores = {name: each["score"] for name, each in columns.items() if "score" in each}
-        return self.fecli("apply --recipe recipe.json", self.rows).frame, scores
+        return self.fecli(
+            ["apply", "--recipe", "recipe.json", *self.table], self.rows
+        ).frame, scores
 
     def run(self, weights, flags="--weight w", code=0):
         return self.fecli([*self.command, *flags.split()], self.rows.assign(w=weights), code)

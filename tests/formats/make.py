@@ -7,6 +7,7 @@ Run it after adding a method. It adds the named cases, or all, and never rewrite
 
 import gzip
 import json
+import re
 import shlex
 import sys
 from contextlib import chdir
@@ -20,6 +21,7 @@ from fecli.pipeline.recipe import FORMAT
 STORE = Path(__file__).resolve().parent / str(FORMAT)
 SAMPLES = STORE.parents[2] / "sample_data"
 LEARNED_ROWS, REPLAYED_ROWS = 120, 8
+_TABLE = re.compile(r"--table \S+")
 
 PIPELINE = """
 split: {method: holdout}
@@ -76,6 +78,8 @@ def replayed(line, flags):
     write_sample(sample, slice(LEARNED_ROWS, LEARNED_ROWS + REPLAYED_ROWS), "new.csv")
     fecli(f"apply new.csv --recipe recipe.json {flags} -o out.csv")
     files = {"recipe": "recipe.json", "rows": "new.csv", "replayed": "out.csv"}
+    if "--table" in flags:
+        case["table"] = read(flags.split()[-1])
     return case | {"flags": flags} | {key: read(path) for key, path in files.items()}
 
 
@@ -87,7 +91,7 @@ def cases():
     for stage in stages.STAGES:
         for method in stages.family(stage).methods:
             line = f"{stage} -m {method.tag()} {method.example}"
-            yield f"{stage}-{method.tag()}", replayed(line, "")
+            yield f"{stage}-{method.tag()}", replayed(line, "".join(_TABLE.findall(line)))
     yield from ((name, replayed(line, "--predict --features")) for name, line in RUNS.items())
     fecli(f"run logistic.yaml {FLOWS} -o out.csv --save recipe.json")
     yield from ((name, reported(line)) for name, line in REPORTS.items())

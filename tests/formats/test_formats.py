@@ -30,6 +30,8 @@ def test_every_method_has_a_stored_recipe():
 def test_recipe_replays_to_the_stored_values(fecli, write, name):
     case = CASES[name]
     write("recipe.json", case["recipe"])
+    if "table" in case:
+        write(case["flags"].split()[-1], case["table"])
     # The stored table has the features beside any predictions.
     flags = "--predict --features" if "--predict" in case["flags"] else case["flags"]
     got = fecli(f"apply --recipe recipe.json {flags}", case["rows"]).out

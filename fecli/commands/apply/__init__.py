@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Annotated
 
 from fecli.apply.chain import ReplayOptions
+from fecli.apply.tables import match_tables, with_tables
 from fecli.commands.apply.folder import Folder, FolderOptions
 from fecli.commands.apply.job import Job
 from fecli.commands.common.checks import CHECK_KEYS
 from fecli.commands.common.command import Command, Outcome, Request
+from fecli.commands.common.dask import shared_paths
 from fecli.commands.common.outputs import Outputs
 from fecli.config.options import ConfigOption, DaskOptions, IntoOption, OutputOptions
 from fecli.data import ReadOptions
@@ -24,15 +26,35 @@ class RecipeOption(Options, frozen=True):
         list[str],
         option("A recipe; several apply in order.", metavar="FILE", split=False, path=True),
     ]
+    table: Annotated[
+        list[str],
+        option(
+            "The current second table of events or lookup; NAME=FILE among several.",
+            metavar="FILE",
+            split=False,
+            path=True,
+        ),
+    ] = []
 
     def __post_init__(self) -> None:
         if not self.recipe:
             raise UsageError("--recipe is needed. Give a file made with --save.")
 
 
+def _load(request: Request) -> list[Recipe]:
+    given = request.get(RecipeOption)
+    recipes = [Recipe.load(path) for path in given.recipe]
+    if request.get(ReplayOptions).inverse:
+        return recipes
+    tables = match_tables(recipes, given.table)
+    if tables and request.get(DaskOptions).scheduler:
+        tables = dict(zip(tables, shared_paths(list(tables.values())), strict=True))
+    return with_tables(recipes, tables)
+
+
 def apply_recipes(request: Request) -> Outcome:
     folder = Folder.plan(request)
-    recipes = [Recipe.load(path) for path in request.get(RecipeOption).recipe]
+    recipes = _load(request)
     job = Job(recipes, request.get(ReplayOptions), request.get(ReadOptions))
     job.options.check(recipes)
     if folder is not None and not folder.inputs:

@@ -1,0 +1,169 @@
+"""Events arranged by key, and by time within each key, for rows to ask about."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats, Ints
+from fecli.data import (
+    MISSING,
+    UNSEEN,
+    Batch,
+    Change,
+    Clock,
+    Levels,
+    Values,
+    Vocabulary,
+    distinct_codes,
+)
+from fecli.numerics.span_modes import span_modes
+from fecli.numerics.spans import Spans, stable_order
+from fecli.parallel import map_columns
+from fecli.stages.common.groups import ADDITIVE, Groups
+from fecli.stages.common.second_table import keys_of
+from fecli.stages.common.statistics import Statistic
+
+_SLACK = 2.0**-51  # the share of a time that reading and subtracting may round away
+
+
+class Feature(msgspec.Struct, frozen=True, omit_defaults=True):
+    statistic: Statistic | None  # None is the time since the last event
+    seconds: float | None = None  # the window; None reaches back to the first event
+
+
+class AllEvents:
+    """Without times, each key has one value of each feature."""
+
+    def __init__(
+        self, events: Batch, keys: Levels, key: Sequence[str], features: Mapping[str, Feature]
+    ) -> None:
+        self._keys, self._key = Vocabulary(keys.names), key
+        groups = Groups.of(keys.codes, len(keys.names))
+
+        def of_keys(feature: Feature) -> Values:
+            wanted = feature.statistic
+            assert wanted is not None
+            figures = groups.statistic(wanted.stat, wanted.inputs(events))
+            # The codes UNSEEN and MISSING count from the end.
+            ends = [0 if wanted.stat in ADDITIVE else np.nan, np.nan]
+            return wanted.result(np.append(figures, ends), events)
+
+        columns = map_columns(of_keys, features.values(), len(events))
+        self._columns = dict(zip(features, columns, strict=True))
+
+    def apply(self, batch: Batch) -> Change:
+        codes = self._keys.codes(keys_of(batch, self._key))
+        return _change({name: each[codes] for name, each in self._columns.items()}, codes)
+
+
+class EarlierEvents:
+    """With times, a row's events in a window are one span of its key's events."""
+
+    def __init__(
+        self,
+        events: Batch,
+        keys: Levels,
+        key: Sequence[str],
+        features: Mapping[str, Feature],
+        clocks: tuple[Clock, Clock],
+        gap: float,
+    ) -> None:
+        self._events, self._keys, self._key = events, Vocabulary(keys.names), key
+        self._features, self._clock, self._gap = features, clocks[0], gap
+        times = clocks[1].seconds(events)
+        rows = np.flatnonzero(~(keys.missing | np.isnan(times)))
+        rows = rows[_in_order(times[rows])]
+        self._times, codes = times[rows], keys.codes[rows]
+        self._ranks = stable_order(codes)  # each position's place in time
+        self._places = self._place(codes[self._ranks], self._ranks)
+        rows = rows[self._ranks]
+        wanted = {
+            each.statistic.column: each.statistic for each in features.values() if each.statistic
+        }
+        self._values = {
+            name: each.inputs(events).take(rows) for name, each in wanted.items() if name
+        }
+
+    def apply(self, batch: Batch) -> Change:
+        codes, times = self._keys.codes(keys_of(batch, self._key)), self._clock.seconds(batch)
+        codes = np.where(np.isnan(times), MISSING, codes)
+        rows = np.flatnonzero(codes != MISSING)
+        rows = rows[_in_order(times[rows])]
+        times = times[rows]
+        by_key = stable_order(codes[rows] - UNSEEN)
+        rows, owners = rows[by_key], codes[rows][by_key]
+
+        def first_since(seconds: float) -> Ints:
+            """The position of each row's first event that is at most so long before it."""
+            oldest = times - np.abs(times) * _SLACK - seconds * (1 + _SLACK) if seconds else times
+            ranks = self._times.searchsorted(oldest)[by_key]
+            return self._places.searchsorted(self._place(owners, ranks))
+
+        ends, firsts = first_since(self._gap), first_since(np.inf)
+        windows = {
+            seconds: _Window(first_since(self._gap + seconds) if seconds else firsts, ends)
+            for seconds in {each.seconds for each in self._features.values()}
+        }
+
+        def compute(feature: Feature) -> Values:
+            column, wanted = np.full(len(batch), np.nan), feature.statistic
+            if wanted is None:
+                some = np.flatnonzero(ends > firsts)
+                last = self._times[self._ranks[ends[some] - 1]]
+                column[rows[some]] = times[by_key[some]] - last
+                return column
+            values = None if wanted.column is None else self._values[wanted.column]
+            column[rows] = windows[feature.seconds].statistic(wanted.stat, values)
+            return wanted.result(column, self._events)
+
+        columns = map_columns(compute, self._features.values(), len(batch))
+        return _change(dict(zip(self._features, columns, strict=True)), codes)
+
+    def _place(self, codes: Ints, ranks: Ints) -> Ints:
+        """One number that orders by key and then by time."""
+        places: Ints = codes.astype(np.int64) * (len(self._times) + 1) + ranks
+        return places
+
+
+class _Window:
+    """Spans over just the events that they hold, so that a few rows cost little."""
+
+    def __init__(self, starts: Ints, ends: Ints) -> None:
+        added = ends - np.maximum(starts, np.append(0, ends)[:-1])
+        packed = added.cumsum()
+        self._spans = Spans(packed - (ends - starts), packed)
+        self._skipped, self._added = ends - packed, added
+
+    @cached_property
+    def _events(self) -> Ints:
+        return np.arange(self._added.sum()) + self._skipped.repeat(self._added)
+
+    def statistic(self, stat: str, column: Floats | None) -> Floats | Ints:
+        spans = self._spans
+        if column is None:
+            return spans.ends - spans.starts
+        values = column.take(self._events)
+        if stat == "distinct":
+            return spans.distinct(distinct_codes(values)[1])
+        if stat == "mode":
+            distinct, codes = distinct_codes(values)
+            return np.append(distinct, np.nan)[span_modes(spans, codes)]
+        with np.errstate(all="ignore"):
+            figures: Floats = getattr(spans, stat)(values)
+        return figures
+
+
+def _in_order(times: Floats) -> Ints | slice:
+    """Events of one time keep their order, so that later events change no digit of a sum."""
+    return slice(None) if (times[1:] >= times[:-1]).all() else times.argsort(kind="stable")
+
+
+def _change(columns: dict[str, Values], codes: Ints) -> Change:
+    for name, values in columns.items():
+        if isinstance(values, Levels):
+            columns[name] = values.compact()
+    change = Change(added=columns)
+    change.totals["unmatched"] = int(np.count_nonzero(codes == UNSEEN))
+    return change
