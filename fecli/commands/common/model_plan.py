@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 from fecli.arrays import Ints
@@ -16,6 +17,7 @@ from fecli.evaluation.candidate import Candidate
 from fecli.evaluation.decisions import DecisionOptions
 from fecli.evaluation.experiment import Evaluation, Experiment
 from fecli.evaluation.options import ModelOptions
+from fecli.io.second_table import tables_from
 from fecli.metrics.predictions import MetricOptions
 from fecli.models.cross_validation import FoldTask, on_threads
 from fecli.models.threads import map_fits
@@ -67,7 +69,7 @@ class ModelPlan:
             ) -> Iterator[list[R]]:
                 if self._dask.scheduler is None or len(tasks) == 1:
                     return on_threads(rows, context, tasks)
-                return spread(_Remote(self._request, rows.row_ids), tasks)
+                return spread(_Remote(self._request, rows.row_ids, str(Path.cwd())), tasks)
 
             return self._experiment.run(batch, context, execute, spread.workers)
 
@@ -78,6 +80,7 @@ class _Remote:
 
     request: Request
     rows: Ints
+    folder: str  # the command's own, in which the steps name their second tables
 
     @cached_property
     def _input(self) -> Input:
@@ -85,5 +88,10 @@ class _Remote:
 
     def __call__(self, task: FoldTask[R]) -> list[R]:
         rows, context = self._input.batch.take(self.rows), self._input.context
-        [results] = map_fits(lambda each: each.run(rows, context), [task])
+
+        def run(each: FoldTask[R]) -> list[R]:
+            with tables_from(self.folder):
+                return each.run(rows, context)
+
+        [results] = map_fits(run, [task])
         return results

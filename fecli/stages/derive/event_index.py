@@ -138,7 +138,8 @@ class _Window:
 
     @cached_property
     def _events(self) -> Ints:
-        return np.arange(self._added.sum()) + self._skipped.repeat(self._added)
+        events: Ints = np.arange(self._added.sum()) + self._skipped.repeat(self._added)
+        return events
 
     def statistic(self, stat: str, column: Floats | None) -> Floats | Ints:
         spans = self._spans

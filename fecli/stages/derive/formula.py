@@ -31,11 +31,19 @@ class Assignment(msgspec.Struct, frozen=True, dict=True):
     def steps(self) -> list[Instruction]:
         return parse(self.formula)
 
-    def apply(self, batch: Batch) -> Change:
+    @classmethod
+    def among(cls, names: NameSet, output: str, formula: str, flag: str) -> "Assignment":
+        used = {each: names.find(each, flag) for each in _references(parse(formula))}
+        return cls(output, formula, used)
+
+    def evaluate(self, batch: Batch, flag: str) -> Value:
         try:
-            result = _evaluate(self.steps, len(batch), lambda n: _read(batch, self.columns[n]))
+            return _evaluate(self.steps, len(batch), lambda n: _read(batch, self.columns[n]))
         except FormulaError as error:
-            raise DataError(f"--set {quote(self.output)}: {error}") from None
+            raise DataError(f"{flag}: {error}") from None
+
+    def apply(self, batch: Batch) -> Change:
+        result = self.evaluate(batch, f"--set {quote(self.output)}")
         if isinstance(result, Levels):
             if (trimmed := list(map(str.strip, result.names))) != result.names:
                 result = Levels.of(result.codes, trimmed)
@@ -140,13 +148,12 @@ class Formula(Method, frozen=True, tag="formula"):
         known, assignments, warnings = batch.names, [], []
         for typed, formula in self.set.items():
             names, flag = NameSet(known), f"--set {quote(typed)}"
-            used = {each: names.find(each, flag) for each in _references(parse(formula))}
-            context.refuse_target(flag, list(used.values()))
             wanted = unquoted(typed) if typed[0] == typed[-1] == "`" else typed
             if (output := names.claim(wanted)) != wanted:
                 warnings.append(f"{quote(wanted)} is taken, so the new column is {quote(output)}.")
+            assignments.append(Assignment.among(NameSet(known), output, formula, flag))
+            context.refuse_target(flag, list(assignments[-1].columns.values()))
             known.append(output)
-            assignments.append(Assignment(output, formula, used))
         learned = Assignments(assignments)
         batch.load(learned.reads())
         change = learned.apply(batch)
