@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 COMMANDS = STAGES | {
     "split": "Divide rows for training and testing.",
     "evaluate": "Score predictions or clusters, or cross-validate a model.",
+    "auto": "Find features and a model, and write the pipeline.",
     "run": "Run a YAML pipeline in one process.",
     "apply": "Replay a recipe on new rows.",
     "profile": "Describe each column, and say what needs care.",

@@ -1,6 +1,5 @@
 """`fecli suggest`: a commented starter pipeline, fitted to a file's profile."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +7,13 @@ from typing import Annotated
 from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Outputs
+from fecli.commands.common.yaml_entries import carried, relative_paths
 from fecli.commands.profile import report_profile
 from fecli.config.options import ConfigOption, OutputOptions
 from fecli.data import ReadOptions, RoleOptions
 from fecli.errors import DataError
 from fecli.io.atomic import is_stream
-from fecli.options import Options, Setting, fields, option
+from fecli.options import Setting, option
 from fecli.profiling.advice import Advice, markers
 from fecli.profiling.commented_yaml import Entry, dump
 from fecli.profiling.profile import Profile
@@ -47,8 +47,8 @@ def suggest_pipeline(request: Request) -> Outcome:
             )
         entries = [
             *_input(files, outputs.options.output or "-"),
-            *_carried(request.get(ReadOptions), "na", na),
-            *_carried(request.get(RoleOptions), "exclude", advice.exclusions),
+            *carried(request.get(ReadOptions), "na", na),
+            *carried(request.get(RoleOptions), "exclude", advice.exclusions),
             *([] if request.get(RoleOptions).task else advice.task()),
             *advice.sections(),
         ]
@@ -57,33 +57,9 @@ def suggest_pipeline(request: Request) -> Outcome:
 
 
 def _input(files: list[str], output: str) -> list[Entry]:
-    """Paths in YAML are relative to the file itself."""
     folder = Path.cwd() if is_stream(output) else Path(output).parent.resolve()
-    paths = [
-        path if Path(path).is_absolute() else os.path.relpath(_real_folder(Path(path)), folder)
-        for path in files
-    ]
     why = "A starter pipeline, to be edited. Run it with: fecli run THIS_FILE --into build/"
-    if not paths:
-        return [Entry("input", "-", why)]
-    return [Entry("input", paths if len(paths) > 1 else paths[0], why)]
-
-
-def _real_folder(path: Path) -> Path:
-    """A link such as latest.csv stays a link."""
-    return path.parent.resolve() / path.name
-
-
-def _carried(given: Options, extended: str, additions: list[Entry]) -> list[Entry]:
-    """The options that were given, with more items in one of their lists."""
-    values = {
-        key: getattr(given, field.attribute)
-        for key, field in fields(type(given)).items()
-        if getattr(given, field.attribute) != field.default
-    }
-    if additions:
-        values[extended] = [Entry(None, item) for item in values.pop(extended, [])] + additions
-    return [Entry(key, value) for key, value in values.items()]
+    return [Entry("input", relative_paths(files, folder) if files else "-", why)]
 
 
 COMMAND = Command(

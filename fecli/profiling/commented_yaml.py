@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+_WIDTH = 96
 _PLAIN = re.compile(r"[\w./][\w./-]*")
 
 
@@ -26,18 +27,23 @@ def dump(entries: list[Entry]) -> str:
 
 def _lines(entry: Entry, indent: str, dash: str = "") -> list[str]:
     mark = f"{indent}# "
-    comment = textwrap.wrap(entry.why, 96, initial_indent=mark, subsequent_indent=mark)
+    comment = textwrap.wrap(entry.why, _WIDTH, initial_indent=mark, subsequent_indent=mark)
     lines = [""] * bool(comment and not indent) + comment
     head = indent + dash + (f"{entry.key}: " if entry.key else "")
     if isinstance(entry.value, list) and any(isinstance(item, Entry) for item in entry.value):
         items = [line for item in entry.value for line in _lines(item, indent + "  ", "- ")]
+        return [*lines, head.rstrip(), *items]
+    if isinstance(entry.value, dict) and not dash and len(head + _flow(entry.value)) > _WIDTH:
+        items = [
+            line for pair in entry.value.items() for line in _lines(Entry(*pair), indent + "  ")
+        ]
         return [*lines, head.rstrip(), *items]
     return [*lines, head + _flow(entry.value)]
 
 
 def _flow(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_flow, value)) + "]"
     if not isinstance(value, str):

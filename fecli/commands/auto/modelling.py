@@ -1,0 +1,116 @@
+"""Chooses the booster's settings and the model, on the folds of the search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from fecli.arrays import Floats
+from fecli.charts.wording import show
+from fecli.commands.auto.options import AutoOptions
+from fecli.commands.common.command import Request
+from fecli.data import Context
+from fecli.evaluation.decisions import DecisionOptions
+from fecli.evaluation.scoring import predictions_of
+from fecli.metrics.metric import Metric
+from fecli.metrics.predictions import MetricOptions, Predictions
+from fecli.metrics.roc import Ranking
+from fecli.metrics.scoring import check_options, find_metric
+from fecli.models.blending import blend_weight, fit_linear
+from fecli.models.stored.blend import outputs_of
+from fecli.progress import track
+from fecli.stages.derive.discovery.bench import Bench
+from fecli.stages.derive.discovery.search import Search, improves
+
+_LARGE_TABLE = 200_000  # rows, times classes if they are many
+_FOR_LARGE = {"learning_rate": 0.15, "max_iter": 400, "early_stopping": True}
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores out-of-fold outputs."""
+
+    context: Context
+    metric: Metric[Predictions]
+    options: MetricOptions
+    is_asked: bool  # else the metric is only shown, and the steadier loss decides
+
+    @classmethod
+    def of(cls, request: Request, context: Context) -> "Judge":
+        target, options = context.need_target("auto"), request.get(MetricOptions)
+        check_options(options, target)
+        request.get(DecisionOptions).check(target)
+        asked = request.get(AutoOptions).metric
+        usual = "auc" if target.is_binary else "log_loss" if target.classes else "rmse"
+        return cls(context, find_metric(asked or usual, target, options), options, bool(asked))
+
+    def _predictions(self, bench: Bench, outputs: Floats) -> Predictions:
+        rows, outputs = bench.batch.take(bench.held), outputs[bench.held]
+        threshold = None
+        if bench.labels.classes == 2:
+            threshold = self.options.threshold
+            if rule := self.options.rule:
+                ranking = Ranking.of(bench.labels.y[bench.held] == 1, outputs[:, 1], None)
+                threshold = rule.threshold(ranking) if ranking.has_both_classes else None
+        options = msgspec.structs.replace(self.options, by=None)
+        fixed = 0.5 if threshold is None and bench.labels.classes == 2 else threshold
+        assert not isinstance(fixed, str)
+        return predictions_of(rows, outputs, fixed, self.context, options)
+
+    def score(self, bench: Bench, outputs: Floats) -> float:
+        return self.metric.measure(self._predictions(bench, outputs))
+
+    def words(self, bench: Bench, outputs: Floats) -> str:
+        return f"{self.metric.name} {show(self.score(bench, outputs))}"
+
+    def error(self, bench: Bench, outputs: Floats) -> tuple[float, float]:
+        """Less is better."""
+        asked = self.metric.loss(self._predictions(bench, outputs)) if self.is_asked else 0.0
+        return asked, float(bench.losses_of(outputs).sum())
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    params: dict[str, Any] = field(default_factory=dict)
+    tried: dict[str, float] = field(default_factory=dict)  # each kind's cross-validated score
+    linear_weight: float = 0.0
+
+
+def choose_model(search: Search | None, judge: Judge) -> Model:
+    if search is None:
+        return Model("logistic" if judge.context.need_target("auto").classes else "ridge")
+    bench = search.bench
+    changes = list(_changes(bench, judge))
+    for change in track(changes, "Choosing the model", len(changes)):
+        trial = replace(bench, params={**bench.params, **change})
+        errors = [judge.error(each, each.outputs) for each in (trial, bench)]
+        if errors[0] < errors[1] and (judge.is_asked or improves(trial, bench, least_z=0.5)):
+            bench = trial
+    params, outputs, share = dict(bench.params), {"boosting": bench.outputs}, 0.0
+    if params.get("loss") != "absolute_error":
+        trees, is_log = bench.raw_scores, bench.is_log
+        _, linear = fit_linear(bench.x, bench.labels, bench.folds, bench.column_gains, is_log)
+        share = blend_weight(trees, linear, bench.labels, is_log)
+        outputs["linear"] = outputs_of(linear, is_log)
+        outputs["blend"] = outputs_of((1 - share) * trees + share * linear, is_log)
+    best = min(outputs, key=lambda name: judge.error(bench, outputs[name]))
+    if bench.total_rows * max(bench.labels.classes - 1, 1) > _LARGE_TABLE:
+        # What suits the sample would be too simple for so many more rows.
+        params = {key: params[key] for key in params.keys() & {"loss"}} | _FOR_LARGE
+    tried = {name: judge.score(bench, each) for name, each in outputs.items()}
+    # Where the linear model alone is best, it gets the blend's whole weight.
+    return Model("boosting" if best == "boosting" else "blend", params, tried, share)
+
+
+def _changes(bench: Bench, judge: Judge) -> Iterator[dict[str, Any]]:
+    """Each is tried on top of those that were kept."""
+    y = bench.labels.y
+    if not bench.labels.classes:
+        if y.min() >= 0 and np.median(y) < y.mean():
+            yield {"loss": "poisson"}  # effects multiply, as on counts and prices
+        if judge.metric.name in ("mae", "mape", "median_absolute_error"):
+            yield {"loss": "absolute_error"}
+    yield {"max_leaf_nodes": 6}
