@@ -17,7 +17,7 @@ import fecli as api
 pytestmark = pytest.mark.filterwarnings("ignore::fecli.api.FecliWarning")
 
 EXCEPTIONS = {
-    "check_classifiers_regression_target": "it refuses too, but not with the word 'continuous'",
+    "check_classifiers_regression_target": "its refusal has other words, and task overrules it",
 }
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(240, 5)).round(3), columns=list("abcde"))

@@ -101,6 +101,10 @@ class Grid:
             own = {o: Setting(values[key]) for (a, o), key in self._keys.items() if a == at}
             with placed(f"--sweep, in step {at + 1}: "):
                 steps[at] = with_options(steps[at], own)
+            if steps[at].looks_back > self._steps[at].looks_back:
+                raise UsageError(
+                    f"--sweep: {steps[at].title()} needs folds in order. Write it as the step."
+                )
         idle = [k for k, (at, option) in self._places.items() if not _has(steps[at], option)]
         return Trial({key: text for key, text in values.items() if key not in idle}, tuple(steps))
 

@@ -10,14 +10,17 @@ from fecli.data.number_text import number_name
 
 MOST_SEGMENTS = 200
 _MOST_NUMBERS = 100  # a column of more distinct numbers is cut into ranges
+_MOST_FRACTIONS = 20  # the same, if some are not whole, and so are no codes
 _RANGES = 10
 
 
 def segment_rows(batch: Batch, name: str) -> dict[str, Ints]:
     """Every row is in one segment: the rarest of many values share one, as missing values do."""
     levels = batch.levels(name)
-    if batch.kind(name) == "number" and len(levels.names) > _MOST_NUMBERS:
-        levels = _ranges(batch.numbers(name))
+    if batch.kind(name) == "number":
+        values = batch.numbers(name)
+        if len(levels.names) > (_MOST_FRACTIONS if (values % 1 > 0).any() else _MOST_NUMBERS):
+            levels = _ranges(values)
     kept = np.sort(np.argsort(-levels.counts, kind="stable")[:MOST_SEGMENTS])
     names = [levels.names[at] for at in kept]
     claim = NameSet(names).claim

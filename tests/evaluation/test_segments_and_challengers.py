@@ -54,6 +54,9 @@ def test_segments_of_a_model_are_of_its_held_out_rows(fecli, write, frame):
     write("p.yaml", "target: y\nsplit:\nsteps: [encode]\nevaluate: {model: logistic, by: site}")
     report = fecli(f"run p.yaml in.csv -o out.csv {REPORT}").report
     assert sum(each["rows"] for each in report["segments"].values()) == report["rows"] < 400
+    write("test.csv", frame.rename(columns=str.upper))
+    report = fecli(f"run p.yaml in.csv --test test.csv -o out.csv {REPORT}").report
+    assert report["segments"]["west"]["rows"] == (frame.site == "west").sum()
     assert "site" in fecli("evaluate in.csv -t y --model logistic --by sit", code=2).err
 
 

@@ -25,10 +25,12 @@ def test_copies_of_a_row_do_not_hand_it_its_label(fecli, write, step):
 
 
 @pytest.mark.parametrize("command", ["run", "evaluate --config"])
-def test_a_window_over_the_target_warns_unless_folds_go_by_time(fecli, write, command):
+def test_a_window_over_the_target_warns_only_if_shuffled_folds_are_asked_for(fecli, write, command):
     step = {"derive": {"method": "window", "columns": ["y"], "lags": [1]}}
     plan = {"target": "y", "steps": [step], "evaluate": {"model": "logistic"}}
     write("pipeline.yaml", json.dumps(plan))
     table = {"t": range(200), "y": np.random.default_rng(0).integers(0, 2, 200)}
+    assert "rows are shuffled" not in fecli(f"{command} pipeline.yaml", table).err
+    plan["evaluate"]["method"] = "kfold"
+    write("pipeline.yaml", json.dumps(plan))
     assert "rows are shuffled" in fecli(f"{command} pipeline.yaml", table).err
-    assert "rows are shuffled" not in fecli(f"{command} pipeline.yaml --time t", table).err
