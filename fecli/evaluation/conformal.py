@@ -15,7 +15,7 @@ from fecli.models.stored.intervals import Intervals
 from fecli.models.tree_design import tree_design
 from fecli.sampling.folds import inner_folds
 
-_FOLDS = 3
+_FOLDS = 5
 _MOST_ROWS = 50_000
 _SPREAD = {
     "loss": "poisson",  # its predictions are over 0
@@ -50,8 +50,10 @@ class Conformal:
         design, packed = tree_design(rows, features, sizes, [], self._weights, folds)
         x = packed.dense()
         booster = Booster(Binned.of(x), sizes, 0, self._weights, _SPREAD, context.seed)
-        members = booster.fit_folds(folds) or [booster.fit_all(1)]
-        self._unscaled = Intervals(design, booster.model(members), -1, 1, bool(truth.min() >= 0))
+        members = booster.fit_folds(folds)
+        # The members' mean would be steadier than the spreads that set the ends, and overcover.
+        whole = booster.fit_all(int(np.median([each.rounds for each in members] or [1])))
+        self._unscaled = Intervals(design, booster.model([whole]), -1, 1, bool(truth.min() >= 0))
         spreads = np.exp(booster.out_of_fold(members, x)[:, 0])
         self._spreads = np.where(np.isnan(spreads), self._unscaled.spread.outputs(x)[:, 0], spreads)
         self._scores = errors / self._spreads

@@ -37,6 +37,8 @@ RUNS = {
     **{f"run-{model}-classes": f"run {model}.yaml {FLOWS}" for model in MODELS},
     **{f"run-{model}-amounts": f"run {model}.yaml {HOUSES}" for model in ("ridge", "forest")},
     "evaluate-boosting": f"evaluate {HOUSES} --model boosting --param max_iter=3 --folds 2",
+    "evaluate-calibrated": f"evaluate {FLOWS} --model logistic --calibrate --threshold f1",
+    "evaluate-intervals": f"evaluate {HOUSES} --model ridge --coverage 0.8",
     "evaluate-kmeans": "evaluate clusters.csv -t kind --model kmeans --folds 2",
 }
 REPORTS = {
