@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ContextDecorator, ExitStack
 from functools import cache
 from typing import Any, TypeVar
 
@@ -25,7 +25,7 @@ _NAME = "fecli-worker"
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix=_NAME)
 
 
-class _SingleBlas:
+class _SingleBlas(ContextDecorator):
     """Holds BLAS to one thread while the pool works. Its own threads would fight the pool's."""
 
     def __init__(self) -> None:

@@ -13,8 +13,10 @@ StringKind = Literal["address", "url", "free text"]
 _SAMPLE = 200
 _MOST = 0.8  # of the distinct values; logs hold some junk
 _MOST_CATEGORIES = 40
-# Two words, a path, or Chinese or Japanese, which have no spaces.
-_PROSE = r"\pL{2}.*\s.*\pL|^/|\pL/.*[/?.=]|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}"
+_SOME = 0.3
+# Two words, a path, a query, or a script that has no spaces.
+_PROSE = r"\pL{2}.*\s.*\pL|^/|\pL=[^=]|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}"
+_FEW_LENGTHS = 3
 
 
 def string_kind(batch: Batch, name: str) -> StringKind | None:
@@ -31,8 +33,20 @@ def string_kind(batch: Batch, name: str) -> StringKind | None:
             return "address"
         if _are_urls(Urls.of(sample)):
             return "url"
-    is_varied = len(names) > _MOST_CATEGORIES and not is_named_like_id(batch, name)
-    return "free text" if is_varied and arrow.matches(texts, _PROSE).mean() >= 0.3 else None
+    if len(names) <= _MOST_CATEGORIES or is_named_like_id(batch, name):
+        return None
+    # Keys that a program makes have digits, or one length. Names and bare labels have neither.
+    is_wordy = arrow.matches(texts, r"\d").mean() < 0.5 and len({*map(len, sample)}) > _FEW_LENGTHS
+    is_free = arrow.matches(texts, _PROSE).mean() >= _SOME or (
+        is_wordy and rarely_repeats(batch, name)
+    )
+    return "free text" if is_free else None
+
+
+def rarely_repeats(batch: Batch, name: str) -> bool:
+    """Whether a text column has too few rows of each value to serve as categories."""
+    texts = batch.levels(name)
+    return len(texts.names) > max(int(texts.counts.sum()) / 2, _MOST_CATEGORIES)
 
 
 def _are_urls(urls: Urls) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints
-from fecli.parallel import ordered_map
+from fecli.parallel import ordered_map, single_blas
 
 Singles = NDArray[np.float32]
 
@@ -69,6 +69,7 @@ class RidgeFits(NamedTuple):
     predictions: list[Floats]  # of each other fit, for its held-out rows
 
 
+@single_blas  # on matrices this small, its threads only wait for each other
 def ridge(
     matrix: SparseRows,
     weights: Floats,
@@ -128,6 +129,7 @@ def _solve(tridiagonal: Floats, start: Singles, penalties: Sequence[float]) -> F
     return solutions
 
 
+@single_blas
 def leading_directions(
     matrix: SparseRows, weights: Floats, count: int, random: "np.random.Generator"
 ) -> Singles:

@@ -11,6 +11,7 @@ from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile
 from fecli.profiling.commented_yaml import Entry
 from fecli.profiling.profile import Profile
+from fecli.profiling.string_advice import StringAdvice
 
 _MOST_WORDS = 5  # among numbers, so few words are taken to mean missing
 _REASONS = {
@@ -53,11 +54,13 @@ class Advice:
         usable = set(choose_columns(batch, others, kinds=FEATURES).columns)
         kept = [column for column in candidates if not reasons[column.name]]
         self._dates = [column.name for column in kept if findings.DATES in column.findings]
-        self._features = [c for c in kept if c.name in usable and c.name not in self._dates]
+        self._strings = StringAdvice(batch, context, kept)
+        usable.difference_update(self._dates, self._strings.dropped)
+        self._features = [column for column in kept if column.name in usable]
 
     @property
     def has_features(self) -> bool:
-        return bool(self._features or self._dates)
+        return bool(self._features or self._dates or self._strings.columns)
 
     def task(self) -> list[Entry]:
         """It is written down, so that other rows cannot turn it into another."""
@@ -94,14 +97,14 @@ class Advice:
             yield Entry("derive", {"method": "date", "columns": self._dates}, why)
             why = "The dates themselves are no longer needed."
             yield Entry("select", {"method": "drop", "columns": self._dates}, why)
+        yield from self._strings.steps()
         numbers = [column for column in self._features if column.kind == "number"]
         if gappy := [column.name for column in numbers if column.missing]:
             why = "Gaps in numbers get the median, and a flag, as a gap may itself mean something."
             yield Entry("impute", {"method": "median", "indicator": True, "columns": gappy}, why)
-        if numbers or self._dates:
+        if numbers or self._dates or self._strings.columns:
             yield from self._numbers()
-        if texts := [column for column in self._features if column.kind == "text"]:
-            yield from self._texts(texts)
+        yield from self._texts([column for column in self._features if column.kind == "text"])
 
     def _numbers(self) -> Iterator[Entry]:
         why = "New rows may have gaps where these rows have none."
@@ -126,7 +129,7 @@ class Advice:
             why = "These have too many levels for a column each, so a level becomes its mean "
             why += "target. A row's own label never reaches its code."
             yield Entry("encode", {"method": "mean", "columns": by_mean}, why)
-        if len(texts) > len(by_mean):
+        if len(texts) > len(by_mean) or self._strings.adds_categories:
             why = "Text has no order, so each level gets a 0/1 column. Past 50, the rarest share "
             yield Entry("encode", {"method": "onehot"}, why + "one. A gap is all zeros.")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from fecli.data import Batch, Target
 from fecli.data.identifiers import is_identifier, names_rows
+from fecli.data.string_kinds import StringKind, rarely_repeats, string_kind
 from fecli.errors import quote
 from fecli.profiling.columns import ColumnProfile
 from fecli.stages.common.date_like import looks_like_dates
@@ -12,6 +13,13 @@ from fecli.stages.common.date_like import looks_like_dates
 IDENTIFIER, CONSTANT, EMPTY, DATES = "identifier", "constant", "empty", "dates"
 SENTINEL, LEAK, MIXED = "likely sentinel", "likely leak", "nearly numeric"
 MANY_LEVELS, SKEWED, SPARSE = "many levels", "skewed", "mostly missing"
+FREE_TEXT, URLS, ADDRESSES = "free text", "URLs", "addresses"
+
+_STRINGS: dict[StringKind, tuple[str, str]] = {
+    "free text": (FREE_TEXT, "learn from it with derive -m ngrams, text or extract"),
+    "url": (URLS, "take them, or domains, apart with derive -m url; learn from them with ngrams"),
+    "address": (ADDRESSES, "derive -m ip gives their kinds and networks"),
+}
 
 _MOST_LEVELS = 50
 _MOST_SKEW = 2
@@ -26,13 +34,17 @@ def of_feature(batch: Batch, column: ColumnProfile, is_leak: bool, may_count: bo
         return
     if looks_like_dates(batch, column.name):
         yield DATES, "name it with --time, or take it apart with derive -m date"
+    elif column.distinct > 1 and (kind := string_kind(batch, column.name)):
+        yield _STRINGS[kind]
+        if not rarely_repeats(batch, column.name):
+            yield from _of_categories(column)
     elif column.distinct > 1 and (is_identifier if may_count else names_rows)(batch, column.name):
         yield IDENTIFIER, "it names rows, so stages skip it"
         return
     elif column.kind == "mixed":
         yield MIXED, batch.why_not_numbers(column.name).removesuffix(".")
-    elif column.kind == "text" and column.distinct > _MOST_LEVELS:
-        yield MANY_LEVELS, f"{column.distinct:,} are too many for a column each"
+    elif column.kind == "text":
+        yield from _of_categories(column)
     if is_leak:
         yield LEAK, "it alone nearly determines the target"
     yield from _of_values(column)
@@ -53,6 +65,11 @@ def of_target(batch: Batch, column: ColumnProfile, target: Target) -> Findings:
         if (count := int(labels.counts[rarest])) < 0.1 * labels.counts.max():
             yield "rare class", f"{quote(labels.names[rarest])} has only {count:,} of the rows"
     yield from _of_values(column)
+
+
+def _of_categories(column: ColumnProfile) -> Findings:
+    if column.distinct > _MOST_LEVELS:
+        yield MANY_LEVELS, f"{column.distinct:,} are too many for a column each"
 
 
 def _of_values(column: ColumnProfile) -> Findings:
