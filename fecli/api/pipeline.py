@@ -20,19 +20,21 @@ from fecli.api.learning import learn, only, report_on
 from fecli.api.parameters import Parameters
 from fecli.api.tables import as_frame, as_labels
 from fecli.apply.chain import RecipeChain, ReplayOptions
+from fecli.apply.explanation import Explain
 from fecli.apply.read_settings import inherit
 from fecli.apply.tables import table_named, with_tables
 from fecli.arrays import Floats
 from fecli.config.document import Document
 from fecli.data import Context, NameSet, ReadOptions, RoleOptions, Target
 from fecli.drift.monitor import describe_drift
+from fecli.drift.scores import describe_alerts
 from fecli.errors import UsageError
 from fecli.io import frames
 from fecli.io.atomic import AtomicFiles
 from fecli.io.labels import class_codes, typed_classes
 from fecli.models.learners import LEARNERS
 from fecli.models.learners.base import Learner
-from fecli.options import fields
+from fecli.options import Setting, fields
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Json, Report
 
@@ -91,18 +93,23 @@ class Pipeline(Parameters):
         return self._apply(frame, inverse=True, undo_as=undo_as)
 
     @_with_a_model
-    def predict(self, frame: Any, features: bool = False) -> Any:
+    def predict(self, frame: Any, features: bool = False, explain: Explain | None = None) -> Any:
         """An array of classes or numbers. A loaded recipe gives the whole `predict_table`."""
-        if self.model is None or features:
-            return self.predict_table(frame, features)
+        if self.model is None or features or explain is not None:
+            return self.predict_table(frame, features, explain)
         return self._predictions(frame).iloc[:, 0].to_numpy()
 
     @_with_a_model
-    def predict_table(self, frame: Any, features: bool = False) -> pd.DataFrame:
-        """As `apply --predict`: the rows, then `prediction` and the scores or the interval."""
-        result = self._apply(frame, predict=True, features=features)
+    @as_value_errors()
+    def predict_table(
+        self, frame: Any, features: bool = False, explain: Explain | None = None
+    ) -> pd.DataFrame:
+        """As `apply --predict`: the rows, `prediction`, the scores or interval, and any reasons."""
+        if explain is not None:
+            explain = fields(ReplayOptions)["explain"].convert(Setting(str(explain)))
+        result, chain = self._replay(frame, predict=True, features=features, explain=explain)
         if (target := self._class_target()) is not None:
-            column = result.columns[-1 - len(target.classes)]
+            column = result.columns[-1 - len(target.classes) - chain.explaining_columns]
             codes = pd.Index(target.classes).get_indexer(result[column].astype("str"))
             labels = frame.get(target.name) if isinstance(frame, pd.DataFrame) else None
             result[column] = self._typed_classes(labels).array.take(codes)
@@ -222,8 +229,13 @@ class Pipeline(Parameters):
             raise NotFittedError("this pipeline has learned nothing yet. Call fit first.")
         return self.recipe_
 
-    @as_value_errors()
     def _apply(self, table: Any, keep: list[str] | None = None, **asked: Any) -> pd.DataFrame:
+        return self._replay(table, keep, **asked)[0]
+
+    @as_value_errors()
+    def _replay(
+        self, table: Any, keep: list[str] | None = None, **asked: Any
+    ) -> tuple[pd.DataFrame, RecipeChain]:
         recipe, options = self._recipe(), ReplayOptions(**asked)
         source = frames.Frame(frame := as_frame(table, list(self.feature_names_in_)))
         chain = RecipeChain([recipe], source.names, frames.NAME, options)
@@ -232,10 +244,12 @@ class Pipeline(Parameters):
         batch = source.batch(recipe.reading, chain.formats, markers)
         output = chain.apply(batch)
         report = report_on(batch, steps := chain.describe()).warn(chain.warnings)
-        report.results["drift"] = describe_drift(chain.drift.comparisons, steps)
+        report.results["drift"] = describe_drift(chain.comparisons, steps)
+        report.results |= describe_alerts(chain.alerts)
         self._tell("apply", report)
         # A new source still has the markers of missing values.
-        return (frames.Frame(frame) if options.keeps_input else source).result(only(output, keep))
+        source = frames.Frame(frame) if options.keeps_input else source
+        return source.result(only(output, keep)), chain
 
     def _tell(self, command: str, report: Report) -> None:
         self._latest[:] = [told := report.as_json(command)]

@@ -7,12 +7,14 @@ import msgspec
 import numpy as np
 
 from fecli.apply.alignment import Alignment
+from fecli.apply.explanation import Explain, Explanation
 from fecli.apply.inverse import Inverse
 from fecli.apply.labels import need_labels
 from fecli.apply.read_settings import Rereading
-from fecli.data import Batch, Change, ColumnFormat
-from fecli.drift.monitor import Drift
+from fecli.data import Batch, Change, ColumnFormat, NameSet
+from fecli.drift.monitor import Comparison, Drift
 from fecli.drift.reference import LevelBins, Reference
+from fecli.drift.scores import SCORE, ScoreWatch, watched_score
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.models.predictor import Predictor, prediction_columns
 from fecli.options import Options, column_list, option
@@ -20,6 +22,7 @@ from fecli.pipeline.memory import Memory
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.respelling import respell, verbatim_columns
+from fecli.stages.common.reasons import MOST_REASONS
 
 
 class ReplayOptions(Options, frozen=True):
@@ -30,6 +33,15 @@ class ReplayOptions(Options, frozen=True):
     threshold: Annotated[
         float | None,
         option("With --predict, a score of at least this is positive, whatever the recipe holds."),
+    ] = None
+    explain: Annotated[
+        Explain | None,
+        option(
+            "With --predict, add the N columns that moved each score most, or every effect.",
+            metavar="N|all",
+            ge=1,
+            le=MOST_REASONS,
+        ),
     ] = None
     features: Annotated[
         bool, option("With --predict, write the transformed table in place of the input's cells.")
@@ -57,6 +69,8 @@ class ReplayOptions(Options, frozen=True):
             raise UsageError(f"{given} says what stands beside the predictions. Add --predict.")
         if self.prefix and not self.predict:
             raise UsageError("--prefix names the columns of predictions. Add --predict.")
+        if self.explain is not None and not self.predict:
+            raise UsageError("--explain gives the reasons for predictions. Add --predict.")
         if self.threshold is not None and not self.predict:
             raise UsageError("--threshold decides the predicted class. Add --predict.")
         if self.inverse and (self.predict or self.drop_rows):
@@ -89,7 +103,9 @@ class ReplayOptions(Options, frozen=True):
 class _Pass:
     """One recipe's turn, on what the earlier ones made."""
 
-    def __init__(self, recipes: Sequence[Recipe], options: ReplayOptions) -> None:
+    def __init__(
+        self, recipes: Sequence[Recipe], names: Sequence[str], options: ReplayOptions
+    ) -> None:
         *earlier, self.recipe = recipes
         self.needs = self.recipe.needs(options.predict)
         self.replay = Replay(self.recipe.steps, options.drop_rows)
@@ -99,6 +115,9 @@ class _Pass:
             self._model = msgspec.structs.replace(self._model, threshold=options.threshold)
         self._earlier = Replay.of(earlier)
         self.warnings: set[str] = set()
+        self.scores = self._model and ScoreWatch(self._model, self.recipe.score_baselines)
+        asked = options.explain if self._model else None
+        self.explanation = None if asked is None else Explanation(recipes, names, asked)
 
     def apply(
         self, batch: Batch, memory: Memory | None, checks_labels: bool
@@ -121,10 +140,11 @@ class _Pass:
     def _predict(self, model: Predictor, batch: Batch) -> Change:
         """A numeric target comes in its own units."""
         predicted = model.apply(batch)
+        score = watched_score(predicted, len(model.classes))
         target = self.recipe.context.target
         if target and target.task == "regression" and not model.makes_clusters:
             [values] = predicted.added.values()
-            own = self.replay.undo_values(batch, target.name, np.asarray(values))
+            score = own = self.replay.undo_values(batch, target.name, np.asarray(values))
             columns = [own] if model.intervals is None else model.intervals.apply(batch, own).T
             undone = np.column_stack(
                 [self._earlier.undo_values(batch, target.name, c) for c in columns]
@@ -135,6 +155,10 @@ class _Pass:
                     f"some predictions are missing, as no value of {quote(target.name)} gives "
                     "what the model predicts. Learn the recipe again with transform -m log."
                 )
+        if self.scores:
+            self.scores.watch(batch, score)
+        if self.explanation:
+            predicted.added |= self.explanation.columns(batch, next(iter(predicted.added.values())))
         return predicted
 
 
@@ -152,11 +176,14 @@ class RecipeChain:
         """`names` are the columns of the `table`, and `kinds` those that the user settled."""
         options.check(recipes)
         self._options = options
-        self._passes = [_Pass(recipes[: at + 1], options) for at in range(len(recipes))]
+        self._passes = [_Pass(recipes[: at + 1], names, options) for at in range(len(recipes))]
         self._inversion = Inverse(recipes, options.undo_as) if options.inverse else None
         self.formats = dict(kinds)  # how the table's columns are to be read
         watched = {} if options.inverse else self._find_columns(names, table)
         self.drift = Drift(watched)
+        self._scores = next((each.scores for each in self._passes if each.scores), None)
+        self.alerts = self._scores.alerts if self._scores else {}
+        self.explaining_columns = sum(p.explanation.width for p in self._passes if p.explanation)
         verbatim = verbatim_columns(step for recipe in recipes for step in recipe.steps)
         self._categories = {
             column: reference.bins
@@ -202,6 +229,12 @@ class RecipeChain:
         if self._inversion:
             return self._inversion.replay.describe()
         return [step for each in self._passes for step in each.replay.describe()]
+
+    @property
+    def comparisons(self) -> dict[str, Comparison]:
+        """The drift of each column, and of the score."""
+        columns, score = self.drift.comparisons, self._scores and self._scores.comparison()
+        return columns | {NameSet(columns).claim(SCORE): score} if score else columns
 
     @property
     def warnings(self) -> list[str]:

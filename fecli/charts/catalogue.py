@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from fecli.charts import columns, scores
+from fecli.charts import columns, explanations, scores
 from fecli.charts.panels import Panel
 from fecli.pipeline.report import Json
 
@@ -34,6 +34,7 @@ CHARTS = {
     "folds": Chart("Training against test", scores.folds, "evaluate --model"),
     "drift": Chart("Drift", columns.drift, "apply"),
     "importance": Chart("Importance", columns.importance, "select, profile -t or evaluate --model"),
+    "effects": Chart("Effect", explanations.effects, "evaluate --model"),
     "missing": Chart("Missing values", columns.missing, "profile, impute or apply"),
     "box": Chart("Fences and outliers", columns.box, "profile or outliers"),
     "bins": Chart("Bins", columns.bins, "bin"),

@@ -87,7 +87,10 @@ def bins(report: Json) -> Iterator[Panel]:
 def importance(report: Json) -> Iterator[Panel]:
     if isinstance(model := report.get("model"), dict) and (sizes := model.get("importances")):
         bars = [Bar(name, size or 0, show(size)) for name, size in sizes.items()]
-        yield _greatest(bars, f"importance in the {show(model['name'])} model")
+        unit = f"importance in the {show(model['name'])} model"
+        if metric := model.get("importance_metric"):
+            unit = f"rise in held-out {show(metric)} when the column is shuffled"
+        yield _greatest(bars, unit)
     if links := _having(report.get("columns"), "link"):
         bars = [Bar(name, each["link"], f"{each['link']:.2f}") for name, each in links.items()]
         yield _greatest(bars, f"link to {show(report['target'])}")
@@ -143,7 +146,7 @@ def drift(report: Json) -> Iterator[Panel]:
 
 
 def _greatest(bars: list[Bar], unit: str, reach: float = 0) -> Bars:
-    shown = sorted(bars, key=lambda bar: -abs(bar.value))[:MOST_BARS]
+    shown = sorted(bars, key=lambda bar: -bar.value)[:MOST_BARS]
     return Bars(shown, reach, x=_of_total(unit, len(shown), len(bars)))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from fecli.charts.explanations import reason_text
 from fecli.charts.headline import MAIN_METRICS, step_effect, step_name
 from fecli.charts.scores import by_test_error, pooled, validation
 from fecli.charts.tables import ReportTable, tabulate
@@ -14,7 +15,14 @@ _SHOWN_OTHERWISE = {"format", "fecli", "command", "warnings", "steps", "columns"
 _SHOWN_OTHERWISE |= {"metrics", "intervals", "undefined", "train_metrics", "baseline_metrics"}
 _SHOWN_OTHERWISE |= {"confusion", "curves", "residuals", "quantiles", "histogram", "findings"}
 _SHOWN_OTHERWISE |= {"projection", "scree", "score_histogram", "stage", "sentinels", "commonest"}
-_SHOWN_OTHERWISE |= {"contingency", "cross_validation", "segments", "segments_by"}
+_SHOWN_OTHERWISE |= {
+    "contingency",
+    "cross_validation",
+    "effects",
+    "mistakes",
+    "segments",
+    "segments_by",
+}
 
 
 def results(report: Json) -> Iterator[ReportTable]:
@@ -48,6 +56,16 @@ def confusion(report: Json, most_classes: int) -> ReportTable:
     labels, matrix = pooled(report["confusion"], most_classes)
     rows = [[name, *counts] for name, counts in zip(labels, matrix, strict=True)]
     return ReportTable("Confusion matrix", ["true \\ predicted", *labels], rows)
+
+
+def mistakes(report: Json) -> ReportTable:
+    records = [
+        each
+        | {"row": str(each["row"]), "reasons": None}
+        | {f"reason {rank}": reason_text(why) for rank, why in enumerate(each["reasons"], 1)}
+        for each in report.get("mistakes", [])
+    ]
+    return ReportTable.of_records("Worst mistakes on held-out rows", records)
 
 
 def steps(report: Json) -> ReportTable:

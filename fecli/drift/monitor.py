@@ -27,11 +27,17 @@ class Comparison:
     found: Ints
     pools: int  # these two are the reference's
     unseen_rate: float
+    other: "Comparison | None" = None  # with a second reference; the closer of the two counts
 
     def __add__(self, other: "Comparison") -> "Comparison":
-        return replace(self, found=self.found + other.found)
+        second = self.other and other.other and self.other + other.other
+        return replace(self, found=self.found + other.found, other=second)
 
     def describe(self) -> dict[str, float | None]:
+        both = (each._figures() for each in (self, self.other) if each is not None)
+        return min(both, key=lambda figures: figures["psi"] or 0)
+
+    def _figures(self) -> dict[str, float | None]:
         found = self.found[:-2].astype(np.float64)  # missing values are a bin as well
         unseen, out_of_range = self.found[-2:].tolist()
         if not (rows := int(found.sum()) + out_of_range):

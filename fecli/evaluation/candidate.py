@@ -12,6 +12,7 @@ from fecli.data import Batch
 from fecli.data.target_copies import set_aside_target_copies
 from fecli.evaluation.conformal import Conformal
 from fecli.evaluation.decisions import DecisionOptions, OutOfFold, Settled
+from fecli.evaluation.inspection import MOST_FOLDS, Inspection
 from fecli.evaluation.model import FittedModel, Prepared
 from fecli.evaluation.scoring import Scores, score
 from fecli.metrics.decision import default_threshold
@@ -50,6 +51,7 @@ class Result:
     description: Description | None
     threshold: float | None = None
     trained: OutOfFold | None = None  # the training rows' outputs, while they await rescoring
+    inspection: Inspection | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Candidate:
         choices = self.settled.threshold, self.options.fixed_threshold
         return next((c for c in choices if c is not None), default_threshold(are_probabilities))
 
-    def __call__(self, fold: FoldRows, describe: bool = False) -> Result:
+    def __call__(self, fold: FoldRows, describe: bool = False, inspect: bool = False) -> Result:
         """`describe` asks for a description of the first fold's model."""
         model, test = self._fit(fold)
         outputs, train = model.outputs(test), model.prepared.rows
@@ -95,7 +97,10 @@ class Candidate:
         is_described = describe and fold.number == 0
         description = Description.of(model) if is_described else None
         kept = trained if self.settles_classes else None
-        return Result(outputs, scores, description, self.threshold, kept)
+        inspection = None
+        if inspect and fold.number < MOST_FOLDS and not self.learner.makes_clusters:
+            inspection = Inspection.of(model, test, outputs, fold.context, fold.number)
+        return Result(outputs, scores, description, self.threshold, kept, inspection)
 
     def predict(self, fold: FoldRows) -> Floats:
         model, test = self._fit(fold)

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from fecli.arrays import Floats
 from fecli.data import Batch, Context, Target
 from fecli.errors import DataError, UsageError, quote
 from fecli.evaluation.bias_variance import bias_variance
@@ -36,6 +37,7 @@ from fecli.sampling.shuffled import Bootstrap, KFold
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
 
+_MOST_INSPECTED = 3
 _DEFAULT_SPLITTERS = KFold(), Time(folds=KFold().folds)
 
 
@@ -51,6 +53,10 @@ class Evaluation:
     @property
     def chosen(self) -> Candidate:
         return self.best.candidate
+
+    @property
+    def held_out_outputs(self) -> Floats:
+        return np.concatenate([result.outputs for result in self.best.results])
 
     def lines(self) -> list[list[str | float | None]]:
         """The CSV: each model's metrics, and then whatever else was asked for."""
@@ -95,8 +101,14 @@ class Experiment:
     decisions: DecisionOptions = field(default_factory=DecisionOptions)
 
     def run(
-        self, batch: Batch, context: Context, executor: Executor = on_threads, workers: int = 1
+        self,
+        batch: Batch,
+        context: Context,
+        executor: Executor = on_threads,
+        workers: int = 1,
+        inspects: bool = False,
     ) -> Evaluation:
+        """`inspects` gathers what `with_fold_findings` needs, if the candidates are few."""
         task, rows = self._describe_task(context), self._rows(batch, context)
         if self.options.by is not None:
             batch.name_set().find(self.options.by, "--by")
@@ -108,7 +120,8 @@ class Experiment:
             asked = Criterion.named(self.asked.metric, candidates[0].learner, context, self.options)
         # Those that share steps are tried one after another.
         order = sorted(range(len(candidates)), key=lambda at: candidates[at].step_keys)
-        calls = [partial(candidates[at], describe=True) for at in order]
+        inspects = inspects and len(candidates) <= _MOST_INSPECTED
+        calls = [partial(candidates[at], describe=True, inspect=inspects) for at in order]
         by_fold = cross_validate(calls, rows, context, folds, executor, workers=workers)
         results = dict(zip(order, zip(*by_fold, strict=True), strict=True))
         trials = [

@@ -107,6 +107,10 @@ class FittedModel:
         self._scorer = self.learner.stored(self.fitted)
         return self
 
+    @property
+    def gives_margins(self) -> bool:
+        return self.learner.gives_margins and self._settled.calibration is None
+
     def outputs(self, batch: Batch) -> Floats:
         """Numbers come in the target's original units, followed by the ends of any interval."""
         data, target = self.problem.data, self.prepared.context.target
@@ -153,9 +157,6 @@ class FittedModel:
         described |= {"balanced": True} if self._balance else {}
         if suspects := self._suspects():
             described["suspects"] = suspects
-        if learner.needs_features and self.fitted.importances() is not None:
-            ranked = sorted(self.problem.importances_of(self.fitted).items(), key=lambda p: -p[1])
-            described["importances"] = dict(ranked)
         if learner.needs_scale and isinstance(stored := learner.stored(self.fitted), LinearModel):
             described |= self._coefficients(stored)
         return described

@@ -86,7 +86,8 @@ def fit_linear(
     intercepts = np.array([each.linear.intercepts for each in models])
     if labels.classes:
         intercepts = np.where(intercepts < -1e20, intercepts.max(axis=0), intercepts)
-    return RampLinear(ramps, Linear(slopes, intercepts.mean(axis=0)), model.gains), scores
+    linear = Linear(slopes, intercepts.mean(axis=0))
+    return RampLinear(ramps, linear, model.gains, center.tolist()), scores
 
 
 def blend_weight(first: Floats, second: Floats, labels: Labels, is_log: bool = False) -> float:

@@ -45,6 +45,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     steps: list[Step]
     model: Predictor | None = None
     baselines: dict[str, Reference] = {}
+    score_baselines: list[Reference] = []  # of the training rows, and out of fold
     labels_are_text: bool = False  # in the DataFrame that it learned from, even if they read "1"
 
     @property

@@ -204,6 +204,7 @@ def _add(total: Applied, path: str, one: Applied) -> Applied:
         steps or one.steps,
         _add_counts(total.drift, one.drift),
         total.warnings + one.warnings,
+        _add_counts(total.alerts, one.alerts),
     )
 
 

@@ -1,7 +1,7 @@
 """Streams one table through recipes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from fecli.apply.chain import RecipeChain, ReplayOptions
@@ -9,6 +9,7 @@ from fecli.apply.live import comes_in_order, live_runs
 from fecli.apply.read_settings import inherit
 from fecli.data import Batch, ReadOptions, Schema
 from fecli.drift.monitor import Comparison, describe_drift
+from fecli.drift.scores import describe_alerts
 from fecli.errors import DataError, EncodingError
 from fecli.io.chunk import Chunk, Text
 from fecli.io.columns import ColumnReader, formats_from_flags
@@ -35,9 +36,10 @@ class Applied:
     steps: list[Json]
     drift: dict[str, Comparison]
     warnings: list[str]
+    alerts: dict[str, int] = field(default_factory=dict)
 
     def report(self) -> Report:
-        results = {"drift": describe_drift(self.drift, self.steps)}
+        results = {"drift": describe_drift(self.drift, self.steps)} | describe_alerts(self.alerts)
         return Report(self.input, self.output, None, self.steps, results).warn(self.warnings)
 
 
@@ -81,8 +83,9 @@ class Job:
             rows.table.describe(),
             writer.describe(),
             rows.chain.describe(),
-            rows.chain.drift.comparisons,
+            rows.chain.comparisons,
             warnings + rows.table.warnings + rows.chain.warnings,
+            rows.chain.alerts,
         )
 
     def _follow(self, rows: "_Rows", memory: Memory, writer: TableWriter) -> list[str]:

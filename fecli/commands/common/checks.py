@@ -62,7 +62,8 @@ class Check:
             for column, value in values.items()
             if not _TESTS[self.test](value, self.bound)
         ]
-        found = f"{self.name} is {' and '.join(failed[:2])}"
+        named = failed if self.name in WORST_IS_LARGEST else failed[:2]
+        found = f"{self.name} is {' and '.join(filter(None, [', '.join(named[:-1]), *named[-1:]]))}"
         return f"the check {quote(self.text)} failed: {found}." if failed else None
 
     def _values(self, report: Json) -> dict[str | None, float]:
@@ -90,7 +91,9 @@ class Check:
         # Pooled with many clean files, one that has drifted would go unheard.
         files = report.get("files", []) if self.column is None else []
         by_file = {each["input"]: each[self.name] for each in files if each.get(self.name)}
-        return _worst(values) | _worst(by_file)
+        # An upper limit holds for each. Any other test is of the worst.
+        is_limit = self.test in ("<", "<=")
+        return _worst_first(values, is_limit) | _worst_first(by_file, is_limit)
 
     def _spell(self, value: float) -> str:
         """Short, but never so short that it seems to pass."""
@@ -99,8 +102,10 @@ class Check:
         return str(value) if is_exact else short
 
 
-def _worst(values: dict[str | None, float]) -> dict[str | None, float]:
-    return dict(nlargest(1, values.items(), key=operator.itemgetter(1)))
+def _worst_first(values: dict[str | None, float], keeps_all: bool) -> dict[str | None, float]:
+    return dict(
+        nlargest(len(values) if keeps_all else 1, values.items(), key=operator.itemgetter(1))
+    )
 
 
 def _figures(report: Json) -> dict[str, Figure]:

@@ -61,7 +61,7 @@ class ModelPlan:
     def lone_candidate(self, batch: Batch, context: Context) -> Candidate | None:
         return self._experiment.lone_candidate(batch, context)
 
-    def evaluate(self, batch: Batch, context: Context) -> Evaluation:
+    def evaluate(self, batch: Batch, context: Context, inspects: bool = False) -> Evaluation:
         with task_map(self._dask, self._request.inputs) as spread:
 
             def execute(
@@ -71,7 +71,7 @@ class ModelPlan:
                     return on_threads(rows, context, tasks)
                 return spread(_Remote(self._request, rows.row_ids, str(Path.cwd())), tasks)
 
-            return self._experiment.run(batch, context, execute, spread.workers)
+            return self._experiment.run(batch, context, execute, spread.workers, inspects)
 
 
 @dataclass

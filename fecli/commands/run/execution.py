@@ -17,7 +17,9 @@ from fecli.data import Batch, Change, interleave
 from fecli.data.target_copies import set_aside_target_copies
 from fecli.evaluation.candidate import Candidate
 from fecli.evaluation.experiment import Evaluation
+from fecli.evaluation.findings import with_fold_findings, with_test_findings
 from fecli.evaluation.model import FittedModel
+from fecli.evaluation.score_baselines import with_score_baselines
 from fecli.evaluation.scoring import cluster_figures, held_out
 from fecli.evaluation.summary import with_suspects
 from fecli.evaluation.unseen_classes import HeldOutLabels
@@ -94,9 +96,13 @@ class Execution:
         self._write(finish, verbatim=scored)
         writers += scored
         if self.outputs.wants_recipe:
+            final = fitted if plan.model else None
             if plan.held_out.refit and fold is not None:
-                recipe = self._refit(chosen if plan.model else None)
+                recipe, final = self._refit(chosen if plan.model else None)
             recipe = recipe or pipeline.recipe(model)
+            if final is not None:
+                outputs = found.held_out_outputs if found else fitted.outputs(parts["test"])
+                recipe = with_score_baselines(recipe, final, outputs)
 
         in_use = [*plan.request.inputs, *plan.held_out.test, *(w.path for w, _ in self.tables)]
         stale = StaleParts(self.outputs.folder, in_use)
@@ -136,7 +142,7 @@ class Execution:
             if lone is not None and not lone.learner.makes_clusters:
                 self.results |= describe_target(context.need_target("--model"))
                 return lone, None
-        found = plan.evaluate(rows, context)
+        found = plan.evaluate(rows, context, inspects=not is_tested)
         self.results |= found.task | found.chosen.settled.described
         return found.chosen, found
 
@@ -157,6 +163,10 @@ class Execution:
             self.results |= cluster_figures(model, plan.options)
         self.results["model"] = model.describe()
         self.results["diagnosis"] = with_suspects(self.results["diagnosis"], self.results["model"])
+        if "test" in parts:
+            self.results = with_test_findings(self.results, model, parts["test"], labels.context)
+        elif found is not None:
+            self.results = with_fold_findings(self.results, found.best)
         if found is not None:
             self.results["cross_validation"] = found.report
         self.warnings += (found.warnings if found else []) + model.warnings()
@@ -194,14 +204,15 @@ class Execution:
             write_parts(table, tables, finish, verbatim)
         self.warnings += self.given.table.warnings if self.given else []
 
-    def _refit(self, chosen: Candidate | None) -> Recipe:
+    def _refit(self, chosen: Candidate | None) -> tuple[Recipe, FittedModel | None]:
         """From all the input's rows. What was settled out of fold stays as it was scored."""
         rows, context = self.data.batch, self.data.context
         self.results["refit"] = {"rows": len(rows)}
         if chosen is None:
-            return fit_pipeline(self.plan.methods, rows, context).pipeline.recipe()
+            return fit_pipeline(self.plan.methods, rows, context).pipeline.recipe(), None
         training = fit_pipeline(chosen.steps, set_aside_target_copies(rows, context), context)
-        return training.pipeline.recipe(chosen.fit(training).predictor())
+        model = chosen.fit(training)
+        return training.pipeline.recipe(model.predictor()), model
 
     def _marked(self, parts: dict[str, Batch], fold: Fold) -> Batch:
         """The parts as one table in the input's order, with a column that tells them apart."""

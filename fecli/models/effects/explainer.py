@@ -30,6 +30,6 @@ def log_odds_contrasts(intercepts: Floats) -> Floats:
     own = np.eye(len(intercepts))
     if len(intercepts) <= 2:
         return own - own[::-1] * (len(intercepts) - 1)
-    occurs = intercepts > NEVER / 1e10  # also as a weighted member of a blend
+    occurs = intercepts > NEVER / 2
     contrasts: Floats = own - occurs / occurs.sum()
     return contrasts

@@ -7,6 +7,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.models.effects.explainer import Explainer
 from fecli.models.linear import Linear, softmax
+from fecli.models.stored.blend import RampLinear
 from fecli.models.stored.simple import GaussianClasses
 from fecli.numerics.products import steady_product
 
@@ -17,6 +18,21 @@ def term_effects(slopes: Floats, means: Floats, terms: Floats, classes: Ints) ->
     effects *= slopes[classes]
     # A constant model may stand in for one whose matrix has missing values.
     return effects if slopes.any() else np.zeros_like(effects)
+
+
+def ramp_effects(model: RampLinear, contrasts: Floats) -> Explainer:
+    slopes, columns = contrasts @ model.linear.coefficients.T, model.ramps.columns
+    means = np.array(model.means or np.zeros(len(columns)))
+
+    def effects(x: Floats, classes: Ints) -> Floats:
+        totals, terms = np.zeros(x.shape, order="F"), model.ramps.terms(x)
+        for column, each in zip(
+            columns, term_effects(slopes, means, terms, classes).T, strict=True
+        ):
+            totals[:, column] += each
+        return totals
+
+    return Explainer(contrasts @ model.linear.intercepts + slopes @ means, effects)
 
 
 def polynomial_effects(linear: Linear, degree: int, contrasts: Floats) -> Explainer:

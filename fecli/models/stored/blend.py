@@ -30,6 +30,7 @@ class RampLinear(msgspec.Struct, frozen=True, tag="ramps"):
     ramps: Ramps
     linear: Linear  # a coefficient for each ramp and output
     gains: Floats  # each column's share of the variance of the raw scores
+    means: list[float] = []  # of the terms in the training rows, from which effects are measured
 
     def raw_scores(self, x: Matrix) -> Floats:
         terms = self.ramps.terms(Packed.of(x).dense())

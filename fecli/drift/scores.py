@@ -1,0 +1,58 @@
+"""Watches a model's own output: the drift of its score, and how many rows it calls positive."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fecli.data import Batch, Change, Values
+from fecli.drift.monitor import Comparison, Drift
+from fecli.drift.reference import Reference, learn_references
+from fecli.models.predictor import Predictor
+
+SCORE = "prediction"
+
+
+def watched_score(predicted: Change, classes: int) -> Values:
+    """Of two classes, the positive one's score. Otherwise the prediction itself."""
+    return list(predicted.added.values())[-1 if classes == 2 else 0]
+
+
+def score_reference(rows: Batch, score: Values) -> list[Reference]:
+    """One, or none if no row has a score."""
+    return list(learn_references(_alone(rows, score), [SCORE]).values())
+
+
+class ScoreWatch:
+    """Counts the scores that pass, from any thread."""
+
+    def __init__(self, model: Predictor, references: Sequence[Reference]) -> None:
+        self._threshold = model.threshold
+        self._drift = Drift({str(at): (SCORE, each) for at, each in enumerate(references)})
+        self.alerts = {"alerts": 0, "scored": 0} if self._threshold is not None else {}
+        self._lock = threading.Lock()
+
+    def watch(self, rows: Batch, score: Values) -> None:
+        self._drift.watch(scored := _alone(rows, score))
+        if self._threshold is not None:
+            alerts = int(np.count_nonzero(scored.numbers(SCORE) >= self._threshold))
+            with self._lock:
+                self.alerts["alerts"] += alerts
+                self.alerts["scored"] += len(rows)
+
+    def comparison(self) -> Comparison | None:
+        found = self._drift.comparisons
+        return replace(found["0"], other=found.get("1")) if found else None
+
+
+def describe_alerts(counts: dict[str, int]) -> dict[str, Any]:
+    """The report's `alerts` and `alert_rate`. Where no row came, none raised an alert."""
+    if not counts:
+        return {}
+    return {"alerts": counts["alerts"], "alert_rate": counts["alerts"] / (counts["scored"] or 1)}
+
+
+def _alone(rows: Batch, score: Values) -> Batch:
+    return rows.with_columns({}).patch(Change(added={SCORE: score}))
