@@ -27,6 +27,7 @@ from fecli.metrics.predictions import MetricOptions
 from fecli.metrics.rows import need_usable_rows
 from fecli.metrics.scoring import check_options, describe_target
 from fecli.models.cross_validation import Executor, cross_validate, on_threads
+from fecli.models.learners.base import typed
 from fecli.models.predictor import prediction_columns
 from fecli.options import flag
 from fecli.pipeline.leaks import order_leaks
@@ -205,6 +206,9 @@ def _compare(models: Sequence[FoldResults], best: FoldResults, search: Search) -
     described = describe_models([each.assessment for each in models], pooled)
     if "comparison" not in described:
         return best.assessment.describe()
+    for each in (each for each in models if each.candidate.swept):
+        values = {key: typed(text) for key, text in each.candidate.swept.items()}
+        described["comparison"]["models"][each.name]["swept"] = values
     described["comparison"] |= {"metric": search.criteria[0].metric.name, "best": best.name}
     shared = {key: described[key] for key in ("curves", "comparison") if key in described}
     return best.assessment.describe() | shared

@@ -88,3 +88,9 @@ def test_an_option_goes_to_the_methods_that_have_it(fecli, write):
 def test_a_bad_sweep_stops_before_the_data_is_read(fecli, more, words):
     Path("in.csv").unlink()
     assert words in fecli(f"{LINE} --model logistic {more}", code=2).err
+
+
+def test_a_comparison_names_each_model_s_best_values(fecli):
+    report = fecli(f"{LINE} --model lda --model logistic --sweep select.top=1,3").report
+    swept = [each["swept"] for each in report["comparison"]["models"].values()]
+    assert swept == [{"select.top": 3}] * 2
