@@ -197,7 +197,7 @@ evaluate: {{model: logistic}}
     fecli("run p.yaml --into out")
     assert report()["metrics"]["auc"] == pytest.approx(0.85, abs=0.05)
     test = text("out/test.csv")
-    fecli(f"apply {data}/real/titanic.csv --recipe out/recipe.json --predict -o all.csv")
+    fecli(f"apply {data}/real/titanic.csv --recipe out/recipe.json --predict --features -o all.csv")
     applied = text("all.csv").set_index("PassengerId", drop=False).loc[test.PassengerId]
     pd.testing.assert_frame_equal(applied[test.columns].reset_index(drop=True), test)
     auc = roc_auc_score(applied.Survived == "1", applied.score_1.astype(float))
