@@ -9,6 +9,7 @@ from fecli.data.bookkeeping import TARGET_COPY, bookkeeping, refuse_unsettled_we
 from fecli.data.identifiers import is_counter, is_identifier, names_rows
 from fecli.data.roles import Context
 from fecli.data.schema import Kind
+from fecli.data.timestamps import is_timestamp
 from fecli.errors import DataError, UsageError, quote
 
 NUMBERS: frozenset[Kind] = frozenset({"number"})
@@ -84,17 +85,22 @@ def choose_columns(
         batch.load(usable)  # in one pass; a lone column may never be needed as levels
     unasked = [name for name in usable if not asked.get(name)]
     skipped |= {name: "identifier" for name in unasked if names_rows(batch, name)}
-    counters = [name for name in unasked if name not in skipped and is_counter(batch, name)]
-    if counters and not _are_only_candidates(batch, context):
-        skipped |= dict.fromkeys(counters, "identifier")
+    left = [name for name in unasked if name not in skipped]
+    rising = {name: "identifier" for name in left if is_counter(batch, name)}
+    rising |= {n: "timestamp" for n in left if n not in context.feature and is_timestamp(batch, n)}
+    if rising and not _are_only_candidates(batch, context):
+        skipped |= rising
     columns = [name for name in candidates if name not in skipped]
     refuse_unsettled_weights(batch, context, columns, [n for n in asked if asked[n]])
     return Selection(columns, {n: skipped[n] for n in candidates if n in skipped}, warnings)
 
 
 def _are_only_candidates(batch: Batch, context: Context) -> bool:
-    """Whether the input has no feature but counters."""
+    """Whether the input has no feature but counters and timestamps."""
     batch = batch.as_read()
     roles = reserved(batch, context)
     others = (name for name in batch.names if name not in roles)
-    return all(batch.kind(name) == "empty" or is_identifier(batch, name) for name in others)
+    return all(
+        batch.kind(name) == "empty" or is_identifier(batch, name) or is_timestamp(batch, name)
+        for name in others
+    )

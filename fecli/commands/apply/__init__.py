@@ -1,5 +1,6 @@
 """`fecli apply`: replays recipes on new rows."""
 
+import os
 from dataclasses import replace
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from fecli.commands.common.outputs import Outputs
 from fecli.config.options import ConfigOption, DaskOptions, IntoOption, OutputOptions
 from fecli.data import ReadOptions
 from fecli.errors import UsageError
+from fecli.io.atomic import is_stream
 from fecli.io.write.options import WriteOptions
 from fecli.options import Options, option
 from fecli.pipeline.recipe import Recipe
@@ -35,27 +37,47 @@ class RecipeOption(Options, frozen=True):
             path=True,
         ),
     ] = []
+    history: Annotated[
+        list[str],
+        option(
+            "The rows before the input's, for windows, lags and ffill. Oldest first, if several.",
+            metavar="FILE",
+            split=False,
+            path=True,
+        ),
+    ] = []
 
     def __post_init__(self) -> None:
         if not self.recipe:
             raise UsageError("--recipe is needed. Give a file made with --save.")
 
 
-def _load(request: Request) -> list[Recipe]:
+def _load(request: Request) -> tuple[list[Recipe], list[str]]:
+    """The recipes with their second tables, and all the files that are read besides the input."""
     given = request.get(RecipeOption)
     recipes = [Recipe.load(path) for path in given.recipe]
     if request.get(ReplayOptions).inverse:
-        return recipes
+        return recipes, given.recipe
     tables = match_tables(recipes, given.table)
     if tables and request.get(DaskOptions).scheduler:
         tables = dict(zip(tables, shared_paths(list(tables.values())), strict=True))
-    return with_tables(recipes, tables)
+    return with_tables(recipes, tables), [*given.recipe, *tables.values(), *given.history]
+
+
+def _history(request: Request) -> list[str]:
+    history = request.get(RecipeOption).history
+    read = [os.path.realpath(path) for path in request.inputs or ["-"]]
+    for path in history:
+        if (real := os.path.realpath(path)) in read:
+            raise UsageError(f"--history: the rows of {path} would count twice. Give it once.")
+        read.append(real)
+    return history
 
 
 def apply_recipes(request: Request) -> Outcome:
-    folder = Folder.plan(request)
-    recipes = _load(request)
-    job = Job(recipes, request.get(ReplayOptions), request.get(ReadOptions))
+    history, (recipes, shared) = _history(request), _load(request)
+    folder = Folder.plan(request, shared, is_one_log=bool(history))
+    job = Job(recipes, request.get(ReplayOptions), request.get(ReadOptions), history)
     job.options.check(recipes)
     if folder is not None and not folder.inputs:
         # All was done before, so there are no rows for a check to fail on.
@@ -65,7 +87,8 @@ def apply_recipes(request: Request) -> Outcome:
         if folder is not None:
             return folder.fill(job, outputs)
         assert outputs.output is not None
-        applied = job.run(request.inputs, outputs.output)
+        is_live = is_stream(outputs.output.path) and not outputs.options.require
+        applied = replace(job, is_live=is_live).run(request.inputs, outputs.output)
         return outputs.finish(applied.report())
 
 
@@ -88,6 +111,7 @@ COMMAND = Command(
         "Nothing is learned, and every row is kept. The target may be absent, and extra columns "
         "pass through. --predict writes the input's own cells and then the predictions. "
         "The report has each column's drift from the training rows, which checks "
-        "such as --warn 'psi<=0.25' read. With --into, each input gets its own output."
+        "such as --warn 'psi<=0.25' read. With --into, each input gets its own output. "
+        "From a pipe to standard output, rows are written as they come."
     ),
 )

@@ -3,8 +3,6 @@
 import re
 
 from fecli.data import Batch
-from fecli.data.date_numbers import is_unix
-from fecli.data.dates import as_numbers
 
 _DAYS = [
     r"\d{4}([-/.])\d\d?\1\d\d?",
@@ -17,7 +15,6 @@ _DAYS = [
 ]
 _DATE = re.compile(rf"(?:{'|'.join(_DAYS)})(([T:]|,? +)\d.*)?")
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[AaPp][Mm])?")
-_TIME_NAME = re.compile(r"(?i)(^|[\W_])ts($|[\W_])|time|date($|[\W_])|epoch|_at$|seen$")
 _GLANCE = 50
 
 
@@ -30,11 +27,3 @@ def looks_like_dates(batch: Batch, name: str) -> bool:
     if sample and all(map(_TIME_OF_DAY.fullmatch, texts)):
         return True
     return 2 * sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample)
-
-
-def looks_like_unix_time(batch: Batch, name: str) -> bool:
-    """Bytes and prices can be as large, so the name must speak of time too."""
-    if not _TIME_NAME.search(name) or batch.kind(name) not in ("number", "text"):
-        return False
-    numbers = as_numbers(batch, name)
-    return numbers is not None and is_unix(numbers)

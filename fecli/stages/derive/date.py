@@ -13,10 +13,11 @@ from fecli.data.date_numbers import NUMBER, UNIX_SECONDS
 from fecli.data.date_text import TIME_OF_DAY
 from fecli.data.dates import not_unix
 from fecli.data.selectors import FEATURES, TEXT, reserved
+from fecli.data.timestamps import looks_like_unix_time
 from fecli.errors import DataError, quote
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise, Rule
-from fecli.stages.common.date_like import looks_like_dates, looks_like_unix_time
+from fecli.stages.common.date_like import looks_like_dates
 from fecli.stages.method import ColumnMethod, Fit
 
 Part = Literal["year", "quarter", "month", "day", "weekday", "hour", "minute", "weekend", "days"]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fecli.data import Batch, Context, Selection
 from fecli.data.string_kinds import string_kind
-from fecli.stages.common.date_like import looks_like_dates, looks_like_unix_time
+from fecli.data.timestamps import looks_like_unix_time
+from fecli.stages.common.date_like import looks_like_dates
 from fecli.stages.method import Fit, Method, Nothing
 
 if TYPE_CHECKING:
