@@ -9,7 +9,7 @@ from fecli.errors import DataError, quote
 from fecli.pipeline.memory import Memory, resumes
 from fecli.pipeline.recipe import Step
 from fecli.pipeline.replay import Replay
-from fecli.stages.common.past import Past
+from fecli.stages.common.past import CLASS_CODES, Past
 
 
 def need_labels(
@@ -41,7 +41,8 @@ def _is_blind(
     if missing.all() or not (unlabelled := missing[first:]).any():
         return bool(missing.all())
     any_label = np.where(unlabelled, missing.argmin(), np.arange(first, len(labels)))
-    labelled = batch.patch(Change(added={target: labels.values(target)[any_label]}))
+    any_labels = {target: labels.values(target)[any_label], CLASS_CODES: np.zeros(len(batch))}
+    labelled = batch.patch(Change(added=any_labels))
     learned = step.learned
     real, ideal = (
         each.patch(learned.resume(each, past)[0] if resumes(learned) else learned.apply(each))

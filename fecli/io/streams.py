@@ -57,7 +57,7 @@ def changed_error(name: str) -> DataError:
 class Stream:
     """The bytes of one input. What a pipe gives is spooled, until a read is declared the last.
 
-    Of a live pipe, the last read gives each `PAUSE` too, and the reads before it end at the first.
+    Of a live pipe, the last read gives each `PAUSE` too. The reads before it end with the first.
     """
 
     def __init__(self, path: str, encoding: str, is_live: bool = False) -> None:
@@ -109,9 +109,9 @@ class Stream:
             position += len(block)
             yield block
         if self._is_paused and self.is_live:
+            yield PAUSE
             if not last:
                 return
-            yield PAUSE
         for block in self._pipe:
             if block != PAUSE:
                 if not last:
@@ -122,6 +122,7 @@ class Stream:
                 yield PAUSE
             elif self.is_live and self._has_row:
                 self._is_paused = True
+                yield PAUSE
                 return
 
     def wait_for_more(self) -> bool:

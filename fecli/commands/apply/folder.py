@@ -50,7 +50,7 @@ class Folder:
 
     @classmethod
     def plan(
-        cls, request: Request, shared: Sequence[str], is_one_log: bool
+        cls, request: Request, shared: Sequence[str] = (), is_one_log: bool = False
     ) -> "Folder | None":
         """None without `--into`. Each output depends on the `shared` files.
 

@@ -53,6 +53,9 @@ class FileMarks:
     kept: dict[str, DecimalMarks] = field(default_factory=dict)  # read so, but not rewritten
     has_points: bool = False  # some column has a decimal point
 
+    def with_commas(self) -> list[str]:
+        return [name for name, marks in self.rewritten.items() if marks.decimal == ","]
+
     def keep_text(self, excluded: Iterable[str], unused: Iterable[str]) -> None:
         """Unused columns are rewritten only if the file as a whole has decimal commas."""
         for name in {*excluded, *(unused if self.has_points else ())} & self.rewritten.keys():
@@ -116,7 +119,14 @@ class MarkSurvey:
         if patchy := [name for name in marked if counts[name]["chunks"] < total]:
             counts |= self._count(chunks(patchy), patchy, every=True)[0]
         numeric = {name: each for name, each in counts.items() if self._is_numeric(name, each)}
-        return self._decide(numeric, [name for name in marked if name in numeric])
+        found = self._decide(numeric, [name for name in marked if name in numeric])
+        if counts[names[0]]["pauses"]:
+            # Only a live pipe's first rows were seen, so later ones may have any mark of the file.
+            may_have_commas = self._given or (commas_are_likely and not found.has_points)
+            expected = filter(self._expects_comma, numeric) if may_have_commas else ()
+            found.rewritten |= dict.fromkeys([*expected, *found.with_commas()], self._comma)
+            found.marks |= dict.fromkeys(found.with_commas(), ",")
+        return found
 
     def _is_asked(self) -> bool:
         return self._given == "," or bool(self._own_mark)
@@ -150,13 +160,15 @@ class MarkSurvey:
     def _count_chunk(
         self, names: Sequence[str], every: bool, chunk: Chunk
     ) -> dict[str, Counter[str]]:
-        found = {}
+        found: dict[str, Counter[str]] = {}
         for name in names:
             cells, marks = chunk.cells[name], "," + self._own_mark + "." * self._expects_comma(name)
             if every or arrow.has_any(cells, marks):
                 found[name] = self._count_cells(cells, self._markers(name)) + Counter(chunks=1)
             elif not chunk.start and arrow.has_any(head := cells.slice(0, _GLANCE), "."):
                 found[name] = self._classify(head, self._markers(name))
+        if chunk.pauses:
+            found = {name: found.get(name, Counter()) + Counter(pauses=1) for name in names}
         return found
 
     def _count_cells(self, cells: Texts, markers: Texts) -> Counter[str]:

@@ -8,6 +8,9 @@ import numpy as np
 from fecli.arrays import Floats, Mask
 from fecli.data import MISSING, Batch, Change, Clock, Column, Levels, Values
 
+# A target of two classes as 0 and 1, which only the rows' own source can tell.
+CLASS_CODES = "\0class codes"
+
 
 @dataclass(frozen=True)
 class Past:

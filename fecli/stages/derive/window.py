@@ -15,7 +15,7 @@ from fecli.numerics.spans import Spans
 from fecli.options import option
 from fecli.parallel import map_columns
 from fecli.sampling.repeats import Repeats
-from fecli.stages.common.past import Past, Resumable
+from fecli.stages.common.past import CLASS_CODES, Past, Resumable
 from fecli.stages.derive.row_order import RowOrder, window_start
 from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
 from fecli.stages.method import Fit, Learned, Output
@@ -58,12 +58,11 @@ class History(Learned, Resumable, frozen=True, tag="history"):
         }
 
     def apply(self, batch: Batch) -> Change:
-        return Change(added=self._compute(batch, self._times(batch)))
+        return Change(added=self._compute(self._with_labels(batch), self._times(batch)))
 
     def resume(self, batch: Batch, past: Past | None) -> tuple[Change, Past]:
-        if (target := self.target) and target.name in self._columns() and target.name in batch:
-            amounts_of(batch, target.name, target)  # a bad label is named while it has its line
-        rows = Past.of(batch, [*self.by, *self._columns()], self._times(batch)).after(past)
+        names = [*self.by, *self._columns(), *[CLASS_CODES] * self._summarizes_classes()]
+        rows = Past.of(self._with_labels(batch), names, self._times(batch)).after(past)
         added = self._compute(rows.as_batch(batch), rows.times)
         return Change(added=rows.last(len(batch), added)), rows
 
@@ -80,11 +79,24 @@ class History(Learned, Resumable, frozen=True, tag="history"):
     def _times(self, batch: Batch) -> Floats | None:
         return self.clock.seconds(batch) if self.clock else None
 
+    def _is_two_classes(self, name: str | None) -> bool:
+        return self.target is not None and self.target.is_binary and self.target.name == name
+
+    def _summarizes_classes(self) -> bool:
+        summaries = (each for each in self.outputs.values() if isinstance(each, Summary))
+        return any(self._is_two_classes(each.column) for each in summaries)
+
+    def _with_labels(self, batch: Batch) -> Batch:
+        if not self.target or self.target.name not in self._columns() or CLASS_CODES in batch:
+            return batch
+        if self.target.name not in batch:  # what was asked of earlier labels is then unknown
+            unknown = np.full(len(batch), np.nan)
+            return batch.patch(Change(added={self.target.name: unknown, CLASS_CODES: unknown}))
+        if not self._summarizes_classes():
+            return batch
+        return batch.patch(Change(added={CLASS_CODES: self.target.values(batch)}))
+
     def _compute(self, batch: Batch, times: Floats | None) -> dict[str, Values]:
-        if self.target and self.target.name in self.reads() and self.target.name not in batch:
-            # With no labels, what was asked of earlier labels is unknown.
-            batch = batch.patch(Change(added={self.target.name: np.full(len(batch), np.nan)}))
-            return msgspec.structs.replace(self, target=None)._compute(batch, times)
         line = RowOrder(batch, self.by, times)
 
         @cache
@@ -100,7 +112,8 @@ class History(Learned, Resumable, frozen=True, tag="history"):
             if isinstance(wanted, Lag):
                 return line.lagged(wanted.column, wanted.rows, is_strict)
             spans = window(is_strict)
-            values = amounts_of(batch, wanted.column, self.target).take(line.rows)
+            name = CLASS_CODES if self._is_two_classes(wanted.column) else wanted.column
+            values = amounts_of(batch, name, None).take(line.rows)
             if wanted.stat == "distinct":
                 return line.in_row_order(spans.distinct(distinct_codes(values)[1]))
             with np.errstate(all="ignore"):

@@ -88,7 +88,9 @@ class Following:
         command = [sys.executable, "-m", "fecli", "apply", *shlex.split(flags)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._lines = queue.Queue()
-        self._reader = threading.Thread(target=list, args=[map(self._lines.put, self.process.stdout)])
+        self._reader = threading.Thread(
+            target=list, args=[map(self._lines.put, self.process.stdout)]
+        )
         self._reader.start()
 
     def __enter__(self):
