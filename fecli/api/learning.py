@@ -79,7 +79,8 @@ def learn(
         selection = choose_columns(training.rows, context)
         features = selection.columns
         report.warn(selection.warnings)
-        if len(output) < len(batch):
+        if not np.array_equal(output.row_ids, batch.row_ids):  # each label in `y` needs its row
+            output = output.take(np.unique(output.row_ids, return_index=True)[1])
             dropped = np.setdiff1d(batch.row_ids, output.row_ids)
             output = interleave([output, Replay(pipeline.saved).apply(batch).take(dropped)])
     recipe, labels = pipeline.recipe(predictor), None

@@ -14,6 +14,7 @@ COMMANDS = STAGES | {
     "auto": "Find features and a model, and write the pipeline.",
     "run": "Run a YAML pipeline in one process.",
     "apply": "Replay a recipe on new rows.",
+    "aggregate": "Summarise the rows of each key and period.",
     "profile": "Describe each column, and say what needs care.",
     "suggest": "Write a commented starter pipeline for a file.",
     "report": "Draw a report as a page or a chart.",

@@ -1,4 +1,4 @@
-"""The nine stage commands: learn from the input, change it, write it."""
+"""The stage commands: learn from the input, change it, write it."""
 
 from fecli import stages
 from fecli.commands.common.command import Command, Outcome, Request

@@ -29,6 +29,8 @@ class Change:
     removed: list[str] = field(default_factory=list)
     # Rows that training drops. Replay keeps and counts them.
     drop: Mask | None = None
+    # How many times each training row is to stand. Replay never repeats a row.
+    copies: Ints | None = None
     # Counts for the report, by column and for the whole step. They add up over batches.
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
     totals: Counter[str] = field(default_factory=Counter)

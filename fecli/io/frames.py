@@ -60,7 +60,8 @@ class Frame:
 
     def result(self, batch: Batch) -> pd.DataFrame:
         """The batch under the frame's index. A column that no step changed keeps its dtype."""
-        rows = slice(None) if len(batch) == len(self._frame) else batch.row_ids
+        is_whole = np.array_equal(batch.row_ids, np.arange(len(self._frame)))
+        rows = slice(None) if is_whole else batch.row_ids
         columns = {
             self._labels.get(name, name): self._column(column, rows)
             for name, column in batch.columns.items()

@@ -27,6 +27,12 @@ def order_leaks(
             f"{last} looks back in time, but the rows are shuffled, so later rows leak into "
             "training. Leave out the method and its options, and they are split in order."
         )
+    warnings += [
+        f"{method.title()} changes which training rows {last} looks back at, while test rows and "
+        "new rows see all. Put it after that step."
+        for method in methods[: looking_back[-1]]
+        if method.picks_rows
+    ]
     return warnings + [
         f"{method.title()} fills gaps from later rows, which then leak into {last}. "
         "Use the method ffill."

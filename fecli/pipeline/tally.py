@@ -31,6 +31,9 @@ class Tally:
             totals["dropped" if drop_rows else "would_drop"] = int(np.count_nonzero(change.drop))
             if drop_rows and change.drop.any():
                 patched = patched.take(~change.drop)
+        elif change.copies is not None:
+            patched = patched.take(np.arange(len(batch)).repeat(change.copies))
+            totals["copies"] = len(patched) - len(batch)
         with self._lock:
             self.rows_in += len(batch)
             self.rows_out += len(patched)

@@ -1,4 +1,4 @@
-"""The nine stages. Each is a package whose `METHODS` lists its methods, the default first."""
+"""The stages. Each is a package whose `METHODS` lists its methods, the default first."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -8,9 +8,10 @@ if TYPE_CHECKING:
     from fecli.stages.method import Method
 
 STAGES = {
+    "filter": "Keep, drop or repeat training rows.",
     "impute": "Fill or drop missing values.",
     "outliers": "Find outliers, then flag, clip or drop them.",
-    "derive": "Add columns from formulas, dates, text, groups or windows.",
+    "derive": "Add columns from formulas, dates, text, windows or other tables.",
     "transform": "Reshape skewed numbers.",
     "scale": "Put numbers on a common scale.",
     "bin": "Cut numbers into bins.",

@@ -43,6 +43,7 @@ class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
     """
 
     reads_verbatim: ClassVar[bool] = False  # it reads text by its characters, not as categories
+    only_drops: ClassVar[bool] = False  # it changes no column, so only --drop-rows needs it
 
     def reads(self) -> list[str]:
         """The columns that `apply` needs. Of these, only the target may be absent."""
@@ -96,6 +97,7 @@ class Method(Choice, frozen=True, kw_only=True):
     takes_sample: ClassVar[bool] = True  # False if replay cannot stand in for training
     looks_back: ClassVar[bool] = False  # it makes features of earlier rows
     looks_ahead: ClassVar[bool] = False  # it fills cells from later rows
+    picks_rows: ClassVar[bool] = False  # its whole work is to drop or repeat training rows
     weighting: ClassVar[Weighting] = "copies"
 
     weighted: Annotated[bool, option("Count a row of --weight k as k rows.")] = True
