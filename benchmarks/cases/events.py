@@ -119,6 +119,7 @@ def derive_events_duckdb(path):
         for c in ("amount", "port")
     )
     duckdb.sql(
+        "select id, user, time, coalesce(columns('count|distinct'), 0), columns('mean|max|std') "
         f"from '{path}' left join (select user, {stats} from 'events.csv' group by user) "
         "using (user) order by id"
     ).write_csv("peer.csv")

@@ -98,7 +98,8 @@ def _period_starts(batch: Batch, clock: Clock, every: float) -> Floats:
     origin = 0 if every % SECONDS["w"] else _FIRST_MONDAY
     # In whole microseconds, as 0.3 / 0.1 is under 3.
     step = max(round(every * 1e6), 1)
-    return np.floor(np.rint((seconds - origin) * 1e6) / step) * step / 1e6 + origin
+    starts: Floats = np.floor(np.rint((seconds - origin) * 1e6) / step) * step / 1e6 + origin
+    return starts
 
 
 def _ranks(keys: Sequence[Values]) -> tuple[Ints, int]:
