@@ -46,7 +46,7 @@ class Table:
         self.rows: int | None = None  # known after the first pass
         self.expected_rows = 0  # a guess from the first chunk, to size arrays by
         sizes = [file.size for file in files]
-        self._size = None if None in sizes else sum(filter(None, sizes))
+        self.size = None if None in sizes else sum(filter(None, sizes))
         self.is_live = schema.is_live and any(map(is_pipe, self.paths))
         room = room if sum(filter(None, sizes)) <= room and not self.is_live else 0
         markers = markers_by_column(options.na, self.names)
@@ -115,11 +115,11 @@ class Table:
         chunks: Iterator[Chunk]
         chunks = (chunk for part in self._parts for chunk in part.chunks(names, last))
         if not (self.is_live and sys.stdout.isatty()):  # or the bar would be drawn among the rows
-            chunks = track(chunks, "Reading", self._size, lambda chunk: chunk.size)
+            chunks = track(chunks, "Reading", self.size, lambda chunk: chunk.size)
         start = 0
         for chunk in chunks:
-            if not start and self._size and chunk.size:
-                self.expected_rows = int(1.02 * chunk.rows * self._size / chunk.size)
+            if not start and self.size and chunk.size:
+                self.expected_rows = int(1.02 * chunk.rows * self.size / chunk.size)
             yield replace(chunk, start=start, unnamed=self.unnamed, excluded=self.excluded)
             start += chunk.rows
         if self.rows not in (None, start):

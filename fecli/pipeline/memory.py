@@ -33,6 +33,11 @@ class Memory:
         self._late = 0  # in this batch
         self.late_rows = 0  # those that were earlier than a row already written
 
+    @property
+    def rows(self) -> int:
+        """The most that any step remembers."""
+        return max((past.size for _, past in self._pasts.values()), default=0)
+
     def past(self, learned: object) -> Past | None:
         return self._pasts[id(learned)][1] if id(learned) in self._pasts else None
 

@@ -49,9 +49,7 @@ class Folder:
     writing: WriteOptions
 
     @classmethod
-    def plan(
-        cls, request: Request, shared: Sequence[str] = (), is_one_log: bool = False
-    ) -> "Folder | None":
+    def plan(cls, request: Request, shared: Sequence[str], is_one_log: bool) -> "Folder | None":
         """None without `--into`. Each output depends on the `shared` files.
 
         In one log, it depends on the inputs before its own too.

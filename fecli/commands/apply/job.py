@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from fecli.apply.chain import RecipeChain, ReplayOptions
-from fecli.apply.live import comes_in_order, live_runs
+from fecli.apply.live import LONG_FILE_BYTES, TimeOrder, live_runs
 from fecli.apply.read_settings import inherit
 from fecli.data import Batch, ReadOptions, Schema
 from fecli.drift.monitor import Comparison, describe_drift
@@ -74,7 +73,7 @@ class Job:
             warnings.append(f"{title} needs the whole input at once, and takes no --history.")
         if not rows.chain.needs_all_rows():
             rows.write(rows.table.stream(), None, writer)
-        elif rows.table.is_live:
+        elif rows.table.is_live or (not (waiting or self.history) and rows.are_many_and_in_order()):
             warnings += self._follow(rows, memory, writer)
         else:
             whole = rows.chain.apply(rows.read(rows.table), memory if self.history else None)
@@ -89,9 +88,9 @@ class Job:
         )
 
     def _follow(self, rows: "_Rows", memory: Memory, writer: TableWriter) -> list[str]:
-        """A pipe, part by part, for steps that look back. It gives the warnings."""
-        name, is_in_order = rows.table.name, partial(comes_in_order, self.recipes)
-        for run, batch in live_runs(rows.table.stream(), rows.read, is_in_order):
+        """The rows, part by part, for steps that look back. It gives the warnings."""
+        name = rows.table.name
+        for run, batch in live_runs(rows.table.stream(), rows.read, rows.order, memory):
             # A few rows without labels, later on, are no reason to stop.
             rows.write(run.chunks(), rows.chain.apply(batch, memory, not run.start), writer)
             was_in_order = not memory.late_rows
@@ -117,11 +116,18 @@ class _Rows:
         table.excluded = {name for each in job.recipes for name in each.context.exclude}
         kinds = formats_from_flags(table.names, self._reading)
         self.chain = RecipeChain(job.recipes, table.names, table.name, options, kinds)
+        self.order = TimeOrder(job.recipes, table.names)
         table.keep_commas(used=set(table.names) if options.inverse else self.chain.formats)
 
     def read(self, text: Text) -> Batch:
         cells = ColumnReader(text, self._reading, self.chain.formats)
         return Batch.of(cells, self.table.names, self.chain.formats)
+
+    def are_many_and_in_order(self) -> bool:
+        names, formats = self.order.columns, self.chain.formats
+        chunks = self.table.chunks(names)
+        times = (Batch.of(ColumnReader(each, self._reading, formats), names) for each in chunks)
+        return (self.table.size or 0) > LONG_FILE_BYTES and self.order.holds(times)
 
     def write(self, chunks: Iterator[Chunk], applied: Batch | None, writer: TableWriter) -> None:
         """Unless all the rows have been `applied`, each chunk is as it is written."""

@@ -126,7 +126,9 @@ def test_splitting_a_log_changes_nothing(fecli, write, pausing, monkeypatch, ste
 
 
 @pytest.mark.parametrize("step", STEPS.values(), ids=STEPS)
-def test_a_long_pipe_is_not_held(fecli, monkeypatch, step):
+@pytest.mark.parametrize("path", ["-", "long.csv"])
+def test_a_long_log_is_not_held(fecli, write, monkeypatch, step, path):
+    write("long.csv", log(2000))
     whole = fecli(f"{step} --save r.json", log(2000)).out
     held, apply = [], memory.Memory.apply
 
@@ -140,18 +142,22 @@ def test_a_long_pipe_is_not_held(fecli, monkeypatch, step):
     monkeypatch.setattr(streams, "READ_BYTES", 5000)
     monkeypatch.setattr("fecli.io.csv.file.block_bytes", lambda columns: 1)
     monkeypatch.setattr(live, "RUN_BYTES", 1)
-    assert fecli("apply --recipe r.json", log(2000)).out == whole
+    monkeypatch.setattr("fecli.commands.apply.job.LONG_FILE_BYTES", 1)
+    assert fecli(f"apply {path} --recipe r.json", log(2000)).out == whole
     assert max(held) < 400
 
 
-def test_a_pipe_out_of_order_that_never_pauses_is_read_as_a_file(fecli, monkeypatch):
+def test_rows_out_of_order_are_held_if_they_never_pause(fecli, write, monkeypatch):
     shuffled = log().sample(frac=1, random_state=0)
     whole = fecli(f"{STEPS['time']} --save r.json", shuffled).out
     monkeypatch.setattr(streams, "READ_BYTES", 500)
     monkeypatch.setattr("fecli.io.csv.file.block_bytes", lambda columns: 1)
     monkeypatch.setattr(live, "RUN_BYTES", 1)
+    monkeypatch.setattr("fecli.commands.apply.job.LONG_FILE_BYTES", 1)
     piped = fecli("apply --recipe r.json", shuffled)
     assert (piped.out, piped.err) == (whole, "")
+    whole = fecli(f"{STEPS['time']} --save r.json", twice := pd.concat([log(), log()])).out
+    assert fecli(f"apply {write('twice.csv', twice)} --recipe r.json").out == whole
 
 
 def test_a_late_row_finds_its_past_and_is_reported(fecli, pausing):
