@@ -7,8 +7,10 @@ import pyarrow.compute as pc
 
 from fecli.data import arrow
 from fecli.data.arrow import Texts
+from fecli.parallel import ordered_map
 
 MOST_CHARACTERS = 5000
+_BLOCK = 1 << 15
 
 # An escape, a class, or the bracket of a group that has no name.
 _PIECE = re.compile(
@@ -39,7 +41,8 @@ def named_groups(texts: Texts, pattern: str) -> dict[str, Texts]:
     """What each named group takes in the first match in each text; null where there is none."""
     # Arrow refuses groups that have no name.
     named_only = _PIECE.sub(lambda piece: "(?:" if piece[0] == "(" else piece[0], pattern)
-    found = pc.extract_regex(texts, named_only)
+    blocks = (texts[at : at + _BLOCK] for at in range(0, len(texts) or 1, _BLOCK))
+    found = pa.concat_arrays(list(ordered_map(lambda b: pc.extract_regex(b, named_only), blocks)))
     names = [field.name for field in found.type]
     if len(set(names)) < len(names):
         raise PatternError("two of its groups have one name. Rename one.")

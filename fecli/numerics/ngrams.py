@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Ints
+from fecli.arrays import Counts, Ints
 from fecli.numerics.characters import Characters, text_blocks
 from fecli.numerics.distribution import run_starts
 from fecli.parallel import ordered_map
@@ -30,7 +30,7 @@ class NgramCounts(NamedTuple):
 
     bounds: Ints  # text i has the entries from bounds[i] to bounds[i + 1]
     hashes: Ints
-    counts: NDArray[np.float32]
+    counts: Counts
 
 
 def count_ngrams(
@@ -46,7 +46,8 @@ def count_ngrams(
         distinct, firsts = ordered.take(starts), np.arange(len(block), dtype=np.uint32) << HASH_BITS
         bounds = np.append(distinct.searchsorted(firsts), len(distinct))
         distinct &= (1 << HASH_BITS) - 1
-        counts = np.diff(starts, append=len(ordered)).astype(np.float32)
+        counts = np.diff(starts, append=len(ordered))
+        counts = counts.astype(np.min_scalar_type(counts.max(initial=0)))
         return NgramCounts(bounds, distinct.view(np.int32), counts)
 
     return ordered_map(count, text_blocks(texts, _BLOCK_TEXTS))

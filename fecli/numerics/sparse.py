@@ -1,7 +1,8 @@
 """Ridge regression and the leading directions of a large sparse matrix, from products alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,14 +28,14 @@ class SparseRows:
     parts: list[Any]
 
     @classmethod
-    def stack(cls, blocks: list[Any]) -> "SparseRows":
+    def stack(cls, blocks: Iterator[Any], sizes: list[int]) -> "SparseRows":
+        """`sizes` foretells the blocks' entries, so that only one part is ever held twice."""
         from scipy.sparse import vstack
 
-        count = min(sum(block.nnz for block in blocks) // _PART_ENTRIES + 1, _MOST_PARTS)
-        step, parts = -(-len(blocks) // count), []
-        while blocks:
-            parts.append(vstack(blocks[:step], "csr"))
-            del blocks[:step]
+        step = -(-len(sizes) // min(sum(sizes) // _PART_ENTRIES + 1, _MOST_PARTS))
+        parts = []
+        while some := list(islice(blocks, step)):
+            parts.append(vstack(some, "csr"))
         return cls(parts)
 
     @property

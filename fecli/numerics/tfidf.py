@@ -38,8 +38,9 @@ class TfIdf(msgspec.Struct, frozen=True, dict=True):
         hashes = common[np.argsort(-rows[common], kind="stable")[:most]].astype(np.int32)
         idf = np.log((1 + weights.sum()) / (1 + np.append(rows[hashes], 1))) + 1
         tfidf = cls(analyzer, sizes, hashes, idf.astype(np.float32))
-        handed_over = (blocks.pop(0) for _ in range(len(blocks)))
-        return tfidf, SparseRows.stack(list(ordered_map(tfidf._weigh, handed_over)))
+        entries = [len(block.hashes) for block in blocks]
+        handed_over = (blocks.pop(0) for _ in entries)
+        return tfidf, SparseRows.stack(ordered_map(tfidf._weigh, handed_over), entries)
 
     def rows(self, texts: Sequence[str]) -> Iterator[Any]:
         """The texts' matrix, a block of rows at a time."""
@@ -74,7 +75,7 @@ class TfIdf(msgspec.Struct, frozen=True, dict=True):
         from scipy.sparse import csr_array
 
         columns, width = self._columns.take(block.hashes), len(self.hashes)
-        values = (np.log(block.counts) + 1) * self.idf.take(columns)
+        values = (np.log(block.counts, dtype=np.float32) + 1) * self.idf.take(columns)
         lengths = np.diff(block.bounds)
         squares = np.add.reduceat(np.square(values), block.bounds[:-1][lengths > 0])
         values /= np.sqrt(squares).repeat(lengths[lengths > 0])

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fecli.arrays import Mask
-from fecli.data import Batch, Context, Values, arrow
+from fecli.data import Batch, Change, Context, Values, arrow
 from fecli.data.arrow import Texts
 from fecli.data.patterns import PatternError, check_pattern, named_groups
 from fecli.errors import UsageError
@@ -30,14 +30,16 @@ class Extractor(Parser, frozen=True):
             raise PatternError("a pattern does not match its columns")
 
     def parse(self, texts: list[str]) -> tuple[dict[str, Values], Mask]:
-        groups = _groups(texts, self.pattern)
+        return self.convert(_groups(texts, self.pattern))
+
+    def convert(self, groups: dict[str, Texts]) -> tuple[dict[str, Values], Mask]:
         parts: dict[str, Values] = {}
         for name, found in groups.items():
             if name not in self.numeric:
                 parts[name] = categories(found)
             else:
                 numbers = _numbers(found).values
-                parts[name] = np.full(len(texts), np.nan) if numbers is None else numbers
+                parts[name] = np.full(len(found), np.nan) if numbers is None else numbers
         return parts, arrow.to_numpy(found.is_valid(), bool)
 
 
@@ -93,10 +95,11 @@ class Extract(StringMethod, frozen=True, kw_only=True, tag="extract"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         context.refuse_target("--columns", columns)
-        claim, rules = batch.name_set().claim, {}
+        claim, rules, changes = batch.name_set().claim, {}, []
         for name in columns:
             groups = _groups(batch.levels(name).names, self.pattern)
             outputs = {each: claim(f"{name}_{each}" if columns[1:] else each) for each in groups}
             numeric = [each for each, found in groups.items() if _holds_numbers(found)]
-            rules[name] = Extractor(outputs, self.pattern, numeric)
-        return fit_parsers(Extractors(rules), batch, "do not match the pattern")
+            rule = rules[name] = Extractor(outputs, self.pattern, numeric)
+            changes.append(rule.change(name, batch.levels(name), *rule.convert(groups)))
+        return fit_parsers(Extractors(rules), Change.merge(changes), "do not match the pattern")

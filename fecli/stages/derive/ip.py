@@ -81,4 +81,5 @@ class Ip(StringMethod, frozen=True, tag="ip"):
         context.refuse_target("--columns", columns)
         claim, parts = batch.name_set().claim, dict.fromkeys(self.parts)
         rules = {n: AddressParser({part: claim(f"{n}_{part}") for part in parts}) for n in columns}
-        return fit_parsers(AddressParsers(rules), batch, "are not IP addresses")
+        learned = AddressParsers(rules)
+        return fit_parsers(learned, learned.apply(batch), "are not IP addresses")

@@ -52,7 +52,9 @@ class Parser(Rule, frozen=True):
 
     def apply(self, batch: Batch, name: str) -> Change:
         texts = batch.levels(name)
-        parts, is_read = self.parse(texts.names)
+        return self.change(name, texts, *self.parse(texts.names))
+
+    def change(self, name: str, texts: Levels, parts: dict[str, Values], is_read: Mask) -> Change:
         codes = np.where(np.append(is_read, False).take(texts.codes), texts.codes, MISSING)
         made = {output: for_rows(parts[part], codes) for part, output in self.outputs.items()}
         counts = {self.failure: int(texts.counts[~is_read].sum())}
@@ -66,9 +68,8 @@ def for_rows(by_text: Values, codes: Ints) -> Values:
     return np.append(by_text, np.nan).take(codes)
 
 
-def fit_parsers(learned: Learned, batch: Batch, problem: str) -> Fit:
+def fit_parsers(learned: Learned, change: Change, problem: str) -> Fit:
     """With a warning for each column in which some cells have the `problem`."""
-    change = learned.apply(batch)
     warnings = [
         f"column {quote(name)}: {count:,} of the cells {problem}, and give missing values."
         for name, counts in change.counts.items()

@@ -83,4 +83,5 @@ class Url(StringMethod, frozen=True, tag="url"):
             )
             for name in columns
         }
-        return fit_parsers(UrlParsers(rules), batch, "are not URLs")
+        learned = UrlParsers(rules)
+        return fit_parsers(learned, learned.apply(batch), "are not URLs")
