@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.case import case
+from benchmarks.case import CASES, Case, case
 from benchmarks.tables import standard
 
 
@@ -73,3 +73,17 @@ def derive_window(frame):
     frame["x4_count_60s_by_c1"] = pd.Series(past.count().to_numpy(), order).fillna(0)
     frame["x4_mean_60s_by_c1"] = pd.Series(past.mean().to_numpy(), order)
     return frame
+
+
+CASES.append(
+    Case(
+        "apply --recipe recipe.json",
+        derive_window,
+        floor=10,
+        table=timed,
+        label="apply-window-pipe",
+        setup="derive -m window -c x4 --by c1 --time time --window 60s --lags 1 --stats count,mean"
+        " --save recipe.json",
+        piped=True,
+    )
+)

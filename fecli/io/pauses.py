@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 PAUSE = b""
-# The seconds that bytes may wait for more, in all. A pipe that keeps up never pauses.
-PATIENCE = 0.25
+PATIENCE = 0.25  # the seconds that bytes may wait for more, in all
+_BRISK = 30e6  # bytes a second: such a pipe fills its blocks soon enough, and never pauses
 _LONGEST_HELD = 1 << 20
 _ROW = re.compile(rb"(?:^|[\r\n])[ \t]*[^#\s]")
 
@@ -34,7 +34,7 @@ def bursts(file: Any, size: int) -> Iterator[bytes]:
         room, is_idle = room - len(piece), False
         if not room:
             yield b"".join(pieces)
-            pieces, room = [], size
+            pieces, room, patience = [], size, min(patience + size / _BRISK, PATIENCE)
     if pieces:
         yield b"".join(pieces)
 
