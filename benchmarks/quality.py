@@ -74,7 +74,9 @@ def measure(task, suite, options):
             raise SystemExit(f"fecli auto failed on {task.name}")
         row["fecli"] = error(task, test, folder)
         row |= {"ratio": row["fecli"] / task.best_peer, "seconds": seconds}
-        row["features"] = len(json.loads((folder / "report.json").read_text())["search"]["features"])
+        row["features"] = len(
+            json.loads((folder / "report.json").read_text())["search"]["features"]
+        )
         row["recipe_mb"] = (folder / "recipe.json").stat().st_size / 1e6
     row |= {"autogluon": task.autogluon, "autogluon_seconds": task.autogluon_cpu}
     if options.autogluon:

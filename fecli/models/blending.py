@@ -1,8 +1,8 @@
-"""On arrays: a linear model that takes what boosting takes, and the weight that it deserves."""
+"""On arrays: a linear model that takes what boosting takes, and the weights of a blend."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from fecli.models.stored.blend import RampLinear, Ramps, outputs_of
 from fecli.models.target_scale import TargetScale
 from fecli.sampling.splitter import Fold
 
+SHALLOW = {"max_leaf_nodes": 6, "l2_regularization": 5.0}  # the second booster of a blend
+_PARTS = 20
 _KNOTS = [0.01, 0.2, 0.4, 0.6, 0.8, 0.99]
 _BEND = 0.3  # the scale of a piece of a broken line beside the whole, so bends are penalised more
-_PENALTIES = [1000.0, 100.0, 10.0, 1.0, 0.1]
+_PENALTIES = [1000.0, 60.0, 4.0, 0.25]
 _MOST_BENT, _MOST_COLUMNS = 24, 200
 _MOST_ROWS = 20_000
 _MOST_LOSS = 15.0  # of a row whose class a fold has never seen
@@ -90,15 +92,24 @@ def fit_linear(
     return RampLinear(ramps, linear, model.gains, center.tolist()), scores
 
 
-def blend_weight(first: Floats, second: Floats, labels: Labels, is_log: bool = False) -> float:
-    """The share of the second raw scores, in twentieths, that is best on held-out rows."""
-    rows = np.flatnonzero(~np.isnan(first[:, 0] + second[:, 0]))
-    first, second, labels = first[rows], second[rows], labels.take(rows)
+def blend_weights(scores: Sequence[Floats], labels: Labels, is_log: bool = False) -> list[float]:
+    """Each model's share, in twentieths, by its raw scores on the rows that all have held out."""
+    rows = _thinned(np.flatnonzero(~np.isnan(sum(each[:, 0] for each in scores))))
+    stack, labels = np.array([each[rows] for each in scores]), labels.take(rows)
 
-    def loss(share: float) -> float:
-        return float(labels.losses(outputs_of((1 - share) * first + share * second, is_log)).sum())
+    def loss(parts: Ints) -> float:
+        raw = np.einsum("m,mrk->rk", parts / _PARTS, stack)
+        return float(labels.losses(outputs_of(raw, is_log)).sum())
 
-    return min((step / 20 for step in range(21)), key=loss)
+    # The loss is convex, so moving one part at a time from model to model finds its least.
+    units = np.eye(len(scores), dtype=np.intp)
+    parts = units[0] * _PARTS
+    while True:
+        moves = [parts - units[a] + units[b] for a, b in permutations(range(len(units)), 2)]
+        moved = min([parts, *(each for each in moves if each.min() >= 0)], key=loss)
+        if moved is parts:
+            return [count / _PARTS for count in parts.tolist()]
+        parts = moved
 
 
 def _thinned(rows: Ints) -> Ints:

@@ -18,9 +18,8 @@ from fecli.metrics.metric import Metric
 from fecli.metrics.predictions import MetricOptions, Predictions
 from fecli.metrics.roc import Ranking
 from fecli.metrics.scoring import check_options, find_metric
-from fecli.models.blending import blend_weight, fit_linear
+from fecli.models.blending import SHALLOW, blend_weights, fit_linear
 from fecli.models.stored.blend import outputs_of
-from fecli.progress import track
 from fecli.stages.derive.discovery.bench import Bench
 from fecli.stages.derive.discovery.search import Search, improves
 
@@ -76,41 +75,37 @@ class Model:
     name: str
     params: dict[str, Any] = field(default_factory=dict)
     tried: dict[str, float] = field(default_factory=dict)  # each kind's cross-validated score
-    linear_weight: float = 0.0
 
 
 def choose_model(search: Search | None, judge: Judge) -> Model:
     if search is None:
         return Model("logistic" if judge.context.need_target("auto").classes else "ridge")
     bench = search.bench
-    changes = list(_changes(bench, judge))
-    for change in track(changes, "Choosing the model", len(changes)):
-        trial = replace(bench, params={**bench.params, **change})
+    for loss in _other_losses(bench, judge):
+        trial = replace(bench, params={"loss": loss})
         errors = [judge.error(each, each.outputs) for each in (trial, bench)]
         if errors[0] < errors[1] and (judge.is_asked or improves(trial, bench, least_z=0.5)):
             bench = trial
-    params, outputs, share = dict(bench.params), {"boosting": bench.outputs}, 0.0
+    params, outputs = dict(bench.params), {"boosting": bench.outputs}
     if params.get("loss") != "absolute_error":
-        trees, is_log = bench.raw_scores, bench.is_log
+        is_log, shallow = bench.is_log, replace(bench, params=params | SHALLOW)
         _, linear = fit_linear(bench.x, bench.labels, bench.folds, bench.column_gains, is_log)
-        share = blend_weight(trees, linear, bench.labels, is_log)
+        scores = [bench.raw_scores, shallow.raw_scores, linear]
+        shares = blend_weights(scores, bench.labels, is_log)
         outputs["linear"] = outputs_of(linear, is_log)
-        outputs["blend"] = outputs_of((1 - share) * trees + share * linear, is_log)
+        outputs["blend"] = outputs_of(np.tensordot(shares, scores, 1), is_log)
     best = min(outputs, key=lambda name: judge.error(bench, outputs[name]))
     if bench.total_rows * max(bench.labels.classes - 1, 1) > _LARGE_TABLE:
-        # What suits the sample would be too simple for so many more rows.
-        params = {key: params[key] for key in params.keys() & {"loss"}} | _FOR_LARGE
+        params |= _FOR_LARGE
     tried = {name: judge.score(bench, each) for name, each in outputs.items()}
     # Where the linear model alone is best, it gets the blend's whole weight.
-    return Model("boosting" if best == "boosting" else "blend", params, tried, share)
+    return Model("boosting" if best == "boosting" else "blend", params, tried)
 
 
-def _changes(bench: Bench, judge: Judge) -> Iterator[dict[str, Any]]:
-    """Each is tried on top of those that were kept."""
+def _other_losses(bench: Bench, judge: Judge) -> Iterator[str]:
     y = bench.labels.y
     if not bench.labels.classes:
         if y.min() >= 0 and np.median(y) < y.mean():
-            yield {"loss": "poisson"}  # effects multiply, as on counts and prices
+            yield "poisson"  # effects multiply, as on counts and prices
         if judge.metric.name in ("mae", "mape", "median_absolute_error"):
-            yield {"loss": "absolute_error"}
-    yield {"max_leaf_nodes": 6}
+            yield "absolute_error"

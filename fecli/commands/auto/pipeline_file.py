@@ -28,8 +28,8 @@ _STEPS = (
     "removed, after those of earlier families."
 )
 _MODELS = {
-    "blend": "Boosted trees and a linear model, weighed by their scores on held-out rows.",
-    "boosting": "A linear model beside the boosted trees gained nothing.",
+    "blend": "Deep and shallow boosted trees and a linear model, weighed on held-out rows.",
+    "boosting": "Blending these boosted trees with other models gained nothing.",
 }
 
 

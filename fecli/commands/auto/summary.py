@@ -26,5 +26,4 @@ def describe_search(search: Search, model: Model, judge: Judge) -> Json:
         "path": path,
         "features": features,
         "models": model.tried,
-        "linear_weight": model.linear_weight,
     }

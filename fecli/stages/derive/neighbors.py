@@ -19,6 +19,12 @@ _MOST_ROWS = 50_000
 _FOLDS = 10  # so that training rows find their neighbours nearly as close as new rows will
 
 
+def closeness(distances: Floats) -> Floats:
+    """The votes of each row's neighbours. The addend keeps a copy from taking them all."""
+    votes: Floats = (distances / (distances[:, -1:] + 1e-300) + 0.1) ** -2
+    return votes
+
+
 class Vicinity(Learned, frozen=True, tag="vicinity"):
     space: Space
     points: Floats
@@ -56,9 +62,7 @@ class Vicinity(Learned, frozen=True, tag="vicinity"):
         distances, rows = self._index.query(queries[is_known], max(self.counts))
         means = []
         for count in self.counts:
-            near = distances[:, :count]
-            # The small addend keeps a row at no distance from taking the whole vote.
-            votes = self.weights[rows[:, :count]] / (near / (near[:, -1:] + 1e-300) + 0.1) ** 2
+            votes = self.weights[rows[:, :count]] * closeness(distances[:, :count])
             totals = votes.sum(axis=1)
             means += [(votes * o[rows[:, :count]]).sum(axis=1) / totals for o in self.outcomes.T]
         figures[:, is_known] = [*means, distances[:, 0]]

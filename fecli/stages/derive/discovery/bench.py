@@ -44,6 +44,8 @@ class Block:
 
     x: Floats
     binned: Binned
+    family: str  # that made it; empty for a column of the table
+    origins: frozenset[str]  # the table's columns that it comes from
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,16 @@ class Bench:
     blocks: Mapping[str, Block] = field(default_factory=dict)
     params: Mapping[str, Any] = field(default_factory=dict)  # of the booster, over QUICK
 
-    def adding(self, batch: Batch, names: Iterable[str]) -> "Bench":
+    def adding(
+        self, batch: Batch, names: Iterable[str], family: str = "", reads: Sequence[str] = ()
+    ) -> "Bench":
         """With these columns of the batch, which has all of this one's too, as further features."""
         y, classes = self.labels.y, self.context.need_target("discover").classes
         blocks = dict(self.blocks)
+        origins = frozenset(o for n in reads for o in (blocks[n].origins if n in blocks else [n]))
         for name in names:
             x = tree_design(batch, [name], y, classes, self.labels.weights, self.folds)[1].dense()
-            blocks[name] = Block(x, Binned.of(x))
+            blocks[name] = Block(x, Binned.of(x), family, origins or frozenset([name]))
         return replace(self, batch=batch, blocks=blocks)
 
     def keeping(self, names: Iterable[str]) -> "Bench":

@@ -26,7 +26,7 @@ def _keys(bench: Bench, count: int) -> dict[str, Ints]:
         if len(keys) == count:
             break
         if bench.batch.kind(name) == "text":
-            if name not in bench.raw and name.endswith("_category"):
+            if bench.blocks[name].family == "categories":
                 continue  # its number stands for it
         elif np.nanmax(bench.batch.numbers(name) % 1, initial=0) > 0:
             continue
@@ -57,7 +57,6 @@ def categories(bench: Bench) -> list[Proposal]:
 def crosses(bench: Bench) -> list[Proposal]:
     """Two columns that say nothing alone may say much together, so pairs are sought widely."""
     keys = _keys(bench, 3 * bench.effort.parents)
-    keys = {name: codes for name, codes in keys.items() if name in bench.raw or "_x_" not in name}
     leading, alone = list(keys), {name: bench.of_target.share(keys[name]) for name in keys}
     by_errors, by_target = [], []
     for names in (

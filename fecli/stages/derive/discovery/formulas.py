@@ -11,11 +11,12 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.stages.derive.discovery.bench import Bench
 from fecli.stages.derive.discovery.features import Proposal, literal, stem
-from fecli.stages.derive.discovery.screen import LEAST_Z, best, quantile_bins
+from fecli.stages.derive.discovery.screen import best, quantile_bins
 from fecli.stages.derive.formula import Formula
 
 _LIKE_SCALES = 3.0  # columns whose deviations differ by more are weighted before they are added
 _LEAST_SHARE = 0.002  # of the target's variance, that a formula must explain beyond its parents
+_LEAST_Z = 1.0  # low, as a formula may help the trees though it explains none of their errors
 _MOST_SUMMED = 40
 _LONGEST_NAME = 90
 
@@ -37,7 +38,8 @@ def formulas(bench: Bench) -> list[Proposal]:
     parents = [name for name in numbers if len(name) < _LONGEST_NAME][: bench.effort.parents]
     values = {name: bench.batch.numbers(name) for name in numbers}
     alone = {name: bench.of_target.share(quantile_bins(each)) for name, each in values.items()}
-    sets = [_arithmetic(bench, a, b, values) for a, b in combinations(parents, 2)]
+    pairs = combinations([name for name in bench.batch.names if name in parents], 2)
+    sets = [_arithmetic(bench, a, b, values) for a, b in pairs if _are_unrelated(bench, a, b)]
     sets += [iter([term]) for term in _summaries(bench, values)]
     by_errors, by_target = [], []
     with np.errstate(all="ignore"):
@@ -50,9 +52,15 @@ def formulas(bench: Bench) -> list[Proposal]:
             by_errors.append(max(((z, made) for z, _, made in scored), key=lambda p: p[0]))
             by_target.append(max(((gain, made) for _, gain, made in scored), key=lambda p: p[0]))
     count = bench.effort.proposals
-    turns = zip_longest(best(by_target, count, _LEAST_SHARE), best(by_errors, count, LEAST_Z))
+    turns = zip_longest(best(by_target, count, _LEAST_SHARE), best(by_errors, count, _LEAST_Z))
     chosen = dict(made for pair in turns for made in pair if made and made[0] not in bench.batch)
     return [formula(*made) for made in chosen.items()][:count]
+
+
+def _are_unrelated(bench: Bench, a: str, b: str) -> bool:
+    """A formula that has a column twice is hard to read, and often undoes itself."""
+    first, second = bench.blocks[a], bench.blocks[b]
+    return "formulas" not in (first.family, second.family) or not first.origins & second.origins
 
 
 def _arithmetic(bench: Bench, a: str, b: str, values: dict[str, Floats]) -> Iterator[_Term]:

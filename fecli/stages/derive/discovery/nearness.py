@@ -10,22 +10,18 @@ from fecli.numerics.neighbors import Neighbors
 from fecli.stages.derive.discovery.bench import Bench
 from fecli.stages.derive.discovery.features import Proposal, stem
 from fecli.stages.derive.discovery.screen import best
-from fecli.stages.derive.neighbors import NearestLabels
+from fecli.stages.derive.neighbors import NearestLabels, closeness
 
 _MOST_ROWS = 100_000  # of a larger table, the recipe would hold too few to be near
 _ASKED = 2000
 _COUNT = 8
-_LEAST_Z = 2.0
+_LEAST_Z = 1.0
 
 
 def neighbors(bench: Bench) -> list[Proposal]:
     if bench.total_rows > _MOST_ROWS:
         return []
-    numbers = [
-        name
-        for name in bench.numbers()
-        if bench.batch.columns[name].origin or name.endswith(("_days", "_hour"))
-    ]
+    numbers = [name for name in bench.numbers() if bench.blocks[name].family in ("", "dates")]
     sizes = {min(size, len(numbers)) for size in (3, 5, 8, 40)}
     pairs: list[tuple[str, ...]] = list(combinations(numbers[: bench.effort.parents // 3 + 1], 2))
     wide = [tuple(numbers[:size]) for size in sorted(sizes) if size > 2]
@@ -48,8 +44,9 @@ def _scored(bench: Bench, sets: list[tuple[str, ...]]) -> Iterator[tuple[float, 
         x = bench.batch.matrix(names)
         center, spread = standard_units(x.T)
         x = np.nan_to_num((x - center) / spread)
-        rows = Neighbors(x[fold.train]).query(x[asked], _COUNT)[1]
-        guesses = bench.outcomes[fold.train][rows].mean(axis=1)
+        distances, rows = Neighbors(x[fold.train]).query(x[asked], _COUNT)
+        votes = closeness(distances)[:, :, None]
+        guesses = (bench.outcomes[fold.train][rows] * votes).sum(axis=1) / votes.sum(axis=1)
         moves = guesses - (bench.outcomes[asked] - errors)
         products = ((moves - moves.mean(axis=0)) * errors).sum(axis=1)
         yield float(products.sum() / (np.sqrt(np.square(products).sum()) or 1)), names

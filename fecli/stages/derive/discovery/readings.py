@@ -16,7 +16,7 @@ from fecli.stages.derive.text import Text
 from fecli.stages.derive.url import Url
 
 _MOST_CATEGORIES = 40  # text of fewer distinct values is not taken apart
-_LONG_TEXT = 100  # characters, on average
+_SHORT_TEXT, _LONG_TEXT = 5, 100  # characters, on average
 _DATE_PARTS: list[DatePart] = ["days", "year", "month", "day", "weekday", "hour", "minute"]
 
 
@@ -46,8 +46,9 @@ def strings(bench: Bench) -> Iterator[Proposal]:
         if kind == "address":
             yield Proposal(f"the kind and the networks of {name}", [Ip(columns=[name])])
             continue
-        is_long = sum(map(len, texts)) > _LONG_TEXT * len(texts)
-        ngrams = Ngrams(columns=[name], analyzer="word" if is_long else "char")
+        if (length := sum(map(len, texts)) / len(texts)) < _SHORT_TEXT and not kind:
+            continue
+        ngrams = Ngrams(columns=[name], analyzer="word" if length > _LONG_TEXT else "char")
         yield Proposal(f"a linear model's score from the n-grams of {name}", [ngrams])
         if kind == "url":
             yield Proposal(f"the parts of the URL {name}", [Url(columns=[name])])

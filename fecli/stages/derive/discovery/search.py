@@ -37,6 +37,7 @@ _SMALL_TABLE = 2000  # up to so many rows, five folds cost little and steady the
 _MOST_FEATURES = 100  # of a wider table, the search goes on with the most used
 _MOST_CATEGORIES = 60_000
 _LEAST_GAIN = 0.002  # of the loss
+_LEAST_SHARE = 0.05  # of its family's gain, that the trees must lose without a feature
 
 
 class Stage(NamedTuple):
@@ -130,18 +131,21 @@ class Search:
     def _try(self, family: Family) -> int:
         old = self.bench
         trial, features = self._made(family, family.propose(old))
-        if not features or not improves(trial, old):
+        if not features or not improves(trial, old, least_z=0):
             return len(features)
         # The trees make some use of any column, so each must show that they are worse without it.
         rises = [_fall(trial.losses_without(each.columns), trial.losses) for each in features]
-        useful = [(each, rise) for each, (rise, z) in zip(features, rises, strict=True) if z > 1.5]
-        if len(useful) < len(features):
-            added = [name for each, _ in useful for name in each.columns]
-            dropped = [n for each in features for n in each.columns if n not in added]
-            lean = trial.keeping([*old.blocks, *added])
+        least = _LEAST_SHARE * (old.losses.mean() - trial.losses.mean())
+        pairs = zip(features, rises, strict=True)
+        useful = [(each, rise) for each, (rise, z) in pairs if z > 1.5 and rise > least]
+        is_proven = improves(trial, old)
+        if useful and len(useful) < len(features):
+            kept = [name for each, _ in useful for name in each.adds]
+            dropped = [name for each in features for name in each.adds if name not in kept]
+            lean = trial.keeping([*old.blocks, *kept])
             trial = replace(lean, batch=lean.batch.patch(Change(removed=dropped)))
-            if not useful or not improves(trial, old, least_z=0.5):
-                return len(features)
+        if not useful or not improves(trial, old, least_z=0.5 if is_proven else 1.5):
+            return len(features)
         gain = 1 - trial.losses.sum() / old.losses.sum()
         unit = float(gain) / sum(rise for _, rise in useful)
         self.features += [replace(each, gain=rise * unit) for each, rise in useful]
@@ -165,7 +169,7 @@ class Search:
             names = [n for n in added if _is_usable(batch, n, bench.total_rows, is_made=True)]
             if names and not any(name in bench.batch for name in added):
                 made = Change(added={name: batch.values(name) for name in added})
-                bench = bench.adding(bench.batch.patch(made), names)
+                bench = bench.adding(bench.batch.patch(made), names, family.name, reads)
                 features.append(Feature(family.name, *proposal, names, added, reads))
         return bench, features
 
