@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from fecli.charts import columns, explanations, scores
+from fecli.charts import columns, explanations, scores, search
 from fecli.charts.panels import Panel
 from fecli.pipeline.report import Json
 
@@ -22,6 +22,7 @@ class Chart:
 
 _SCORES = "evaluate with --score or --model"
 CHARTS = {
+    "search": Chart("From the baseline to the model", search.path, "auto"),
     "confusion": Chart("Confusion matrix", scores.confusion, "evaluate on classes"),
     "roc": Chart("ROC curve", scores.roc, _SCORES),
     "precision-recall": Chart("Precision and recall", scores.precision_recall, _SCORES),

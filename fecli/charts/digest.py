@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from fecli.charts import search
 from fecli.charts.explanations import reason_text
 from fecli.charts.headline import MAIN_METRICS, step_effect, step_name
 from fecli.charts.scores import by_test_error, pooled, validation
@@ -20,6 +21,7 @@ _SHOWN_OTHERWISE |= {
     "cross_validation",
     "effects",
     "mistakes",
+    "search",
     "segments",
     "segments_by",
 }
@@ -30,6 +32,10 @@ def results(report: Json) -> Iterator[ReportTable]:
     models = validation(report).get("comparison", {}).get("models")
     if "metrics" in report and ("cross_validation" in report or not models):
         yield _metrics(report)
+    if found := report.get("search"):
+        yield search.features(found)
+        scores = [[name, score] for name, score in found["models"].items()]
+        yield ReportTable("Models compared in the search", ["model", found["metric"]], scores)
     if models:
         names = next(iter(models.values()))["metrics"]
         rows = [[name, *(each["metrics"].get(name) for each in models.values())] for name in names]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fecli.charts import search
 from fecli.charts.columns import PSI_ALARM
 from fecli.charts.scores import validation
 from fecli.charts.wording import counted, is_number, show
@@ -59,6 +60,8 @@ def remarks(report: Json) -> list[str]:
         chosen = swept_values(sweep, sweep["best"]).items()
         value = ", ".join(f"{show(key)}={show(each) or None}" for key, each in chosen)
         lines.append(f"The best of the sweep is {value}, by {show(sweep['metric'])}.")
+    if "search" in report:
+        lines.append(search.remark(report["search"]))
     verdict = (validation(report) | report).get("diagnosis", {}).get("verdict")
     return lines + ([_VERDICTS[verdict]] if verdict in _VERDICTS else [])
 

@@ -18,6 +18,7 @@ from fecli.models.learners.estimators import Estimator
 from fecli.models.packed import Packed
 from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem
+from fecli.models.stored.blend import Blend
 from fecli.models.stored.intervals import Intervals
 from fecli.models.stored.linear import LinearModel
 from fecli.pipeline.fit import Training
@@ -157,6 +158,7 @@ class FittedModel:
         described |= {"balanced": True} if self._balance else {}
         if suspects := self._suspects():
             described["suspects"] = suspects
+        described |= {"blend": self.fitted.describe()} if isinstance(self.fitted, Blend) else {}
         if learner.needs_scale and isinstance(stored := learner.stored(self.fitted), LinearModel):
             described |= self._coefficients(stored)
         return described

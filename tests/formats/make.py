@@ -39,6 +39,7 @@ RUNS = {
     "evaluate-boosting": f"evaluate {HOUSES} --model boosting --param max_iter=3 --folds 2",
     "evaluate-calibrated": f"evaluate {FLOWS} --model logistic --calibrate --threshold f1",
     "evaluate-intervals": f"evaluate {HOUSES} --model ridge --coverage 0.8",
+    "evaluate-blend": f"evaluate {HOUSES} --model blend --param learning_rate=0.5 --folds 2",
     "evaluate-kmeans": "evaluate clusters.csv -t kind --model kmeans --folds 2",
 }
 REPORTS = {

@@ -23,6 +23,7 @@ def describe_search(search: Search, model: Model, judge: Judge) -> Json:
         "rows": len(bench.batch),
         "folds": len(bench.folds),
         "metric": judge.metric.name,
+        "best": int(judge.metric.better == "higher"),  # what a perfect model would score
         "path": path,
         "features": features,
         "models": model.tried,

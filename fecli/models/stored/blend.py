@@ -54,6 +54,14 @@ class Blend(msgspec.Struct, frozen=True, tag="blend"):
     def outputs(self, x: Matrix) -> Floats:
         return outputs_of(self.raw_scores(x), self.is_log)
 
+    def describe(self) -> list[dict[str, object]]:
+        return [
+            {"model": "boosting", "weight": weight, "trees": each.nodes.count}
+            if isinstance(each, BoostedTrees)
+            else {"model": "linear", "weight": weight, "terms": len(each.ramps.columns)}
+            for each, weight in zip(self.members, self.weights, strict=True)
+        ]
+
     def importances(self) -> Floats:
         gains: Floats = np.array(self.weights) @ np.array([each.gains for each in self.members])
         return gains

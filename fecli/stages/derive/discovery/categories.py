@@ -12,10 +12,10 @@ from fecli.stages.derive.discovery.bench import Bench
 from fecli.stages.derive.discovery.features import Proposal, literal, stem
 from fecli.stages.derive.discovery.formulas import formula
 from fecli.stages.derive.discovery.screen import best, quantile_bins
+from fecli.stages.derive.discovery.sizes import MOST_CATEGORIES, expected_categories
 from fecli.stages.derive.group import Group
 
 _FEW = 8  # so many categories the trees tell apart unaided
-_MOST_CELLS = 60_000  # of a cross in the whole table, each of which a recipe must name
 _LEAST_EXCESS = 0.01  # of the target's variance, that a cross explains beyond its columns together
 
 
@@ -65,10 +65,8 @@ def crosses(bench: Bench) -> list[Proposal]:
     ):
         codes = _combined([keys[name] for name in names])
         sizes = np.bincount(codes)
-        # Cells of one row foretell how many more the rows beyond the sample will bring.
-        expected = len(sizes) + (sizes == 1).sum() * (bench.total_rows / len(codes) - 1)
         is_new = len(sizes) > 1.05 * max(keys[name].max() for name in names)
-        if is_new and expected <= _MOST_CELLS:
+        if is_new and expected_categories(sizes, bench.total_rows) <= MOST_CATEGORIES:
             by_errors.append((bench.of_errors.z(codes), names))
             if len(names) == 2:
                 by_target.append(

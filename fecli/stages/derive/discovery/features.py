@@ -36,6 +36,7 @@ class Feature:
     columns: list[str]  # of those that it `adds`, the ones for a model
     adds: list[str]
     reads: list[str]
+    size: float  # in a recipe, in bytes, roughly
     gain: float = 0.0  # the share of the cross-validated loss that it removed
 
 

@@ -18,7 +18,8 @@ from fecli.sampling.folds import inner_folds
 from fecli.stages.common.space import sample_rows
 from fecli.stages.derive.discovery import categories, formulas, history, nearness, readings
 from fecli.stages.derive.discovery.bench import EFFORTS, Bench
-from fecli.stages.derive.discovery.features import Family, Feature, Proposal, fit_step, is_date
+from fecli.stages.derive.discovery.features import Family, Feature, Proposal, fit_step
+from fecli.stages.derive.discovery.sizes import category_bytes, is_usable, learned_bytes
 from fecli.stages.method import Method
 
 DATES = Family("dates", readings.dates)
@@ -35,7 +36,7 @@ FEWEST_ROWS = 20
 NO_SEARCH = f"a search needs {FEWEST_ROWS} rows that folds can divide, and a target that varies."
 _SMALL_TABLE = 2000  # up to so many rows, five folds cost little and steady the verdicts
 _MOST_FEATURES = 100  # of a wider table, the search goes on with the most used
-_MOST_CATEGORIES = 60_000
+_MOST_BYTES = 6.5e6  # of the recipe, for categories and features; the trees come on top
 _LEAST_GAIN = 0.002  # of the loss
 _LEAST_SHARE = 0.05  # of its family's gain, that the trees must lose without a feature
 
@@ -82,7 +83,7 @@ class Search:
             return None
         rows.load(raw)
         rows, labels = rows.weighed(weights), Labels.of(y, len(target.classes), weights)
-        columns = [name for name in raw if _is_usable(rows, name, total)]
+        columns = [name for name in raw if is_usable(rows, name, total)]
         many = [n for n in columns if rows.kind(n) == "text" and len(rows.levels(n).names) > 8]
         codes: dict[str, Values] = (
             {} if encodes else {name: rows.levels(name).codes for name in many}
@@ -138,6 +139,7 @@ class Search:
         least = _LEAST_SHARE * (old.losses.mean() - trial.losses.mean())
         pairs = zip(features, rises, strict=True)
         useful = [(each, rise) for each, (rise, z) in pairs if z > 1.5 and rise > least]
+        useful = self._affordable(useful)
         is_proven = improves(trial, old)
         if useful and len(useful) < len(features):
             kept = [name for each, _ in useful for name in each.adds]
@@ -152,25 +154,38 @@ class Search:
         self.bench = trial
         return len(features)
 
+    def _affordable(self, useful: list[tuple[Feature, float]]) -> list[tuple[Feature, float]]:
+        """The most useful, for as long as the recipe stays small."""
+        own = [name for name in self.columns if name in self.bench.blocks]
+        spent = category_bytes(self.bench, own) + sum(each.size for each in self.features)
+        room, taken = max(_MOST_BYTES - spent, 10_000), []
+        for pair in sorted(useful, key=lambda pair: -pair[1]):
+            if pair[0].size <= room:
+                room -= pair[0].size
+                taken.append(pair)
+        return [pair for pair in useful if pair in taken]
+
     def _made(self, family: Family, proposals: Iterable[Proposal]) -> tuple[Bench, list[Feature]]:
         """Each proposal is fitted without the others, so that it stands if they are dropped."""
         bench, features = self.bench, []
         for proposal in proposals:
             if not all(map(self.allows, proposal.steps)):
                 continue
-            batch, reads = self.bench.batch, []
+            batch, reads, size = self.bench.batch, [], 0.0
             try:
                 for step in proposal.steps:
                     fit, batch = fit_step(step, batch, bench.context)
                     reads += fit.learned.reads()
+                    size += learned_bytes(fit.learned, bench.total_rows / len(batch))
             except DataError:  # such as the month of a time of day
                 continue
             added = [name for name in batch.names if name not in self.bench.batch]
-            names = [n for n in added if _is_usable(batch, n, bench.total_rows, is_made=True)]
+            names = [n for n in added if is_usable(batch, n, bench.total_rows, is_made=True)]
             if names and not any(name in bench.batch for name in added):
                 made = Change(added={name: batch.values(name) for name in added})
                 bench = bench.adding(bench.batch.patch(made), names, family.name, reads)
-                features.append(Feature(family.name, *proposal, names, added, reads))
+                size += category_bytes(bench, names)
+                features.append(Feature(family.name, *proposal, names, added, reads, size))
         return bench, features
 
 
@@ -204,16 +219,3 @@ def _sample(rows: Batch, context: Context, most: int) -> Batch:
             own = np.flatnonzero(y == code)
             chosen = np.union1d(chosen, own[sample_rows(len(own), least, random)])
     return rows.take(chosen)
-
-
-def _is_usable(batch: Batch, name: str, total_rows: int, is_made: bool = False) -> bool:
-    """Not if it is constant, or text whose values new rows will not share."""
-    if batch.kind(name) != "text":
-        values = batch.numbers(name)
-        return not np.isnan(values).all() and not (values == values[0]).all()
-    levels = batch.levels(name)
-    lone = int(np.count_nonzero(levels.counts == 1))
-    expected = len(levels.names) + lone * (total_rows / len(batch) - 1) / 2
-    is_varied = len(levels.names) + levels.missing.any() > 1
-    is_shared = is_made or (lone <= 0.7 * len(batch) and not is_date(batch, name))
-    return bool(is_varied and is_shared and expected <= _MOST_CATEGORIES)
