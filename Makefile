@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench compiled
+.PHONY: demo test test-spark lint docs bench compiled
 
 demo: compiled
 	$(BIN)/fecli run configs/intrusion.yaml --into build/demo -v
 
 test: compiled
 	$(BIN)/pytest -q -n auto
+	@test -n "$$FECLI_TEST_POSTGRES" || echo "The PostgreSQL cases were skipped, as there is no \
+	server. To run them: .ci/with-postgres make test"
+
+# The exported queries on Spark in local mode, which needs Java 17.
+test-spark: compiled
+	$(BIN)/uv pip install -q -p .venv -e '.[spark]'
+	FECLI_TEST_SPARK=1 $(BIN)/pytest -q tests/export tests/contract/test_sql.py
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -15,6 +15,7 @@ COMMANDS = STAGES | {
     "run": "Run a YAML pipeline in one process.",
     "apply": "Replay a recipe on new rows.",
     "aggregate": "Summarise the rows of each key and period.",
+    "export": "Write a recipe as an SQL query.",
     "profile": "Describe each column, and say what needs care.",
     "suggest": "Write a commented starter pipeline for a file.",
     "report": "Draw a report as a page or a chart.",

@@ -10,6 +10,7 @@ from fecli.commands import evaluate
 from fecli.commands.common.command import Command, Listing, Outcome, Request
 from fecli.config.schema import pipeline_schema
 from fecli.errors import UsageError, quote, suggestion
+from fecli.export.methods import can_export
 from fecli.io.write.options import WriteOptions
 from fecli.io.writer import TableWriter
 from fecli.options import Choice, Family, Options, fields, flag, keyword, option
@@ -35,7 +36,7 @@ def list_methods(request: Request) -> Outcome:
         if name not in known:
             raise UsageError(f"there is no stage {quote(name)}. {suggestion(name, known)}")
     rows = [_row(known[name], method) for name in wanted for method in known[name].methods]
-    listing = Listing(["stage", "method", "default", "term", "description", "options"], rows)
+    listing = Listing(["stage", "method", "default", "term", "description", "options", "sql"], rows)
     if request.to_terminal:
         return Outcome(listing=listing)
     writer = TableWriter(sys.stdout.buffer, "-", WriteOptions())
@@ -52,7 +53,9 @@ def schema_json() -> bytes:
 def _row(family: Family[Any], method: type[Choice]) -> list[str]:
     is_default = family.has_default and method is family.methods[0]
     flags = " ".join(flag(key) for key in fields(method) if key not in ("columns", "weighted"))
-    return [family.name, method.tag(), "yes" * is_default, method.term, method.summary(), flags]
+    sql = can_export(method) if family.name in stages.STAGES else ""
+    names = [family.name, method.tag(), "yes" * is_default, method.term]
+    return [*names, method.summary(), flags, sql]
 
 
 COMMAND = Command(

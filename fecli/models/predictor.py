@@ -79,9 +79,13 @@ def prediction_columns(
     return Change(added={names.claim(name): values for name, values in columns.items()})
 
 
+def are_whole(classes: list[str]) -> bool:
+    return all(map(_WHOLE.fullmatch, classes))
+
+
 def _labels(codes: Ints, classes: list[str]) -> Values:
     """Whole numbers stay so, for outputs that have types."""
-    if all(map(_WHOLE.fullmatch, classes)) and (codes != MISSING).all():
+    if are_whole(classes) and (codes != MISSING).all():
         return np.array(classes, np.int64).take(codes)
     return Levels.of(codes, classes)
 

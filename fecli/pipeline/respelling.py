@@ -23,10 +23,15 @@ def respell(batch: Batch, learned: Mapping[str, LevelBins]) -> Batch:
     for name, known in learned.items():
         levels = batch.levels(name)
         unseen = list(compress(levels.names, (~known.has(levels.names)).tolist()))
-        if unseen and (meant := (_among_few if known.names else _among_many)(unseen, known)):
+        if unseen and (meant := meanings(unseen, known)):
             names = [meant.get(each, each) for each in levels.names]
             columns[name] = replace(columns[name], values=Levels.of(levels.codes, names))
     return batch.with_columns(columns)
+
+
+def meanings(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
+    """The learned category that each of these stands for, where there is exactly one."""
+    return (_among_few if known.names else _among_many)(unseen, known)
 
 
 def respell_held_out(

@@ -1,0 +1,1 @@
+"""A recipe as one SQL query."""
