@@ -19,9 +19,9 @@ from fecli.io.columns import ColumnReader
 from fecli.io.write.options import WriteOptions
 from fecli.io.writer import TableWriter
 from fecli.options import Options, column_list, option
-from fecli.parallel import map_columns, ordered_map
+from fecli.parallel import ordered_map
 from fecli.stages.common.groups import Groups
-from fecli.stages.common.statistics import Stat, Statistic, plan_statistics
+from fecli.stages.common.statistics import Stat, by_group, plan_statistics
 
 _FIRST_MONDAY = 4 * SECONDS["d"]  # 5 January 1970
 _ROWS_A_PIECE = 1 << 16
@@ -78,12 +78,8 @@ def aggregate(request: Request) -> Outcome:
             table[claim(clock.columns[0])] = (
                 starts if _is_in_seconds(batch, clock) else _iso(starts)
             )
-
-        def compute(each: Statistic) -> Values:
-            return each.result(groups.statistic(each.stat, each.inputs(batch)), batch)
-
-        columns = map_columns(compute, plan, len(batch))
-        table |= {claim(each.name): values for each, values in zip(plan, columns, strict=True)}
+        for each, figures in zip(plan, by_group(plan, batch, groups), strict=True):
+            table[claim(each.name)] = each.result(figures, batch)
         assert outputs.output is not None
         _write(outputs.output, table, len(firsts))
         report = data.report()

@@ -34,7 +34,7 @@ class SecondTable:
         self,
         name: str,
         names: Sequence[str],
-        read: Callable[[Sequence[str], Formats], Batch],
+        read: Callable[[Sequence[str], Sequence[str], Formats], Batch],
         warnings: Callable[[], list[str]] = list,
     ) -> None:
         self.name, self.names, self.warnings = name, names, warnings
@@ -42,10 +42,15 @@ class SecondTable:
         self._made: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
 
-    def rows(self, used: Sequence[str], formats: Formats | None = None) -> Batch:
-        """All columns, with the `used` ones parsed in one pass, by a recipe's `formats` if any."""
+    def rows(
+        self, used: Sequence[str], times: Sequence[str] = (), formats: Formats | None = None
+    ) -> Batch:
+        """All columns, with the `used` ones parsed in one pass, by a recipe's `formats` if any.
+
+        Times are spared from becoming categories, of which nearly every cell would be one.
+        """
         with self._lock:
-            return self._read(used, formats or {})
+            return self._read(used, times, formats or {})
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:
@@ -99,10 +104,11 @@ def _open(path: str, options: ReadOptions) -> SecondTable:
     flagged = formats_from_flags(table.names, options)
     readers: dict[Hashable, ColumnReader] = {}
 
-    def read(used: Sequence[str], formats: Formats) -> Batch:
+    def read(used: Sequence[str], times: Sequence[str], formats: Formats) -> Batch:
         fresh = ColumnReader(table, options, {**formats, **flagged})
         reader = readers.setdefault(tuple(formats.items()), fresh)
-        reader.read(ReadPlan(used, categories=used))
+        reader.read(ReadPlan([*used, *times], categories=used))
+        reader.load(used)
         return Batch.of(reader, table.names)
 
     return SecondTable(table.name, table.names, read, lambda: table.warnings)
@@ -114,5 +120,7 @@ def _of_frame(frame: "DataFrame", options: ReadOptions) -> SecondTable:
     source = frames.Frame(frame)
     markers = markers_by_column(options.na, source.names)
     return SecondTable(
-        "the second table", source.names, lambda _, formats: source.batch(options, formats, markers)
+        "the second table",
+        source.names,
+        lambda _, __, formats: source.batch(options, formats, markers),
     )

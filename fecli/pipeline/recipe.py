@@ -17,7 +17,7 @@ from fecli.data import ColumnFormat, Context, ReadOptions
 from fecli.drift.reference import Reference
 from fecli.errors import DataError, FecliError, quote
 from fecli.models.predictor import Predictor
-from fecli.stages.method import Learned, Output
+from fecli.stages.method import Learned, Nothing, Output
 from fecli.version import __version__
 
 FORMAT = 2
@@ -60,6 +60,16 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
         """The columns without which it cannot be applied."""
         read = columns_read(self.steps, self.model if predict else None)
         return [name for name in self.columns if name in read and name != self.target]
+
+    def keeping_rows(self) -> "Recipe":
+        """Without the steps that would hold the whole input just to count the rows to drop."""
+        steps = [
+            msgspec.structs.replace(step, learned=Nothing())
+            if step.learned.only_drops and step.learned.needs_all_rows()
+            else step
+            for step in self.steps
+        ]
+        return msgspec.structs.replace(self, steps=steps)
 
     def encode(self) -> bytes:
         body = msgspec.to_builtins(self, enc_hook=_encode_array)

@@ -104,3 +104,15 @@ def test_a_worker_finds_a_table_from_another_folder(fecli, learned, tmp_path, mo
     with second_table.tables_from(str(tmp_path)):
         pipeline = api.Pipeline(STEPS, time="time").fit(pd.read_csv(tmp_path / "flows.csv"))
     assert pipeline.report_["steps"][0]["table_rows"] == 400
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run p.yaml flows.csv",
+        f"{APPLY} --table logins.csv --table assets=assets.csv",
+        "derive flows.csv -m lookup --table assets.csv --key source --table-key network",
+    ],
+)
+def test_no_output_replaces_a_second_table(fecli, learned, line):
+    assert "would be lost" in fecli(f"{line} -o assets.csv", code=2).err

@@ -56,8 +56,10 @@ def _load(request: Request) -> tuple[list[Recipe], list[str]]:
     """The recipes with their second tables, and all the files that are read besides the input."""
     given = request.get(RecipeOption)
     recipes = [Recipe.load(path) for path in given.recipe]
-    if request.get(ReplayOptions).inverse:
+    if (options := request.get(ReplayOptions)).inverse:
         return recipes, given.recipe
+    if not options.drop_rows:
+        recipes = [recipe.keeping_rows() for recipe in recipes]
     tables = match_tables(recipes, given.table)
     if tables and request.get(DaskOptions).scheduler:
         tables = dict(zip(tables, shared_paths(list(tables.values())), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fecli.config.options import PIPELINE_OPTIONS, SHARED, HeldOutOptions, InputOption
@@ -36,6 +37,17 @@ class Request:
     @property
     def inputs(self) -> list[str]:
         return self.arguments or self.get(InputOption).input
+
+    @property
+    def second_tables(self) -> list[str]:
+        """The files of `table`, wherever it is given. One may be written NAME=FILE."""
+        sections = [each.settings for each in self.document.sections] if self.document else []
+        paths = []
+        for setting in filter(None, (each.get("table") for each in [self.settings, *sections])):
+            folder = setting.file.parent if setting.file else Path()
+            typed = setting.value if isinstance(setting.value, list | tuple) else [setting.value]
+            paths += [str(folder / str(each).rpartition("=")[2]) for each in typed]
+        return paths
 
 
 @dataclass(frozen=True)

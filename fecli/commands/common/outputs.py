@@ -80,6 +80,7 @@ class Outputs:
     def writer(self, path: str) -> TableWriter:
         if path != self.options.output or self._request.get(HeldOutOptions).test:
             self._refuse_input(path)
+        _refuse_among(path, self._request.second_tables)
         self._files[path] = self.files.open(path)
         writer = TableWriter(self._files[path], path, self._request.get(WriteOptions))
         self._writers.append(writer)
@@ -94,10 +95,10 @@ class Outputs:
         self._files[self.output.path].write(data)
 
     def _refuse_input(self, path: str) -> None:
-        read = [*self._request.inputs, *self._request.get(HeldOutOptions).test]
-        inputs = (Path(each).resolve() for each in read)
-        if not is_stream(path) and Path(path).resolve() in inputs:
-            raise UsageError(f"{path} is an input, and would be lost. Give another path.")
+        request = self._request
+        _refuse_among(
+            path, [*request.inputs, *request.get(HeldOutOptions).test, *request.second_tables]
+        )
 
     def also_save(self, path: str) -> None:
         self._recipes[path] = self.files.open(path)
@@ -148,6 +149,11 @@ def _lost_model(path: str) -> str | None:
         if old is not None and not old.makes_clusters:
             return f"{path} held a model that predicts a target. It now gives clusters instead."
     return None
+
+
+def _refuse_among(path: str, inputs: Sequence[str]) -> None:
+    if not is_stream(path) and Path(path).resolve() in (Path(each).resolve() for each in inputs):
+        raise UsageError(f"{path} is an input, and would be lost. Give another path.")
 
 
 def write_parts(

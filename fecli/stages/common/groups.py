@@ -1,5 +1,6 @@
 """Statistics of a column in each group of rows. Missing values are left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,10 +34,16 @@ class Groups:
 
     def statistic(self, name: str, column: Floats) -> Floats:
         """A statistic by the name of its method below, such as `mean`, for each group."""
-        figures = np.full(len(self.has_rows), 0.0 if name in ADDITIVE else np.nan)
-        with np.errstate(all="ignore"):
-            figures[self.has_rows] = getattr(self, f"_{name}")(column.take(self.rows))
-        return figures
+        return self.statistics([name], column)[0]
+
+    def statistics(self, names: Sequence[str], column: Floats) -> Floats:
+        """A line for each. The column is put in order once for all of them."""
+        values, table = column.take(self.rows), np.empty((len(names), len(self.has_rows)))
+        for line, name in zip(table, names, strict=True):
+            line.fill(0 if name in ADDITIVE else np.nan)
+            with np.errstate(all="ignore"):
+                line[self.has_rows] = getattr(self, f"_{name}")(values)
+        return table
 
     def _count(self, values: Floats) -> Counts:
         if self.weights is not None:
@@ -75,20 +82,29 @@ class Groups:
         return np.sqrt(squares / np.where(freedom > 0, freedom, np.nan))
 
     def _median(self, values: Floats) -> Floats:
-        starts, sizes = self.starts, self.sizes
+        starts = self.starts
         if self.weights is not None:
             parts = zip(*(np.split(v, starts)[1:] for v in (values, self.weights)), strict=True)
             return np.array([_weighted_median(*part) for part in parts])
-        # Many short sorts in place are several times quicker than one by two keys. NaN goes last.
-        for start, size in zip(starts[sizes > 1].tolist(), sizes[sizes > 1].tolist(), strict=True):
-            values[start : start + size].sort()
-        counts = self._count(values).clip(1)
+        values, counts = self._sorted(values), self._count(values).clip(1)
         below, above = values[starts + (counts - 1) // 2], values[starts + counts // 2]
         medians: Floats = below / 2 + above / 2
         return medians
 
     def _distinct(self, values: Floats) -> Ints:
-        return np.bincount(self._tabulate(values)[0], minlength=len(self.sizes))
+        values = self._sorted(values)
+        is_new = ~np.isnan(values)
+        is_new[1:] &= values[1:] != values[:-1]
+        is_new[self.starts] = ~np.isnan(values[self.starts])
+        return np.add.reduceat(is_new, self.starts, dtype=np.intp)
+
+    def _sorted(self, values: Floats) -> Floats:
+        """Within each group, NaN last. Groups of one size are sorted as the rows of a matrix."""
+        ordered, by_size = values.copy(), stable_order(self.sizes)
+        for alike in np.split(by_size, run_starts(self.sizes[by_size]))[1:]:
+            cells = self.starts[alike, None] + np.arange(self.sizes[alike[0]])
+            ordered[cells] = np.sort(values.take(cells), axis=1)
+        return ordered
 
     def _mode(self, values: Floats) -> Floats:
         """Of several, the smallest."""

@@ -38,6 +38,10 @@ class Joined(Learned, frozen=True):
     def arrange(self, rows: Batch) -> Index:
         raise NotImplementedError
 
+    def times(self) -> list[str]:
+        """The table's columns of times."""
+        return []
+
     def given(self, table: Given, rows: Batch | None = None) -> "Joined":
         """A copy that reads this table, whose `rows` may be at hand."""
         copy = _naming(type(self), msgspec.structs.astuple(self), table)
@@ -79,7 +83,8 @@ class Joined(Learned, frozen=True):
             for found, name in names.items()
             if self.formats[name].kind in ("number", "text") and name not in self.table_key
         }
-        rows = table.rows(list(names), formats)
+        times = [found for found, name in names.items() if name in self.times()]
+        rows = table.rows([found for found in names if found not in times], times, formats)
         return rows.with_columns({found: rows.columns[found] for found in names}).rename(names)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -179,15 +184,14 @@ class Join:
         asked = {name: named for name, named in asked.items() if named or name not in spared}
         if not self._method.takes_columns():
             asked = {}
-        self.rows = table.rows(list(dict.fromkeys([*self.table_key, *times, *asked])))
+        self.rows = table.rows(list(dict.fromkeys([*self.table_key, *asked])), times)
         return asked
 
     def stored(
         self, columns: Sequence[str]
     ) -> tuple[str, ReadOptions, dict[str, ColumnFormat], list[str], list[str]]:
         """The fields of a `Joined` that reads these columns besides its keys."""
-        self.rows.load(names := list(dict.fromkeys([*self.table_key, *columns])))
-        formats = {name: self.rows.source.format(name) for name in names}
+        formats = {name: self.rows.source.format(name) for name in [*self.table_key, *columns]}
         return self._method.table, self._reading, formats, self.key, self.table_key
 
 

@@ -1,6 +1,7 @@
 """What `events` and `aggregate` share: which statistics fit a column, and their values."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Literal
 
 import msgspec
@@ -11,6 +12,8 @@ from fecli.data import MISSING, Batch, Levels, Values
 from fecli.data.identifiers import is_identifier
 from fecli.errors import DataError, quote
 from fecli.numerics.moments import without_infinities
+from fecli.parallel import map_columns
+from fecli.stages.common.groups import Groups
 
 Stat = Literal["count", "sum", "mean", "min", "max", "std", "median", "distinct", "mode"]
 _FOR_TEXT = ("count", "distinct", "mode")
@@ -44,6 +47,16 @@ class Statistic(msgspec.Struct, frozen=True):
             codes = np.where(np.isnan(figures), MISSING, figures).astype(np.int32)
             return Levels(codes, values.names)
         return without_infinities(figures.astype(np.float64, copy=False))
+
+
+def by_group(plan: Sequence[Statistic], batch: Batch, groups: Groups) -> list[Floats]:
+    """Each statistic's figure for each group."""
+
+    def of_column(run: list[Statistic]) -> Floats:
+        return groups.statistics([each.stat for each in run], run[0].inputs(batch))
+
+    runs = [list(run) for _, run in groupby(plan, lambda each: each.column)]
+    return [line for table in map_columns(of_column, runs, len(batch)) for line in table]
 
 
 def plan_statistics(

@@ -23,9 +23,8 @@ from fecli.numerics.spans import Spans, stable_order
 from fecli.parallel import map_columns
 from fecli.stages.common.groups import ADDITIVE, Groups
 from fecli.stages.common.second_table import keys_of
-from fecli.stages.common.statistics import Statistic
-
-_SLACK = 2.0**-51  # the share of a time that reading and subtracting may round away
+from fecli.stages.common.statistics import Statistic, by_group
+from fecli.stages.derive.row_order import window_start
 
 
 class Feature(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -40,18 +39,13 @@ class AllEvents:
         self, events: Batch, keys: Levels, key: Sequence[str], features: Mapping[str, Feature]
     ) -> None:
         self._keys, self._key = Vocabulary(keys.names), key
-        groups = Groups.of(keys.codes, len(keys.names))
-
-        def of_keys(feature: Feature) -> Values:
-            wanted = feature.statistic
-            assert wanted is not None
-            figures = groups.statistic(wanted.stat, wanted.inputs(events))
+        plan = [each.statistic for each in features.values() if each.statistic]
+        table = by_group(plan, events, Groups.of(keys.codes, len(keys.names)))
+        self._columns = {}
+        for name, wanted, figures in zip(features, plan, table, strict=True):
             # The codes UNSEEN and MISSING count from the end.
             ends = [0 if wanted.stat in ADDITIVE else np.nan, np.nan]
-            return wanted.result(np.append(figures, ends), events)
-
-        columns = map_columns(of_keys, features.values(), len(events))
-        self._columns = dict(zip(features, columns, strict=True))
+            self._columns[name] = wanted.result(np.append(figures, ends), events)
 
     def apply(self, batch: Batch) -> Change:
         codes = self._keys.codes(keys_of(batch, self._key))
@@ -97,7 +91,7 @@ class EarlierEvents:
 
         def first_since(seconds: float) -> Ints:
             """The position of each row's first event that is at most so long before it."""
-            oldest = times - np.abs(times) * _SLACK - seconds * (1 + _SLACK) if seconds else times
+            oldest = window_start(times, seconds) if seconds else times
             ranks = self._times.searchsorted(oldest)[by_key]
             return self._places.searchsorted(self._place(owners, ranks))
 

@@ -30,6 +30,9 @@ class EventFeatures(Joined, frozen=True, tag="events"):
     def writes(self) -> dict[str, Output]:
         return dict.fromkeys(self.features, Output(self.key))
 
+    def times(self) -> list[str]:
+        return self.clocks[1].columns if self.clocks else []
+
     def arrange(self, rows: Batch) -> Index:
         keys = keys_of(rows, self.table_key)
         if self.clocks is None:

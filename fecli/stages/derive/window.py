@@ -9,6 +9,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Mask
 from fecli.data import Batch, Change, Clock, Context, Target, Values, distinct_codes
+from fecli.data.durations import SECONDS, plain_duration, seconds_in
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import without_infinities
 from fecli.numerics.spans import Spans
@@ -20,9 +21,8 @@ from fecli.stages.derive.row_order import RowOrder, window_start
 from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
 from fecli.stages.method import Fit, Learned, Output
 
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _MOST_ADJACENT = 0.05  # of the rows
-_WINDOW = re.compile(rf"([0-9]{{1,12}})|([0-9]{{1,12}}(?:\.[0-9]+)?)({'|'.join(_SECONDS)})")
+_ROWS = re.compile("[0-9]{1,12}")
 
 
 class Lag(msgspec.Struct, frozen=True, tag="lag"):
@@ -157,19 +157,16 @@ class Window(Summarizer, frozen=True, tag="window"):
         if self.window is not None and not any(self._reach()):
             raise UsageError(
                 f"--window: {quote(self.window)} is not a number of rows or a time. "
-                f"Give one over 0, such as 5 or 60s; the units are {', '.join(_SECONDS)}."
+                f"Give one over 0, such as 5 or 60s; the units are {', '.join(SECONDS)}."
             )
 
     def _reach(self) -> tuple[int, float]:
         """The window in rows and in seconds, one of which is 0."""
-        if not (match := _WINDOW.fullmatch(self._size())):
-            return 0, 0.0
-        rows, amount, unit = match.groups()
-        return (int(rows), 0.0) if rows else (0, float(amount) * _SECONDS[unit])
+        size = self._size()
+        return (int(size), 0.0) if _ROWS.fullmatch(size) else (0, seconds_in(size) or 0.0)
 
     def _size(self) -> str:
-        # A capital M could mean months, so it is left to be refused.
-        return "".join(c if c == "M" else c.lower() for c in self.window or "" if c != " ")
+        return plain_duration(self.window or "")
 
     def statistics(self) -> list[Stat]:
         if self.window is None:

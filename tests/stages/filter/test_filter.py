@@ -39,7 +39,7 @@ def test_duplicates_match_pandas(fecli, table, keep, flags):
     got = fecli(f"filter -m duplicates {flags} --keep {keep} --save r.json", table)
     assert got.frame.row.tolist() == table.drop_duplicates(["k", "n", "y"], keep=keep).row.tolist()
     assert fecli("apply --recipe r.json --drop-rows", table).out == got.out
-    assert len(fecli("apply --recipe r.json", table).frame) == 300
+    assert len(fecli("apply --recipe r.json", table[["x"]]).frame) == 300
 
 
 @pytest.mark.parametrize(
