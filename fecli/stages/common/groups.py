@@ -34,7 +34,8 @@ class Groups:
 
     def statistic(self, name: str, column: Floats) -> Floats:
         """A statistic by the name of its method below, such as `mean`, for each group."""
-        return self.statistics([name], column)[0]
+        figures: Floats = self.statistics([name], column)[0]
+        return figures
 
     def statistics(self, names: Sequence[str], column: Floats) -> Floats:
         """A line for each. The column is put in order once for all of them."""

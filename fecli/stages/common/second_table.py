@@ -143,6 +143,10 @@ class Joining(Method, frozen=True, kw_only=True):
         fit.learned = learned.given(self.table, join.rows)
         fit.findings["table_rows"] = len(join.rows)
         fit.warnings += table.warnings()
+        if all(_matches_none(fit.learned, rows) for rows in (batch.take(slice(100)), batch)):
+            fit.warnings.append(
+                f"no row's {listing(key)} is in {self.table}. Check how both spell their keys."
+            )
         return fit
 
     def _reading(self, of_input: ReadOptions) -> ReadOptions:
@@ -206,6 +210,10 @@ def refuse_labels(context: Context, columns: Sequence[str], remedy: str) -> None
             f"--columns: {quote(name)} is named like the target, so a row's own label could leak "
             f"into the result. {remedy}"
         )
+
+
+def _matches_none(learned: Learned, rows: Batch) -> bool:
+    return learned.apply(rows).totals["unmatched"] == len(rows)
 
 
 def _same_name(names: NameSet, key: str) -> str:

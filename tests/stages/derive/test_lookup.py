@@ -59,3 +59,9 @@ def test_no_column_is_overwritten_and_no_label_comes_in(fecli, write):
     write("t.csv", {"k": ["a"], "v": [9], "y": [1]})
     got = fecli(f"{LOOKUP} -t y --indicator", {"k": ["a", "b"], "v": [1, 2], "y": [1, 0]})
     assert got.out == "k,v,y,v_2,k_found\na,1,1,9,1\nb,2,0,,0\n"
+
+
+def test_keys_that_never_match_are_warned_of(fecli, write):
+    write("t.csv", {"k": ["007"], "v": [1]})
+    assert "spell their keys" in fecli(LOOKUP, {"k": [7, 8]}).err
+    assert not fecli(LOOKUP, {"k": ["x"] * 200 + ["007"]}).err
