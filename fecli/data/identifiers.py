@@ -49,13 +49,16 @@ def names_rows(batch: Batch, name: str) -> bool:
 
 
 def is_counter(batch: Batch, name: str) -> bool:
-    """Whether it rises evenly down the whole input, so that every fold agrees on it."""
+    """Whether it rises or falls evenly down the whole input, so that every fold agrees on it."""
     origin, source = batch.columns[name].origin, batch.source
     if origin is None or source.format(origin).kind != "number":
         return False
     values = np.asarray(source.values(origin))
+    if len(values) <= _FEW_ROWS:
+        return False
+    values = _upwards(values)
     # The first rows clear nearly every column.
-    return len(values) > _FEW_ROWS and _rises(values[:_FEW_ROWS]) and _rises_evenly(values)
+    return _rises(values[:_FEW_ROWS]) and _rises_evenly(values)
 
 
 def counts_along(sample: Batch, name: str, positions: Ints) -> bool:
@@ -63,7 +66,11 @@ def counts_along(sample: Batch, name: str, positions: Ints) -> bool:
     if len(sample) <= _FEW_ROWS or sample.kind(name) != "number":
         return False
     values = sample.numbers(name)
-    return _rises(values) and np.ptp(np.diff(values) / np.diff(positions)) == 0
+    return _rises(_upwards(values)) and np.ptp(np.diff(values) / np.diff(positions)) == 0
+
+
+def _upwards(values: Floats) -> Floats:
+    return values[::-1] if values[0] > values[-1] else values
 
 
 def _rises(values: Floats) -> bool:

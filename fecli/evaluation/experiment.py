@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import Batch, Context, Target
+from fecli.data import Batch, Context, Target, choose_columns
 from fecli.errors import DataError, UsageError, quote
 from fecli.evaluation.bias_variance import bias_variance
 from fecli.evaluation.candidate import Candidate
@@ -30,12 +30,12 @@ from fecli.models.cross_validation import Executor, cross_validate, on_threads
 from fecli.models.learners.base import typed
 from fecli.models.predictor import prediction_columns
 from fecli.options import flag
-from fecli.pipeline.leaks import order_leaks
+from fecli.pipeline.leaks import order_leaks, refuse_shuffled_parts
 from fecli.pipeline.report import Json, swept_values
 from fecli.sampling.chronological import Time
 from fecli.sampling.marked import Marked
 from fecli.sampling.shuffled import Bootstrap, KFold
-from fecli.sampling.splitter import Splitter
+from fecli.sampling.splitter import Fold, Splitter
 from fecli.stages.method import Method
 
 _MOST_INSPECTED = 3
@@ -113,26 +113,28 @@ class Experiment:
         task, rows = self._describe_task(context), self._rows(batch, context)
         if self.options.by is not None:
             batch.name_set().find(self.options.by, "--by")
+        refuse_shuffled_parts(self.steps, batch, context)
         splitter = Marked.find(batch, context) or self.splitter
         division = splitter.divide(rows, context)
         folds, is_bootstrap = division.folds, isinstance(splitter, Bootstrap)
-        candidates, asked = self._candidates(context), None
+        candidates, asked = self._candidates(rows, context), None
         if self.asked.metric is not None:
             asked = Criterion.named(self.asked.metric, candidates[0].learner, context, self.options)
-        # Those that share steps are tried one after another.
-        order = sorted(range(len(candidates)), key=lambda at: candidates[at].step_keys)
-        inspects = inspects and len(candidates) <= _MOST_INSPECTED
-        calls = [partial(candidates[at], describe=True, inspect=inspects) for at in order]
-        by_fold = cross_validate(calls, rows, context, folds, executor, workers=workers)
-        results = dict(zip(order, zip(*by_fold, strict=True), strict=True))
-        trials = [
-            settle(FoldResults(candidate, rows, context, folds, results[at]), executor)
-            for at, candidate in enumerate(candidates)
-        ]
+        attempt = partial(_attempt, rows, context, executor, workers)
+        choosing = folds
+        if isinstance(splitter, Marked) and len(candidates) > 1:  # the test rows have no say
+            train = folds[0].train
+            inner = self.splitter.divide(rows.take(train), context).folds
+            choosing = [Fold(train[each.train], train[each.test]) for each in inner]
+        trials = attempt(candidates, choosing, inspects and choosing is folds)
         search = Search.among(trials, asked)
         by_model = {n: [t for t in trials if t.name == n] for n in self.asked.model}
-        models = [search.best(own) for own in by_model.values()]
-        best = search.best(models)
+        models = finalists = [search.best(own) for own in by_model.values()]
+        if choosing is not folds:
+            models = attempt(
+                [candidates[trials.index(each)] for each in finalists], folds, inspects
+            )
+        best = models[finalists.index(search.best(finalists))]
         if (problem := best.candidate.settled.problem) is not None:
             raise DataError(problem)
 
@@ -146,7 +148,7 @@ class Experiment:
             report["diagnosis"] = with_suspects(report["diagnosis"], described.model)
         swept: list[FoldResults] = []
         if self.asked.sweep:
-            swept = by_model[search.best([m for m in models if m.candidate.swept]).name]
+            swept = by_model[search.best([m for m in finalists if m.candidate.swept]).name]
             report["sweep"] = search.describe_sweep(list(self.asked.sweep), swept)
         if self.asked.bias_variance:
             studied = swept if plain in swept else [*swept, plain]
@@ -172,8 +174,7 @@ class Experiment:
     def lone_candidate(self, batch: Batch, context: Context) -> Candidate | None:
         """For a caller who wants no score: the model, if the folds have nothing to settle."""
         self._describe_task(context)
-        self._rows(batch, context)
-        first, *others = self._candidates(context)
+        first, *others = self._candidates(self._rows(batch, context), context)
         is_studied = self.asked.bias_variance or self.asked.learning_curve
         is_settled = first.settles_classes or self.decisions.coverage
         return None if others or is_studied or is_settled else first
@@ -184,8 +185,9 @@ class Experiment:
             _need_two_classes(rows, context.target)
         return rows
 
-    def _candidates(self, context: Context) -> list[Candidate]:
-        found = self.asked.candidates(self.steps, context, self.options)
+    def _candidates(self, rows: Batch, context: Context) -> list[Candidate]:
+        steps = self.steps or ([] if self.asked.columns else _steps_for_strings(rows, context))
+        found = self.asked.candidates(steps, context, self.options)
         return [replace(each, decisions=self.decisions) for each in found]
 
     def _describe_task(self, context: Context) -> Json:
@@ -198,6 +200,37 @@ class Experiment:
         target = context.need_target("--model")
         check_options(self.options, target)
         return describe_target(target)
+
+
+def _steps_for_strings(rows: Batch, context: Context) -> list[Method]:
+    """A table of nothing but distinct names, URLs or texts is learned from their characters."""
+    chosen = choose_columns(rows, context)
+    if chosen.columns or "identifier" not in chosen.skipped.values():
+        return []
+    from fecli.stages.derive.ngrams import Ngrams
+
+    return [Ngrams()] if Ngrams().choose(rows, context).columns else []
+
+
+def _attempt(
+    rows: Batch,
+    context: Context,
+    executor: Executor,
+    workers: int,
+    candidates: Sequence[Candidate],
+    folds: Sequence[Fold],
+    inspects: bool,
+) -> list[FoldResults]:
+    # Those that share steps are tried one after another.
+    order = sorted(range(len(candidates)), key=lambda at: candidates[at].step_keys)
+    inspects = inspects and len(candidates) <= _MOST_INSPECTED
+    calls = [partial(candidates[at], describe=True, inspect=inspects) for at in order]
+    by_fold = cross_validate(calls, rows, context, folds, executor, workers=workers)
+    results = dict(zip(order, zip(*by_fold, strict=True), strict=True))
+    return [
+        settle(FoldResults(candidate, rows, context, folds, results[at]), executor)
+        for at, candidate in enumerate(candidates)
+    ]
 
 
 def _compare(models: Sequence[FoldResults], best: FoldResults, search: Search) -> Json:

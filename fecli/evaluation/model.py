@@ -98,7 +98,8 @@ class FittedModel:
         if not features and learner.needs_features:
             raise DataError(
                 f"--model {learner.name} has no feature to learn from: every column has a role, "
-                "is an identifier or was removed. Name some with --columns."
+                "is an identifier or was removed. Name some with --columns, or make some of text "
+                "with derive -m ngrams or fecli auto."
             )
         self.problem = prepared.problem(learner, balance)
         self.fitted = self._scorer = self.problem.fit()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fecli.data import Batch, Context
-from fecli.errors import UsageError, quote
+from fecli.errors import DataError, UsageError, quote
 from fecli.pipeline.fitted import FittedPipeline
 from fecli.sampling.marked import Marked
 from fecli.sampling.splitter import Splitter
@@ -16,13 +16,7 @@ def order_leaks(
     if not (looking_back := [at for at, method in enumerate(methods) if method.looks_back]):
         return []
     last, warnings = methods[looking_back[-1]].title(), []
-    if marked := Marked.find(batch, context):
-        if not marked.is_in_order(batch, context):
-            warnings.append(
-                f"{last} looks back within each part of {quote(marked.column)}, but the parts are "
-                "shuffled, so it skips rows. Split by --time, or add this step before the split."
-            )
-    elif splitter is not None and splitter.shuffles:
+    if splitter is not None and splitter.shuffles and not Marked.find(batch, context):
         warnings.append(
             f"{last} looks back in time, but the rows are shuffled, so later rows leak into "
             "training. Leave out the method and its options, and they are split in order."
@@ -39,6 +33,21 @@ def order_leaks(
         for method in methods[: looking_back[-1]]
         if method.looks_ahead
     ]
+
+
+def refuse_shuffled_parts(methods: Sequence[Method], batch: Batch, context: Context) -> None:
+    """Each part of a `split` column has its own history, which must not skip rows."""
+    looking_back = [method for method in methods if method.looks_back]
+    if not looking_back or (marked := Marked.find(batch, context)) is None:
+        return
+    for method in looking_back:
+        keys = filter(None, map(batch.name_set().match, method.as_dict().get("by") or []))
+        if not marked.is_in_order(batch, context, list(keys)):
+            raise DataError(
+                f"{method.title()} looks back in time, but column {quote(marked.column)} divides "
+                "the rows at random, so it would skip earlier rows and train on later ones. "
+                f"Split with --time, or add --exclude {marked.column}."
+            )
 
 
 def refuse_later_rows(pipeline: FittedPipeline) -> None:

@@ -1,10 +1,13 @@
 """The split that a table already has, in the column that `fecli split` wrote."""
 
 import numpy as np
+from msgspec.structs import asdict
 
-from fecli.data import Batch, Context, Levels
+from fecli.data import Batch, Context, Levels, Target
+from fecli.data.bookkeeping import bookkeeping
 from fecli.data.selectors import SPLIT_NAME
-from fecli.errors import DataError, quote
+from fecli.data.target import Task
+from fecli.errors import DataError, UsageError, quote
 from fecli.sampling.splitter import SIDES, Division, Fold, Splitter
 
 
@@ -46,11 +49,14 @@ class Marked(Splitter, frozen=True, tag="column"):
         rows = {side: np.flatnonzero(marks.codes == codes.get(side, len(codes))) for side in SIDES}
         return Fold(**rows)
 
-    def is_in_order(self, batch: Batch, context: Context) -> bool:
-        """Whether no test row comes before a training row."""
+    def is_in_order(self, batch: Batch, context: Context, keys: list[str]) -> bool:
+        """Whether no test row comes before a training row that has the same keys."""
         fold, times = self.fold(batch), context.times(batch)
         times = batch.row_ids.astype(np.float64) if times is None else times
-        return not (times[fold.test] < np.fmax.reduce(times[fold.train])).any()
+        groups = batch.groups(keys).codes if keys else np.zeros(len(batch), np.intp)
+        latest = np.full(groups.max() + 1, -np.inf)
+        np.fmax.at(latest, groups[fold.train], times[fold.train])
+        return not (times[fold.test] < latest[groups[fold.test]]).any()
 
     def divide(self, batch: Batch, context: Context) -> Division:
         if not len((fold := self.fold(batch)).test):
@@ -65,3 +71,19 @@ def marked_parts(batch: Batch, context: Context) -> list[Batch]:
     """The rows to learn from, and then any parts that a `split` column holds out."""
     marked = Marked.find(batch, context)
     return [batch] if marked is None else list(marked.fold(batch).take(batch).values())
+
+
+class _Unlabelled(Context, frozen=True):
+    def need_target(self, user: str, task: Task | None = None, binary: bool = False) -> Target:
+        raise UsageError(
+            f"{user} would learn from the labels of every fold in the fold column, and flatter "
+            "any score on them. Cross-validate the step with evaluate --config, or add "
+            "--exclude 'fold*' to learn from all rows."
+        )
+
+
+def guarding_folds(batch: Batch, context: Context) -> Context:
+    """For steps outside a cross-validation: a `fold` column holds every label out in its turn."""
+    if context.target is None or not any(n.startswith("fold") for n in bookkeeping(batch, context)):
+        return context
+    return _Unlabelled(**asdict(context))

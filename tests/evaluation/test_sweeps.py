@@ -41,7 +41,8 @@ def test_shared_work_is_done_once_a_fold(fecli, monkeypatch):
     monkeypatch.setattr(Problem, "__init__", lambda *args: done.append("matrix") or build(*args))
     fecli(f"{LINE} --model logistic {GRID}")
     in_a_fold = {"impute": 1, "select": 2, "scale": 4, "matrix": 4}
-    assert Counter(done) == {key: 3 * each + 1 for key, each in in_a_fold.items()}  # and the winner
+    # The winner is fitted twice more: on a fold for its importances, and on all rows.
+    assert Counter(done) == {key: 3 * each + 2 for key, each in in_a_fold.items()}
 
 
 def test_trials_are_a_seeded_subset(fecli):

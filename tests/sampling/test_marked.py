@@ -56,6 +56,7 @@ def test_a_model_is_fitted_on_train_and_scored_on_test(fecli, flags):
 
 
 @pytest.mark.parametrize(("flags", "is_shuffled"), [("", True), ("--time t", False)])
-def test_a_lag_is_warned_of_behind_a_shuffled_split(fecli, flags, is_shuffled):
+def test_a_lag_stops_behind_a_shuffled_split(fecli, flags, is_shuffled):
     marked = fecli(f"split {flags}", {"t": range(30), "x": range(30)}).out
-    assert ("shuffled" in fecli("derive -m window --time t --lags 1", marked).err) == is_shuffled
+    result = fecli("derive -m window --time t --lags 1", marked, code=int(is_shuffled))
+    assert ("at random" in result.err) == is_shuffled

@@ -1,6 +1,7 @@
 """Fits steps on a command's input, or on a sample of it, for rows that are then written."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from fecli.io.chunk import Chunk
 from fecli.pipeline.fit import Training, fit_pipeline
 from fecli.pipeline.fitted import FittedPipeline, FittedStep
 from fecli.pipeline.held_out import with_held_out
+from fecli.pipeline.leaks import refuse_shuffled_parts
 from fecli.pipeline.replay import Replay
-from fecli.sampling.marked import marked_parts
+from fecli.sampling.marked import guarding_folds, marked_parts
 from fecli.stages.method import Method
 
 # A chunk of more columns has so few rows that the calls for each would cost more than the work.
@@ -53,8 +55,10 @@ def fit_streamed(data: Input, methods: Sequence[Method]) -> Unwritten:
     """The last step is left to the writer if it can be, so that its result is not held whole."""
     train, *held = marked_parts(data.batch, data.context)
     if held:
+        refuse_shuffled_parts(methods, data.batch, data.context)
         training, rows = fit_whole(data, methods, train)
         return Unwritten(training.pipeline, with_held_out(training.pipeline, rows, held))
+    data = replace(data, context=guarding_folds(data.batch, data.context))
     if data.is_sampled:
         sample = _Sample(data, methods, data.batch)
 

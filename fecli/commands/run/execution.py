@@ -27,7 +27,7 @@ from fecli.io.writer import TableWriter
 from fecli.metrics.scoring import describe_target
 from fecli.models.predictor import Predictor
 from fecli.pipeline.fit import fit_pipeline
-from fecli.pipeline.leaks import order_leaks
+from fecli.pipeline.leaks import order_leaks, refuse_shuffled_parts
 from fecli.pipeline.recipe import Recipe, columns_read
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Json
@@ -123,6 +123,7 @@ class Execution:
             if self.plan.splitter:
                 self.warnings.append("--test takes the place of split: all the input's rows train.")
             return None
+        refuse_shuffled_parts(self.plan.methods, batch, context)
         marked = Marked.find(batch, context)
         if (splitter := marked or self.plan.splitter) is None:
             return None

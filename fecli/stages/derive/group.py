@@ -89,7 +89,8 @@ class Group(Summarizer, frozen=True, tag="group"):
         table = np.concatenate(map_columns(learn, stats, len(batch)))
         learned = GroupTable(keys, Vocabulary(groups.names), list(outputs.values()), table)
         fit = Fit(learned, findings={"groups": len(groups.names)})
-        if context.target and (target := context.target.name) in stats:
+        if context.target and context.target.name in stats:
+            target = context.need_target(self.title()).name
             out_of_fold = OutOfFold.of(self, batch, context, self.folds)
             figures = out_of_fold.look_up(groups.codes, lambda rows: _filled(learn(target, rows)))
             names = [output for entry, output in outputs.items() if entry.column == target]
