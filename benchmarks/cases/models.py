@@ -153,3 +153,31 @@ def predict(frame):
     return frame.assign(
         prediction=scores.argmax(axis=1), score_0=scores[:, 0], score_1=scores[:, 1]
     )
+
+
+def _reasons_agree(ours, report, theirs):
+    """The two sides grow their own trees, and LightGBM's effects are Shapley values."""
+    return (ours["reason_1"] == theirs["reason_1"]).mean() > 0.6
+
+
+@case(
+    "apply --recipe recipe.json --predict --explain 1",
+    floor=10,
+    rows=20_000,
+    label="explain-boosting",
+    prepare=partial(_train, "boosting --param max_iter=500", _lightgbm),
+    agree=_reasons_agree,
+)
+def explain(frame):
+    import pickle
+
+    with open("model.pickle", "rb") as file:  # noqa: PTH123
+        model = pickle.load(file)
+    x = frame.filter(regex="^[xn]")
+    effects = model.predict(x, pred_contrib=True)[:, :-1]
+    first = abs(effects).argmax(axis=1)
+    return frame.assign(
+        score_1=model.predict_proba(x)[:, 1],
+        reason_1=x.columns[first],
+        effect_1=effects[range(len(x)), first],
+    )

@@ -20,7 +20,9 @@ from fecli.data import (
 )
 from fecli.data.target_copies import set_aside_target_copies
 from fecli.errors import DataError, UsageError, listing
+from fecli.evaluation.findings import with_fold_findings
 from fecli.evaluation.options import ModelOptions
+from fecli.evaluation.score_baselines import with_score_baselines
 from fecli.io import frames
 from fecli.io.columns import formats_from_flags
 from fecli.io.infer.missing_values import markers_by_column
@@ -61,9 +63,9 @@ def learn(
     if y is not None or plan is not None:
         train = set_aside_target_copies(train, context)
 
-    report, chosen = report_on(batch), None
+    report, chosen, found = report_on(batch), None, None
     if plan is not None and (chosen := plan.lone_candidate(train, context)) is None:
-        found = plan.evaluate(train, context)
+        found = plan.evaluate(train, context, inspects=True)
         report.warn(found.warnings).results = found.task | {"cross_validation": found.report}
         chosen = found.chosen
     training = fit_pipeline(chosen.steps if chosen else methods, train, context)
@@ -73,6 +75,8 @@ def learn(
         model = chosen.fit(training)
         report.warn(model.warnings()).results["model"] = model.describe()
         predictor = model.predictor()
+        if found is not None:
+            report.results = with_fold_findings(report.results, found.best)
 
     output, features = with_held_out(pipeline, training.rows, held), None
     if y is not None:
@@ -84,6 +88,8 @@ def learn(
             dropped = np.setdiff1d(batch.row_ids, output.row_ids)
             output = interleave([output, Replay(pipeline.saved).apply(batch).take(dropped)])
     recipe, labels = pipeline.recipe(predictor), None
+    if chosen is not None:
+        recipe = with_score_baselines(recipe, model, found.held_out_outputs if found else None)
     if (target := context.target) is not None:
         labels = frame.iloc[:, source.names.index(target.name)]
         if predictor and target.classes and pd.api.types.is_string_dtype(labels.dropna()):

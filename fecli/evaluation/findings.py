@@ -48,4 +48,6 @@ def _joined(
     results: Json, found: Sequence[Inspection], mistakes: list[Json], has_classes: bool
 ) -> Json:
     model = results["model"] | describe_importances(found, has_classes)
-    return results | {"model": model, "effects": found[0].effects, "mistakes": mistakes}
+    curves = found[0].effects
+    effects = {name: curves[name] for name in model.get("importances", {}) if name in curves}
+    return results | {"model": model, "effects": effects, "mistakes": mistakes}

@@ -42,14 +42,18 @@ class InputEffects:
             groups.setdefault(sources[owner], []).append(column)
         self._columns = np.array(list(chain(*groups.values())), np.intp)
         self._starts = np.cumsum([0, *map(len, groups.values())])[:-1]
-        self._shared = [[places[name] for name in each] for each in groups]
+        fed = [[places[name] for name in each] for each in groups]
+        self._lone = np.array([(at, *p) for at, p in enumerate(fed) if len(p) == 1], np.intp)
+        self._shared = {at: each for at, each in enumerate(fed) if len(each) > 1}
 
     def of(self, batch: Batch, classes: Ints) -> Floats:
         """A row for each row that has been through the steps, and a column for each of `names`."""
         totals = np.zeros((len(self.names), len(batch)))
-        for rows, x in self._design.blocks(batch) if len(batch) and self._shared else ():
+        for rows, x in self._design.blocks(batch) if len(batch) and self.names else ():
             effects = self._explainer.effects(x.dense(), classes[rows])
             sums = np.add.reduceat(effects.take(self._columns, axis=1), self._starts, axis=1)
-            for places, each in zip(self._shared, sums.T, strict=True):
-                totals[places, rows] += each / len(places)
+            groups, owners = self._lone.reshape(-1, 2).T
+            totals[owners, rows] = sums.T[groups]
+            for group, places in self._shared.items():
+                totals[places, rows] += sums[:, group] / len(places)
         return totals.T

@@ -1,10 +1,9 @@
 """What a model makes of held-out rows, in the input's columns: importances, effects, mistakes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import Batch, Context
@@ -47,19 +46,14 @@ class Inspection:
 
 def describe_importances(inspections: Sequence[Inspection], has_classes: bool) -> Json:
     """For the report's `model`: the means over the folds, the largest first."""
-    found: dict[str, list[tuple[float, int]]] = {}
+    if not (rows := sum(each.rows for each in inspections)):
+        return {}
+    means: dict[str, float] = defaultdict(float)  # a column that a fold dropped counts as 0 there
     for each in inspections:
         for name, rise in each.importances.items():
-            found.setdefault(name, []).append((rise, each.rows))
-    if not found:
-        return {}
-    means = {
-        name: float(np.average(rises, weights=rows))
-        for name, pairs in found.items()
-        for rises, rows in [zip(*pairs, strict=True)]
-    }
+            means[name] += rise * each.rows / rows
     return {
         "importances": dict(sorted(means.items(), key=lambda pair: -pair[1])),
         "importance_metric": "brier" if has_classes else "rmse",
-        "importance_rows": sum(each.rows for each in inspections),
+        "importance_rows": rows,
     }

@@ -11,7 +11,7 @@ from fecli.pipeline.report import Json
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_CATEGORIES = 4, 6, 8
 _QUANTILES = np.linspace(0.02, 0.98, 11)
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 100, 10, 40_000  # for each point of a curve
-_RARE = 0.02  # a category with a smaller share of the rows is not shown
+_LEAST_SHARE = 1 / 3  # of the rows, that the categories shown must have between them
 
 
 def partial_dependence(permutation: Permutation, importances: dict[str, float]) -> dict[str, Json]:
@@ -43,7 +43,8 @@ def _grid(inputs: Batch, name: str) -> tuple[list[str] | list[float], Ints]:
     if inputs.kind(name) == "text":
         levels = inputs.levels(name)
         common = np.argsort(-levels.counts, kind="stable")[:_MOST_CATEGORIES]
-        common = common[levels.counts[common] > max(_RARE * len(inputs), 1)]
+        if levels.counts[common].sum() < _LEAST_SHARE * levels.counts.sum():
+            common = common[:0]
         rows = (levels.codes == common[:, None]).argmax(axis=1)
         return [levels.names[code] for code in common], rows
     values = inputs.numbers(name)

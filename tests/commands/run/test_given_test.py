@@ -125,4 +125,6 @@ def test_refit_scores_as_before_and_saves_a_model_of_all_rows(fecli):
     assert Path("out/predictions.csv").read_text() == predictions
     run(fecli, table(0), table(1), flags="--save whole.json")
     saved, whole = (json.loads(Path(p).read_text()) for p in ("out/recipe.json", "whole.json"))
+    for recipe in (saved, whole):  # their out-of-fold scores come from different rows
+        del recipe["score_baselines"][1], recipe["checksum"]
     assert saved == whole
