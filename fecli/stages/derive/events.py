@@ -8,8 +8,9 @@ import numpy as np
 from fecli.data import Batch, Clock, Context
 from fecli.data.date_numbers import NUMBER, UNITS
 from fecli.data.durations import SECONDS, duration, plain_duration
-from fecli.errors import DataError, UsageError, listing
+from fecli.errors import DataError, UsageError, listing, quote
 from fecli.options import column_list, option
+from fecli.stages.common.date_like import looks_like_dates
 from fecli.stages.common.second_table import Index, Join, Joined, Joining, keys_of, refuse_labels
 from fecli.stages.common.statistics import Stat, plan_statistics
 from fecli.stages.derive.event_index import AllEvents, EarlierEvents, Feature
@@ -108,18 +109,25 @@ class Events(Joining, frozen=True, kw_only=True, tag="events"):
             clock.require_unit(batch)
         stored = join.stored([*times, *(each.column for each in plan if each.column)])
         learned = EventFeatures(*stored, features, clocks, self._gap())
-        fit = Fit(learned, skipped=skipped)
-        if (
-            clocks
-            and self._gap() < SECONDS["d"]
-            and not _has_only_days(clocks[0], batch)
-            and join.once(repr(clocks[1]), lambda: _has_only_days(clocks[1], join.rows))
-        ):
-            fit.warnings.append(
-                f"{self.table} has days but no time of day, so an event late in a row's day "
-                "counts as earlier than the row. Add --gap 1d."
-            )
-        return learned, fit
+        return learned, Fit(learned, skipped=skipped, warnings=self._doubts(batch, join, clocks))
+
+    def _doubts(self, batch: Batch, join: Join, clocks: tuple[Clock, Clock] | None) -> list[str]:
+        """Ways in which a row may see later events after all."""
+        if clocks is None:
+            names = [name for name in join.rows.names if self.timed and name in batch]
+            return [
+                f"both tables have the dates {quote(name)}, and each row sees later events too. "
+                "Add --time to stop that, or --no-timed if it is meant."
+                for name in names
+                if name not in join.key and looks_like_dates(batch, name)
+            ]
+        if self._gap() >= SECONDS["d"] or _has_only_days(clocks[0], batch):
+            return []
+        late = (
+            f"{self.table} has days but no time of day, so an event late in a row's day counts "
+            "as earlier than the row. Add --gap 1d."
+        )
+        return [late] * join.once(repr(clocks[1]), lambda: _has_only_days(clocks[1], join.rows))
 
     def _times(self, clock: Clock, join: Join) -> list[str]:
         if self.table_time:

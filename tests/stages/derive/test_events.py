@@ -149,3 +149,10 @@ def test_events_dated_by_the_day_ask_for_a_gap(fecli, write):
     )
     assert "--gap 1d" in fecli(line, rows).err
     assert fecli(f"{line} --gap 1d", rows).cells["count_by_user"] == ["0"]
+
+
+def test_dates_on_both_sides_ask_for_time(fecli, write):
+    rows = write("e.csv", {"user": ["a"], "t": ["2027-01-15"]}).read_text()
+    line = "derive -m events --table e.csv --key user"
+    assert "--time" in fecli(line, rows).err
+    assert not fecli(f"{line} --no-timed", rows).err
