@@ -151,3 +151,19 @@ def outliers_forest(frame):
 
     scores = -IsolationForest(random_state=0, n_jobs=-1).fit(frame).score_samples(frame)
     return frame.assign(outlier=(scores > 0.6).astype(int), outlier_score=scores)
+
+
+@case("outliers -m ensemble", floor=2, table=ten_columns, rows=500_000, agree=ranks_alike)
+def outliers_ensemble(frame):
+    from sklearn.metrics import pairwise_distances_argmin_min
+    from sklearn.preprocessing import scale
+
+    x, rng = scale(frame), np.random.default_rng(0)
+    views = []
+    for size, samples in (8, 128), (64, 16):
+        drawn = (x[rng.choice(len(x), size, replace=False)] for _ in range(samples))
+        means = sum(pairwise_distances_argmin_min(x, each)[1] for each in drawn) / samples
+        q1, median, q3 = np.quantile(means, [0.25, 0.5, 0.75])
+        views.append((means - median) / (q3 - q1))
+    scores = np.max(views, axis=0)
+    return frame.assign(outlier=(scores > 3).astype(int), outlier_score=scores)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.apply.alignment import Alignment
-from fecli.apply.explanation import Explain, Explanation
+from fecli.apply.explanation import Explain, Explanation, explaining_outliers, finds_outliers
 from fecli.apply.inverse import Inverse
 from fecli.apply.labels import need_labels
 from fecli.apply.read_settings import Rereading
@@ -37,7 +37,8 @@ class ReplayOptions(Options, frozen=True):
     explain: Annotated[
         Explain | None,
         option(
-            "With --predict, add the N columns that moved each score most, or every effect.",
+            "Add the N columns that made each row an outlier. With --predict, those that moved "
+            "its score most, or every effect.",
             metavar="N|all",
             ge=1,
             le=MOST_REASONS,
@@ -69,8 +70,10 @@ class ReplayOptions(Options, frozen=True):
             raise UsageError(f"{given} says what stands beside the predictions. Add --predict.")
         if self.prefix and not self.predict:
             raise UsageError("--prefix names the columns of predictions. Add --predict.")
-        if self.explain is not None and not self.predict:
-            raise UsageError("--explain gives the reasons for predictions. Add --predict.")
+        if self.explain == "all" and not self.predict:
+            raise UsageError("--explain all is for predictions. Add --predict, or give a number.")
+        if self.explain is not None and self.inverse:
+            raise UsageError("--inverse and --explain do not go together. Keep one.")
         if self.threshold is not None and not self.predict:
             raise UsageError("--threshold decides the predicted class. Add --predict.")
         if self.inverse and (self.predict or self.drop_rows):
@@ -84,6 +87,12 @@ class ReplayOptions(Options, frozen=True):
 
     def check(self, recipes: Sequence[Recipe]) -> None:
         models = sum(recipe.model is not None for recipe in recipes)
+        steps = (step for recipe in recipes for step in recipe.steps)
+        if self.explain and not self.predict and not any(map(finds_outliers, steps)):
+            raise UsageError(
+                "--explain gives the reasons for predictions or outliers. Add --predict, or give a "
+                "recipe with an outliers step."
+            )
         if self.predict and not models:
             raise UsageError(
                 "--predict: the recipe holds no model. Save one from evaluate --model, or from run "
@@ -175,6 +184,8 @@ class RecipeChain:
     ) -> None:
         """`names` are the columns of the `table`, and `kinds` those that the user settled."""
         options.check(recipes)
+        if isinstance(options.explain, int) and not options.predict:
+            recipes = explaining_outliers(recipes, options.explain)
         self._options = options
         self._passes = [_Pass(recipes[: at + 1], names, options) for at in range(len(recipes))]
         self._inversion = Inverse(recipes, options.undo_as) if options.inverse else None

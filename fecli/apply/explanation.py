@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 
 from fecli.apply.alignment import Alignment
 from fecli.arrays import Ints
@@ -11,7 +12,7 @@ from fecli.data import Batch, Levels, NameSet, Values, Vocabulary
 from fecli.errors import UsageError
 from fecli.models.effects import explainer
 from fecli.pipeline.lineage import InputEffects, Lineage, lineage
-from fecli.pipeline.recipe import Recipe
+from fecli.pipeline.recipe import Recipe, Step
 from fecli.stages.common.reasons import reason_columns
 
 Explain: TypeAlias = int | Literal["all"]
@@ -55,6 +56,27 @@ class Explanation:
             prediction if isinstance(prediction, Levels) else Levels.of_numbers(prediction * 1.0)
         )
         return self._classes.codes(levels).clip(0)
+
+
+def finds_outliers(step: Step) -> bool:
+    return step.stage == "outliers" and bool(step.learned.reads())
+
+
+def explaining_outliers(recipes: Sequence[Recipe], count: int) -> list[Recipe]:
+    """The recipes, whose last outliers step adds that many reasons in place of its own."""
+    last, at = max(
+        (number, at)
+        for number, recipe in enumerate(recipes)
+        for at, step in enumerate(recipe.steps)
+        if finds_outliers(step)
+    )
+    recipe, steps = recipes[last], list(recipes[last].steps)
+    own = steps[at].learned.reasons.names if steps[at].learned.reasons else []
+    free = NameSet(name for name in [*recipe.names, *recipe.added] if name not in own)
+    before = [step for each in recipes[:last] for step in each.steps] + steps[:at]
+    learned = steps[at].learned.explaining(count, free, lineage(before, {}))
+    steps[at] = replace(steps[at], learned=learned, added=list(learned.writes()))
+    return [*recipes[:last], replace(recipe, steps=steps), *recipes[last + 1 :]]
 
 
 def _traced(recipes: Sequence[Recipe], names: Sequence[str]) -> Lineage:

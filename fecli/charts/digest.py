@@ -21,6 +21,7 @@ _SHOWN_OTHERWISE |= {
     "cross_validation",
     "effects",
     "mistakes",
+    "oddest",
     "search",
     "segments",
     "segments_by",
@@ -65,13 +66,22 @@ def confusion(report: Json, most_classes: int) -> ReportTable:
 
 
 def mistakes(report: Json) -> ReportTable:
+    return _with_reasons("Worst mistakes on held-out rows", report.get("mistakes", []))
+
+
+def oddest(report: Json) -> Iterator[ReportTable]:
+    for step in report.get("steps", []):
+        yield _with_reasons(f"Oddest rows by {step_name(step)}", step.get("oddest", []))
+
+
+def _with_reasons(title: str, rows: list[Json]) -> ReportTable:
     records = [
         each
         | {"row": str(each["row"]), "reasons": None}
         | {f"reason {rank}": reason_text(why) for rank, why in enumerate(each["reasons"], 1)}
-        for each in report.get("mistakes", [])
+        for each in rows
     ]
-    return ReportTable.of_records("Worst mistakes on held-out rows", records)
+    return ReportTable.of_records(title, records)
 
 
 def steps(report: Json) -> ReportTable:

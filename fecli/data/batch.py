@@ -41,6 +41,8 @@ class Batch:
     roles: Mapping[str, str] = field(default_factory=dict)
     weights: Floats | None = None  # see `weighed`
     inputs: Sequence[str] = ()  # the columns that were read, before any step
+    # For the methods that ask: the inputs that each computed column comes from.
+    sources: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: Source, names: Sequence[str], used: Iterable[str] = ()) -> "Batch":

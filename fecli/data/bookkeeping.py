@@ -4,7 +4,7 @@ A name alone settles nothing: the column must also hold what fecli would have wr
 """
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fecli.errors import UsageError, quote
 TARGET_COPY = "copy of the target"  # a role
 
 _WRITTEN = re.compile(r"(fold|outlier|outlier_score)(_\d+)?")
+_REASON = re.compile(r"reason((_\d+){1,2})")
 _FLAG = re.compile(r"outlier(_\d+)?")
 _WEIGHT = re.compile(r"sample_weight(_\d+)?")
 
@@ -24,7 +25,8 @@ def bookkeeping(batch: Batch, context: Context) -> list[str]:
     """What steps wrote beside the features, and the like from `split` and `outliers` in a file."""
     found = [name for name in batch.roles if name in batch]
     named = _unsettled(batch, context, filter(_WRITTEN.fullmatch, batch.names))
-    return found + [name for name in named if _is_written(batch, name)]
+    reasons = _unsettled(batch, context, _reasons(batch))
+    return found + [name for name in named if _is_written(batch, name)] + reasons
 
 
 def refuse_unsettled_weights(
@@ -62,6 +64,21 @@ def _is_written(batch: Batch, name: str) -> bool:
     origins = (column.origin or "" for column in batch.columns.values())
     flags = [n for n in origins if _FLAG.fullmatch(n) and whole.kind(n) == "number"]
     return any(_marks_highest(whole.numbers(flag), values) for flag in flags)
+
+
+def _reasons(batch: Batch) -> Iterator[str]:
+    """Those of `--explain`: names of columns, beside effects that are 0 where there is no name."""
+    for found in filter(None, map(_REASON.fullmatch, batch.names)):
+        pair = found[0], f"effect{found[1]}"
+        reason, effect = (batch.columns[n].origin if n in batch else None for n in pair)
+        whole = Batch.of(batch.source, []).original()
+        if reason and effect and whole.kind(effect) == "number":
+            named = whole.levels(reason)
+            is_ours = not named.names or not set(named.names).isdisjoint(
+                batch.inputs or batch.names
+            )
+            if is_ours and not whole.numbers(effect)[named.missing].any():
+                yield from pair
 
 
 def _marks_highest(flags: Floats, scores: Floats) -> bool:

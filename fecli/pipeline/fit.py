@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fecli.data import Batch, Context
 from fecli.errors import DataError, placed
 from fecli.pipeline.fitted import FittedPipeline, FittedStep
+from fecli.pipeline.lineage import lineage
 from fecli.pipeline.weighting import fit_weighted
 from fecli.stages.method import Fit, Method, Nothing
 
@@ -31,8 +32,11 @@ class Training:
         return training
 
     def learn(self, method: Method) -> Fit:
+        rows = self.rows
+        if method.names_sources:
+            rows = replace(rows, sources=lineage(self.pipeline.saved, {}))
         with self.placing(method):
-            return _fit_method(method, self.rows, self.pipeline.context)
+            return _fit_method(method, rows, self.pipeline.context)
 
     def then(self, method: Method, fit: Fit) -> "Training":
         """With one more step, which has been learned from these rows."""

@@ -98,6 +98,7 @@ class Method(Choice, frozen=True, kw_only=True):
     looks_back: ClassVar[bool] = False  # it makes features of earlier rows
     looks_ahead: ClassVar[bool] = False  # it fills cells from later rows
     picks_rows: ClassVar[bool] = False  # its whole work is to drop or repeat training rows
+    names_sources: ClassVar[bool] = False  # `fit` reads `batch.sources`
     weighting: ClassVar[Weighting] = "copies"
 
     weighted: Annotated[bool, option("Count a row of --weight k as k rows.")] = True

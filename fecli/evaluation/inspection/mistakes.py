@@ -3,17 +3,16 @@
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Levels, Target
+from fecli.data import Batch, Target
 from fecli.evaluation.model import FittedModel
 from fecli.metrics.decision import Threshold, decide
 from fecli.models.effects import explainer
 from fecli.pipeline.lineage import InputEffects, lineage
 from fecli.pipeline.report import Json
-from fecli.stages.common.reasons import leading_effects
+from fecli.stages.common.reasons import describe_reasons
 
 _MOST_MISTAKES, _REASONS = 10, 3
 _EXPLAINED = 50  # more than are listed, as calibration may yet change their order
-_LONGEST_VALUE = 40
 
 
 def reasons_for_worst(
@@ -30,17 +29,8 @@ def reasons_for_worst(
         found, predictor.design, lineage(pipeline.saved, {}), pipeline.input.names
     )
     rows = rows.take(worst)
-    places, sizes = leading_effects(effects.of(rows, explained), _REASONS)
-    names = {at: effects.names[at] for at in np.unique(places[places >= 0]).tolist()}
-    cells = {at: _cells(rows.original(), n) for at, n in names.items() if n in pipeline.input}
-    return {
-        row_id: [
-            {"column": names[at], "value": cells[at][row] if at in cells else None, "effect": size}
-            for at, size in zip(places[:, row].tolist(), sizes[:, row].tolist(), strict=True)
-            if at >= 0
-        ]
-        for row, row_id in enumerate(rows.row_ids.tolist())
-    }
+    reasons = describe_reasons(rows.as_read(), effects.of(rows, explained), effects.names, _REASONS)
+    return dict(zip(rows.row_ids.tolist(), reasons, strict=True))
 
 
 def describe_mistakes(
@@ -72,10 +62,3 @@ def _worst_first(truth: Floats, outputs: Floats, classes: int) -> Ints:
     is_true = truth[:, None] == np.arange(classes)
     leads = np.where(is_true, -np.inf, outputs).max(axis=1) - (outputs * is_true).sum(axis=1)
     return np.argsort(-leads, kind="stable")
-
-
-def _cells(rows: Batch, name: str) -> list[str | None] | list[float]:
-    if not isinstance(values := rows.values(name), Levels):
-        return list(values.tolist())
-    texts = [n if len(n) <= _LONGEST_VALUE else n[:_LONGEST_VALUE] + "…" for n in values.names]
-    return [None if code < 0 else texts[code] for code in values.codes.tolist()]

@@ -27,6 +27,7 @@ class Space(msgspec.Struct, frozen=True):
     center: Floats
     spread: Floats
     text: Design
+    has_missing_text: bool = False  # in `matrix`; else it is all zeros, like a new category
 
     @classmethod
     def fit(cls, batch: Batch, columns: Sequence[str], standardize: bool = True) -> "Space":
@@ -45,8 +46,18 @@ class Space(msgspec.Struct, frozen=True):
     def width(self) -> int:
         return len(self.numbers) + len(self.text.labels())
 
+    def owners(self) -> Ints:
+        """For each column of the matrix, the position in `columns` of the one it comes from."""
+        return np.append(np.arange(len(self.numbers)), self.text.owners() + len(self.numbers))
+
     def matrix(self, batch: Batch) -> Floats:
-        return self.packed(batch).dense()
+        x = self.packed(batch).dense()
+        if self.has_missing_text:
+            owners = self.owners()
+            for at, name in enumerate(self.text.columns, len(self.numbers)):
+                missing = batch.missing(name) if name in batch else np.ones(len(x), bool)
+                x[np.ix_(missing, owners == at)] = np.nan
+        return x
 
     def packed(self, batch: Batch) -> Packed:
         """A target that is absent is all gaps."""

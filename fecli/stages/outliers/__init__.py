@@ -4,6 +4,7 @@ from fecli.options import Family
 from fecli.stages.method import Method
 from fecli.stages.outliers.clusters import KMeans, Mixture
 from fecli.stages.outliers.density import Dbscan, Knn, Lof
+from fecli.stages.outliers.ensemble import Ensemble
 from fecli.stages.outliers.fences import Iqr, Mad, Quantile, Sigma
 from fecli.stages.outliers.forest import RandomCuts
 from fecli.stages.outliers.gaussian import Gaussian
@@ -26,5 +27,6 @@ METHODS = Family[Method](
         KMeans,
         Lof,
         RandomCuts,
+        Ensemble,
     ),
 )

@@ -16,6 +16,7 @@ from fecli.options import option
 from fecli.stages.common.space import Space
 from fecli.stages.outliers.density import DistanceMethod
 from fecli.stages.outliers.gaussian import Alpha
+from fecli.stages.outliers.parts import distance_parts, normal_parts
 from fecli.stages.outliers.reference import ReferenceMethod, learning_rows
 from fecli.stages.outliers.rows import Detection, Detector, far_out
 
@@ -30,16 +31,31 @@ class Centers(Detector, frozen=True, tag="centers"):
     def score_block(self, x: Floats) -> Floats:
         return Neighbors(self.centers, self.power).query(x, 1)[0][:, 0]
 
+    def parts(self, x: Floats) -> Floats:
+        nearest = Neighbors(self.centers, self.power).query(x, 1)[1]
+        return distance_parts(x, self.centers, nearest, self.power)
+
 
 class Likelihood(Detector, frozen=True, tag="likelihood"):
     weights: Floats
     normals: list[Normal]
 
     def score_block(self, x: Floats) -> Floats:
+        scores: Floats = -np.logaddexp.reduce(self._log_densities(x))
+        return scores
+
+    def parts(self, x: Floats) -> Floats:
+        """Under the row's likeliest component."""
+        parts, likeliest = np.zeros(x.shape), self._log_densities(x).argmax(axis=0)
+        for at, normal in enumerate(self.normals):
+            parts[likeliest == at] = normal_parts(normal, x[likeliest == at], self.owners)
+        return parts
+
+    def _log_densities(self, x: Floats) -> Floats:
         # The likeliest values stand in for gaps, so that all rows are on one scale.
         densities = [normal.log_density(normal.complete(x)) for normal in self.normals]
-        scores: Floats = -np.logaddexp.reduce(densities + np.log(self.weights)[:, None])
-        return scores
+        weighted: Floats = densities + np.log(self.weights)[:, None]
+        return weighted
 
 
 class KMeans(DistanceMethod, frozen=True, tag="kmeans"):

@@ -13,6 +13,7 @@ from fecli.numerics.distance import DistanceName, DistancePower, minkowski_power
 from fecli.numerics.neighbors import Neighbors
 from fecli.options import option
 from fecli.stages.common.space import NeighborCount, Space, Standardize
+from fecli.stages.outliers.parts import distance_parts
 from fecli.stages.outliers.reference import ReferenceMethod
 from fecli.stages.outliers.rows import Detection, Detector, by_blocks, far_out
 
@@ -34,6 +35,9 @@ class Nearby(Detector, frozen=True):
     def scores(self, x: Floats) -> Floats:
         return by_blocks(self.judge, *self.search.others(x, self.neighbors))
 
+    def parts(self, x: Floats) -> Floats:
+        return distance_parts(x, self.points, self.search.others(x, self.neighbors)[1], self.power)
+
 
 class MeanDistance(Nearby, frozen=True, tag="mean-distance"):
     def judge(self, distances: Floats, rows: Ints) -> Floats:
@@ -52,6 +56,16 @@ class CoreDistance(Nearby, frozen=True, tag="core-distance"):
         border = np.maximum(distances, self.radii[rows]).min(axis=1)
         least: Floats = np.minimum(distances[:, -1], border)
         return least
+
+    @cached_property
+    def _dense(self) -> tuple[Floats, Neighbors]:
+        points = self.points[self.radii <= np.quantile(self.radii, 0.9)]
+        return points, Neighbors(points, self.power)
+
+    def parts(self, x: Floats) -> Floats:
+        """From points in dense places, as the few nearest may be odd in the same way."""
+        points, search = self._dense
+        return distance_parts(x, points, search.query(x, self.neighbors + 1)[1], self.power)
 
 
 class LocalFactor(Nearby, frozen=True, tag="local-factor"):

@@ -12,8 +12,9 @@ from fecli.numerics.moments import mean_and_std, quantiles, sorted_quantiles, so
 from fecli.numerics.runs import Timeline
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Rule, Skip, fit_each
-from fecli.stages.method import ColumnMethod, Fit, Learned, Output
+from fecli.stages.method import ColumnMethod, Fit, Output
 from fecli.stages.outliers.excess import excess_warnings
+from fecli.stages.outliers.finder import Explain, Finder
 
 Action = Literal["flag", "drop", "missing", "neighbors", "clip", "keep"]
 ACTION_HELP = (
@@ -33,8 +34,15 @@ class Fence(Rule, frozen=True):
     def beyond(self, values: Floats) -> Mask:
         return (values < self.lower) | (values > self.upper)
 
+    def excess(self, values: Floats) -> Floats:
+        """How far beyond a fence, in units of the distance between the fences; else 0."""
+        halves, lower, upper = values / 2, self.lower / 2, self.upper / 2  # these cannot overflow
+        with np.errstate(all="ignore"):
+            excess = np.maximum(lower - halves, halves - upper) / (upper - lower)
+        return np.fmax(excess, 0).clip(max=1e300)
 
-class Fences(Learned, frozen=True, tag="fences"):
+
+class Fences(Finder, frozen=True, tag="fences"):
     columns: dict[str, Fence]
     action: Action
     flag: str
@@ -55,9 +63,25 @@ class Fences(Learned, frozen=True, tag="fences"):
         return cells, rows
 
     def writes(self) -> dict[str, Output]:
-        return (
-            {self.flag: Output(list(self.columns), "diagnostic")} if self.action == "flag" else {}
-        )
+        return self.diagnostics(*([self.flag] if self.action == "flag" else []))
+
+    def judged(self) -> list[str]:
+        return list(self.columns)
+
+    def effects(self, batch: Batch) -> Floats:
+        effects = np.zeros((len(batch), len(self.columns)), order="F")
+        for at, (name, fence) in enumerate(self.columns.items()):
+            if name in batch:
+                effects[:, at] = fence.excess(batch.numbers(name))
+        return effects
+
+    def scores(self, batch: Batch, cells: dict[str, Mask]) -> Floats:
+        """Each row's greatest effect, from its outlying cells alone."""
+        scores = np.zeros(len(batch))
+        for name, odd in cells.items():
+            rows = np.flatnonzero(odd)
+            np.maximum.at(scores, rows, self.columns[name].excess(batch.numbers(name)[rows]))
+        return scores
 
     def apply(self, batch: Batch) -> Change:
         cells, rows = self.find(batch)
@@ -69,6 +93,7 @@ class Fences(Learned, frozen=True, tag="fences"):
             change.drop = rows
         elif self.action != "keep":
             change.edited |= self._mend(batch, {n: odd for n, odd in cells.items() if odd.any()})
+        change.added |= self.explain(batch)
         return change
 
     def _mend(self, batch: Batch, cells: dict[str, Mask]) -> dict[str, Floats]:
@@ -100,25 +125,32 @@ def _average_neighbors(clipped: Floats, odd: Mask, timeline: Timeline) -> None:
 class FenceMethod(ColumnMethod, frozen=True):
     stage = "outliers"
     weighting = "native"
+    names_sources = True
     spread: ClassVar[str]  # what is zero in a column that is skipped
 
     action: Annotated[Action, option(ACTION_HELP)] = "flag"
+    explain: Explain = None
 
     def fence(self, ordered: Floats, weights: Floats | None = None) -> tuple[float, float]:
         """The lower and the upper fence of values in rising order."""
         raise NotImplementedError
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        flag = batch.name_set().claim("outlier")
+        flag = (names := batch.name_set()).claim("outlier")
         clock = context.time if self.action == "neighbors" else None
         fit = fit_each(
-            lambda fences: Fences(fences, self.action, flag, clock),
+            lambda fences: Fences(fences, self.action, flag, clock).explaining(
+                self.explain, names, batch.sources
+            ),
             batch,
             columns,
             lambda name: self._fit_column(*sorted_with_weights(batch.numbers(name), batch.weights)),
         )
         assert isinstance(fit.learned, Fences)
-        fit.warnings += excess_warnings(fit.learned.find(batch)[1], batch, context)
+        cells, odd = fit.learned.find(batch)
+        fit.warnings += excess_warnings(odd, batch, context)
+        scores = fit.learned.scores(batch, cells)[odd]
+        fit.findings["oddest"] = fit.learned.oddest(batch, np.flatnonzero(odd), scores)
         return fit
 
     def _fit_column(self, ordered: Floats, weights: Floats | None) -> ColumnFit[Fence] | Skip:

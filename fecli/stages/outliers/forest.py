@@ -6,10 +6,12 @@ import numpy as np
 
 from fecli.arrays import Floats, Mask
 from fecli.data import Context
+from fecli.models.design import TextInput
 from fecli.models.stored.trees import DecisionTree, to_single
 from fecli.numerics.moments import quantiles
 from fecli.options import option
 from fecli.stages.common.space import Space
+from fecli.stages.outliers.parts import rarity
 from fecli.stages.outliers.reference import ReferenceMethod, column_medians, learning_rows
 from fecli.stages.outliers.rows import Detection, Detector
 
@@ -22,6 +24,15 @@ class Isolation(Detector, frozen=True, tag="isolation"):
         x = np.ascontiguousarray(to_single(np.where(np.isnan(x), self.medians, x)))
         lengths: Floats = np.mean([tree.outputs(x)[:, 0] for tree in self.trees], axis=0)
         return np.exp2(-lengths)
+
+    def parts(self, x: Floats) -> Floats:
+        """Cuts set apart the values that are far from the median, and the rare categories."""
+        count = len(self.space.numbers)
+        texts = (each for each in self.space.text.inputs if isinstance(each, TextInput))
+        # A recipe of 0.1 has no shares.
+        rare = [rarity(np.array(each.shares or [1.0] * len(each.vocabulary))) for each in texts]
+        numbers = np.square(x[:, :count] - self.medians[:count])
+        return np.column_stack([numbers, x[:, count:] * np.concatenate([[], *rare])])
 
 
 class RandomCuts(ReferenceMethod, frozen=True, tag="forest"):

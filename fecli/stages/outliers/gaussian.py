@@ -10,6 +10,7 @@ from fecli.numerics.em import Normal, fit_normal
 from fecli.numerics.tails import chi_square_critical
 from fecli.options import option
 from fecli.stages.common.space import Space, sample_rows
+from fecli.stages.outliers.parts import normal_parts
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod
 
 Alpha = Annotated[float, option("The share of rows that the model expects to flag.", gt=0, lt=1)]
@@ -22,6 +23,9 @@ class Mahalanobis(Detector, frozen=True, tag="mahalanobis"):
 
     def score_block(self, x: Floats) -> Floats:
         return np.sqrt(self.normal.mahalanobis(x))
+
+    def parts(self, x: Floats) -> Floats:
+        return normal_parts(self.normal, x, self.owners)
 
 
 class Gaussian(RowMethod, frozen=True, tag="gaussian"):

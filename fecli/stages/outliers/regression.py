@@ -14,10 +14,12 @@ from fecli.options import option
 from fecli.stages.common.space import Space
 from fecli.stages.method import Fit
 from fecli.stages.outliers.fences import ACTION_HELP, Action, Threshold
+from fecli.stages.outliers.parts import precision_parts
 from fecli.stages.outliers.reference import reference_rows
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod, by_blocks
 
 _EXACT = 1e-9  # residuals this small, in the response's standard deviations, are rounding
+_BLAME = 9.0  # a predictor is blamed only for what it explains past three standard deviations
 
 
 class Residuals(Detector, frozen=True, tag="residuals"):
@@ -36,7 +38,7 @@ class Residuals(Detector, frozen=True, tag="residuals"):
     def suspects(self) -> list[str]:
         return self.space.numbers[:1]
 
-    def parts(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+    def fit_of(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's residual and leverage, and the variance of the fit that leaves it out."""
         offsets = np.nan_to_num(x[:, 1:] - self.means[1:], copy=False)
         residuals = x[:, 0] - self.means[0] - steady_product(offsets, self.slopes[:, None])[:, 0]
@@ -46,12 +48,21 @@ class Residuals(Detector, frozen=True, tag="residuals"):
         return residuals, leverages, np.maximum(variances, self.least_variance)
 
     def score_block(self, x: Floats) -> Floats:
-        residuals, leverages, variances = self.parts(x)
+        residuals, leverages, variances = self.fit_of(x)
         # A predictor that is missing makes the prediction that much less sure.
         doubts = steady_product(np.isnan(x[:, 1:]) * 1.0, self.slopes[:, None] ** 2)[:, 0]
         errors = np.sqrt(variances * (1 - leverages) + doubts + _EXACT**2)
         scores: Floats = np.abs(residuals) / errors
         return scores
+
+    def parts(self, x: Floats) -> Floats:
+        """As for one normal of all the columns, as a wrong predictor also leaves a residual."""
+        errors = np.append(1, -self.slopes)
+        precision = np.outer(errors, errors) / max(self.squares / self.freedom, _EXACT**2)
+        precision[1:, 1:] += self.rows * self.whitener @ self.whitener.T
+        parts = precision_parts(np.nan_to_num(x - self.means), precision, self.owners)
+        parts[:, 1:] = np.maximum(parts[:, 1:] * (1 - _EXACT) - _BLAME, 0)
+        return np.where(np.isnan(x) | np.isnan(x[:, :1]), 0, parts)
 
 
 class Regression(RowMethod, frozen=True, tag="regression"):
@@ -87,7 +98,7 @@ class Regression(RowMethod, frozen=True, tag="regression"):
         settled = replace(self, action=self.action or ("drop" if on_target else "flag"))
         fit = RowMethod.fit(settled, batch, columns, context)
         fit.findings |= {"response": response, "action": settled.action}
-        if on_target and settled.action == "flag":
+        if on_target and (settled.action == "flag" or self.explain):
             fit.warnings.append(
                 f"the outlier columns are computed from the target {quote(response)}, and leak it. "
                 "Do not use them as features."
@@ -124,7 +135,7 @@ class Regression(RowMethod, frozen=True, tag="regression"):
         squares = float(np.square(rows @ np.append(-1, slopes)).sum())
         detector = Residuals(means, slopes, whitener, len(rows), freedom, squares, space=space)
         _, leverages, variances = by_blocks(
-            lambda block: np.column_stack(detector.parts(block + means)), rows
+            lambda block: np.column_stack(detector.fit_of(block + means)), rows
         ).T
         detector = replace(
             detector, most_leverage=float(leverages.max()), least_variance=float(variances.min())

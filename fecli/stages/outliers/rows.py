@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Mask
+from fecli.arrays import Floats, Ints, Mask
 from fecli.data import MISSING, Batch, Change, Context, Levels, Values
 from fecli.data.selectors import FEATURES
 from fecli.errors import DataError, UsageError
@@ -18,15 +19,16 @@ from fecli.options import option
 from fecli.parallel import ordered_map
 from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.common.space import Space
-from fecli.stages.method import ColumnMethod, Fit, Learned, Output
+from fecli.stages.method import ColumnMethod, Fit, Output
 from fecli.stages.outliers.excess import excess_warnings
 from fecli.stages.outliers.fences import ACTION_HELP, Action
+from fecli.stages.outliers.finder import Explain, Finder
 
 _FEWEST_ROWS = 3
 _BLOCK_ROWS = 1 << 14
 
 
-class Detector(Learned, frozen=True, kw_only=True):
+class Detector(Finder, frozen=True, kw_only=True):
     """A row is an outlier if its score is over the threshold."""
 
     space: Space
@@ -42,6 +44,32 @@ class Detector(Learned, frozen=True, kw_only=True):
     def score_block(self, x: Floats) -> Floats:
         raise NotImplementedError
 
+    def parts(self, x: Floats) -> Floats:
+        """How odd the row is in each of the columns that `owners` describes, in any one unit."""
+        raise NotImplementedError
+
+    @cached_property
+    def owners(self) -> Ints:
+        return self.space.owners()
+
+    def judged(self) -> list[str]:
+        return self.space.columns
+
+    def effects(self, batch: Batch) -> Floats:
+        """Each column's share of the row's parts."""
+        if not len(batch):
+            return np.zeros((0, len(self.judged())))
+        return by_blocks(self._shares, self.space.matrix(batch))
+
+    def _shares(self, x: Floats) -> Floats:
+        sums = np.zeros((len(self.judged()), len(x)))
+        for owner, parts in zip(self.owners, np.nan_to_num(self.parts(x)).T, strict=True):
+            sums[owner] += parts
+        sums[:, np.isnan(x).all(axis=1)] = 0
+        totals = sum(sums)  # in one order, whatever the number of rows
+        shares: Floats = (sums / np.where(totals > 0, totals, 1)).T
+        return shares
+
     def suspects(self) -> list[str]:
         """The columns that the action `missing` blanks."""
         return self.space.columns
@@ -50,8 +78,7 @@ class Detector(Learned, frozen=True, kw_only=True):
         return self.space.columns
 
     def writes(self) -> dict[str, Output]:
-        names = [self.flag, self.score] if self.action == "flag" else []
-        return dict.fromkeys(names, Output(self.space.columns, "diagnostic"))
+        return self.diagnostics(*([self.flag, self.score] if self.action == "flag" else []))
 
     def apply(self, batch: Batch) -> Change:
         x = self.space.matrix(batch)
@@ -69,6 +96,7 @@ class Detector(Learned, frozen=True, kw_only=True):
         elif self.action == "missing":
             suspects = filter(batch.__contains__, self.suspects())
             change.edited = {name: _blanked(batch.values(name), odd) for name in suspects}
+        change.added |= self.explain(batch)
         return change
 
 
@@ -83,12 +111,14 @@ class Detection:
 class RowMethod(ColumnMethod, frozen=True):
     stage = "outliers"
     named_kinds: ClassVar = FEATURES
+    names_sources = True
 
     action: Annotated[Action, option(ACTION_HELP)] = "flag"
     contamination: Annotated[
         float | None,
         option("Take this share of the rows, in place of the method's cut-off.", gt=0, le=0.5),
     ] = None
+    explain: Explain = None
 
     def __post_init__(self) -> None:
         if self.action in ("clip", "neighbors"):
@@ -119,7 +149,10 @@ class RowMethod(ColumnMethod, frozen=True):
         scores = np.full(len(x), np.nan)
         scores[known] = found.scores
         detector = self._settle(found, batch)
-        findings = {"threshold": detector.threshold, "score_histogram": _histogram(found.scores)}
+        findings: dict[str, Any] = {"threshold": detector.threshold}
+        findings["score_histogram"] = _histogram(found.scores)
+        scored = np.flatnonzero(~np.isnan(scores))
+        findings["oddest"] = found.detector.oddest(batch, scored, scores[scored])
         return Fit(
             detector,
             columns={name: {} for name in space.columns},
@@ -142,7 +175,7 @@ class RowMethod(ColumnMethod, frozen=True):
             action=self.action,
             flag=names.claim("outlier"),
             score=names.claim("outlier_score"),
-        )
+        ).explaining(self.explain, names, batch.sources)
 
 
 def by_blocks(work: Callable[..., Floats], *arrays: NDArray[Any]) -> Floats:
