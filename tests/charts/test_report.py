@@ -35,6 +35,7 @@ SOURCES = {
     "evaluate scored.csv -t amount --prediction forecast": {"residuals": "no bias"},
     "evaluate clusters.csv --cluster cluster": {"silhouette": "silhouette (mean 0.558)"},
     f"{MODEL} --learning-curve": {"folds": "baseline", "learning-curve": "training rows"},
+    MODEL: {"effects": "mean score_1"},
     f"{MODEL} --sweep max_depth=1,4 --bias-variance": {"complexity": "variance"},
     "apply flows.csv --recipe recipe.json": {"drift": "bytes_in"},
 }
