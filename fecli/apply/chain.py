@@ -165,7 +165,7 @@ class _Pass:
                     "what the model predicts. Learn the recipe again with transform -m log."
                 )
         if self.scores:
-            self.scores.watch(batch, score)
+            self.scores.watch(batch, score, predicted)
         if self.explanation:
             predicted.added |= self.explanation.columns(batch, next(iter(predicted.added.values())))
         return predicted

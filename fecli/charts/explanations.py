@@ -24,6 +24,7 @@ def effects(report: Json) -> Iterator[Panel]:
 
 
 def reason_text(reason: Json) -> str:
-    value = "missing" if reason["value"] is None else show(reason["value"])
-    sign = "+" * ((reason["effect"] or 0) > 0)
-    return f"{show(reason['column'])}: {value} ({sign}{show(reason['effect'])})"
+    text, sign = show(reason["column"]), "+" * ((reason["effect"] or 0) > 0)
+    if "value" in reason:
+        text += ": missing" if reason["value"] is None else f": {show(reason['value'])}"
+    return f"{text} ({sign}{show(reason['effect'])})"

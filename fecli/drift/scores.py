@@ -10,6 +10,7 @@ import numpy as np
 from fecli.data import Batch, Change, Values
 from fecli.drift.monitor import Comparison, Drift
 from fecli.drift.reference import Reference, learn_references
+from fecli.metrics.decision import decide
 from fecli.models.predictor import Predictor
 
 SCORE = "prediction"
@@ -31,13 +32,14 @@ class ScoreWatch:
     def __init__(self, model: Predictor, references: Sequence[Reference]) -> None:
         self._threshold = model.threshold
         self._drift = Drift({str(at): (SCORE, each) for at, each in enumerate(references)})
-        self.alerts = {"alerts": 0, "scored": 0} if self._threshold is not None else {}
+        self.alerts = {"alerts": 0, "scored": 0} if len(model.classes) == 2 else {}
         self._lock = threading.Lock()
 
-    def watch(self, rows: Batch, score: Values) -> None:
-        self._drift.watch(scored := _alone(rows, score))
-        if self._threshold is not None:
-            alerts = int(np.count_nonzero(scored.numbers(SCORE) >= self._threshold))
+    def watch(self, rows: Batch, score: Values, predicted: Change) -> None:
+        self._drift.watch(_alone(rows, score))
+        if self.alerts:
+            scores = np.column_stack([np.asarray(each) for each in [*predicted.added.values()][1:]])
+            alerts = int(np.count_nonzero(decide(scores, self._threshold)))
             with self._lock:
                 self.alerts["alerts"] += alerts
                 self.alerts["scored"] += len(rows)

@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
+
+from fecli.pipeline.recipe import Recipe
 
 APPLY = "apply --recipe m.json --predict --report report.json"
 
@@ -46,3 +49,13 @@ def test_checks_on_alerts_and_on_every_drifted_column(fecli, write):
     both = fecli(f"{APPLY} --threshold 0.7 one.csv two.csv --into out").report
     assert both["alert_rate"] == result.frame.prediction.mean()
     assert both["drift"]["prediction"]["psi"] > 0.25
+
+
+def test_alerts_of_a_recipe_that_has_no_threshold_or_baseline(fecli, write):
+    fecli("evaluate -t y --model logistic --save m.json", rows(0))
+    recipe = Recipe.load("m.json")
+    older = replace(recipe, model=replace(recipe.model, threshold=None), score_baselines=[])
+    write("m.json", older.encode())
+    result = fecli(APPLY, rows(1))
+    assert result.report["alerts"] == result.frame.prediction.sum()
+    assert "prediction" not in result.report["drift"]

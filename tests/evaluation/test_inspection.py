@@ -47,7 +47,7 @@ def test_a_wide_table_measures_its_promising_columns(fecli):
 
 
 def test_the_worst_mistakes_are_those_of_the_predictions(fecli):
-    frame = linear(300).replace({"kind": {"q": "<b>q"}})
+    frame = linear(300).rename(columns={"kind": "<b>kind"})
     frame["y"] = (frame.y > 2).astype(int)
     mistakes = fecli(f"{EVALUATE} logistic --predictions p.csv", frame).report["mistakes"]
     found = pd.read_csv("p.csv")
@@ -55,11 +55,11 @@ def test_the_worst_mistakes_are_those_of_the_predictions(fecli):
     assert [each["row"] - 1 for each in mistakes] == list(worst.index)
     for each in mistakes:
         assert each["truth"] != each["prediction"]
-        for reason in each["reasons"]:
-            assert reason["value"] == frame[reason["column"]][each["row"] - 1]
+        effects = dict(reason.values() for reason in each["reasons"])
+        assert (effects["<b>kind"] > 0) == (frame["<b>kind"][each["row"] - 1] == "q")
     fecli("report report.json -o page.html")
     page = Path("page.html").read_text(encoding="utf-8")
-    assert "kind: &lt;b&gt;q (+" in page
+    assert "&lt;b&gt;kind (+" in page
     assert 'data-chart="effects"' in page
 
 

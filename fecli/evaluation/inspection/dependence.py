@@ -43,6 +43,7 @@ def _grid(inputs: Batch, name: str) -> tuple[list[str] | list[float], Ints]:
     if inputs.kind(name) == "text":
         levels = inputs.levels(name)
         common = np.argsort(-levels.counts, kind="stable")[:_MOST_CATEGORIES]
+        common = common[levels.counts[common] > 1]
         if levels.counts[common].sum() < _LEAST_SHARE * levels.counts.sum():
             common = common[:0]
         rows = (levels.codes == common[:, None]).argmax(axis=1)

@@ -29,7 +29,8 @@ def reasons_for_worst(
         found, predictor.design, lineage(pipeline.saved, {}), pipeline.input.names
     )
     rows = rows.take(worst)
-    reasons = describe_reasons(rows.as_read(), effects.of(rows, explained), effects.names, _REASONS)
+    no_cells = rows.with_columns({})  # a report may be shared where the rows may not
+    reasons = describe_reasons(no_cells, effects.of(rows, explained), effects.names, _REASONS)
     return dict(zip(rows.row_ids.tolist(), reasons, strict=True))
 
 

@@ -42,13 +42,17 @@ def reason_columns(effects: Floats, names: Sequence[str], count: int) -> dict[st
 def describe_reasons(
     rows: Batch, effects: Floats, names: Sequence[str], count: int
 ) -> list[list[dict[str, Any]]]:
-    """For a report: each row's leading columns, with their values in `rows` and their effects."""
+    """For a report: each row's leading columns, with their effects and any values in `rows`."""
     places, sizes = leading_effects(effects, count)
     used = np.unique(places[places >= 0]).tolist()
     cells = {at: _cells(rows, names[at]) for at in used if names[at] in rows}
     return [
         [
-            {"column": names[at], "value": cells[at][row] if at in cells else None, "effect": size}
+            {
+                "column": names[at],
+                **({"value": cells[at][row]} if at in cells else {}),
+                "effect": size,
+            }
             for at, size in zip(places[:, row].tolist(), sizes[:, row].tolist(), strict=True)
             if at >= 0
         ]
