@@ -95,6 +95,12 @@ if os.environ.get("FECLI_TEST_SPARK"):
     ENGINES = {"spark": on_spark}
 
 
+def text_of(columns):
+    out = io.StringIO()
+    csv.writer(out).writerows([list(columns), *zip(*columns.values(), strict=True)])
+    return out.getvalue()
+
+
 def as_table(text, numbers=()):
     """Empty cells are NULL. Of the `numbers`, those without any word become doubles."""
     names, *rows = csv.reader(io.StringIO(text, newline=""))

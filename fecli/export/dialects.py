@@ -19,9 +19,9 @@ Builders: TypeAlias = Mapping[str, Callable[..., Node]]
 _PRODUCTS, _SUMS = (exp.Mul, exp.Div), (exp.Add, exp.Sub)
 _PREDICATES = (exp.Predicate, exp.Not)
 _TIGHTEST_FIRST = [_PRODUCTS, (*_SUMS, exp.DPipe), _PREDICATES, (exp.And,), (exp.Or,)]
-# These are written by number: tools change line ends, Spark expands ${name} even within quotes,
-# and sqlglot marks line breaks with a word of its own.
-_FRAGILE = re.compile(r"([\x00\r]|\$(?=\{)|_(?=_SENTINEL__))")
+# These are written by number: editors change line ends and odd spaces, Spark expands ${name} even
+# within quotes, and sqlglot marks line breaks with a word of its own.
+_FRAGILE = r"[\x00-\x1f]|\$(?=\{)|_(?=_SENTINEL__)"
 
 
 def _rank(node: Node) -> int:
@@ -65,6 +65,10 @@ def _literal(text: str) -> Node:
     return exp.Literal(this=text, is_string=False)
 
 
+def _character(character: str) -> Node:
+    return exp.Chr(expressions=[_literal(str(ord(character)))])
+
+
 def _capitals() -> str:
     """A glob for text with a capital beyond A to Z."""
     letters = (each for each in map(chr, range(0x80, 0x1F000)) if each != each.lower())
@@ -103,6 +107,7 @@ class Dialect:
     # It would paste each part into the next, and so compute a column once for each use.
     needs_barriers: ClassVar[bool] = False
     has_row_values: ClassVar[bool] = True
+    fragile: ClassVar[re.Pattern[str]] = re.compile(rf"({_FRAGILE}|[^\S ])")
 
     def build(self, term: Term, names: Mapping[Term, str]) -> Node:
         """`names` has the column of each named term."""
@@ -125,13 +130,14 @@ class Dialect:
 
     def text(self, value: str) -> Node:
         pieces = [
-            exp.Chr(expressions=[_literal(str(ord(piece)))])
-            if at % 2
-            else exp.Literal.string(piece)
-            for at, piece in enumerate(_FRAGILE.split(value))
+            _character(piece) if at % 2 else exp.Literal.string(piece)
+            for at, piece in enumerate(self.fragile.split(value))
             if piece or not value
         ]
-        return pieces[0] if len(pieces) == 1 else exp.Paren(this=_STANDARD["concat"](*pieces))
+        while len(pieces) > 1:
+            batches = (pieces[at : at + 100] for at in range(0, len(pieces), 100))
+            pieces = [exp.Paren(this=_STANDARD["concat"](*each)) for each in batches]
+        return pieces[0]
 
     def identifier(self, name: str) -> Node:
         if not self.takes_name(name):
@@ -250,6 +256,7 @@ class Postgres(Dialect):
 
 class Spark(Dialect):
     name = "spark"
+    fragile = re.compile(f"({_FRAGILE})")  # its CHR stops at 255
     builders = {
         **_STANDARD,
         "floor": lambda x: _cast("DOUBLE")(_call("FLOOR")(x)),

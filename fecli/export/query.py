@@ -33,7 +33,8 @@ class Query:
     def add_part(self, name: str, comment: str, results: Iterable[Term]) -> int:
         """It computes what the results need and no earlier part has. Gives the branches so far."""
         part = len(self._parts)
-        self._parts.append((_plain(name), comment))
+        # A quote in a comment would make DuckDB change the spaces in later texts.
+        self._parts.append((_plain(name), re.sub(r"[^\w :-]", "", comment)))
         waiting = _named_in(results)[::-1]
         while waiting:
             if (each := waiting.pop()) in self._places:

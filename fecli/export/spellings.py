@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from fecli.data.schema import BOOLEANS
 from fecli.drift.reference import LevelBins
 from fecli.export.lookups import lookup
-from fecli.export.terms import Term, text_function
+from fecli.export.terms import Term, case, text_function
 from fecli.pipeline.respelling import meanings
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
+_FEW = 12
 _MIDNIGHT = " 00:00:00"
 
 
@@ -34,10 +35,18 @@ def respelled(x: Term, names: Sequence[str], known: LevelBins) -> Term:
         for spelling, read in zip(spellings, composed, strict=True)
         if is_known[read] and any(folded.get(key, spelling) != read for key in _keys(spelling))
     }
-    if folded:
-        found = lookup(text_function("lower", x).named("lower"), folded).otherwise(x)
-        return lookup(x, exact).otherwise(found) if exact else found
-    return lookup(x, exact).otherwise(x) if exact else x
+    found = _looked_up(text_function("lower", x), folded, x)
+    if len(names) > _FEW:
+        return _looked_up(x, exact, found)
+    return case([(x.among(names), x)], _looked_up(x, exact, found)) if folded or exact else x
+
+
+def _looked_up(x: Term, table: dict[str, str], default: Term) -> Term:
+    """A few categories each get a line. Many are searched."""
+    names = sorted(set(table.values()))
+    if len(names) > _FEW:
+        return lookup(x.named("spelling"), table).otherwise(default)
+    return case([(x.among(sorted(k for k in table if table[k] == n)), n) for n in names], default)
 
 
 def _keys(spelling: str) -> set[str]:
@@ -53,5 +62,5 @@ def _spellings(name: str) -> set[str]:
     if re.fullmatch(r"[\d/.-]{8,10}", stem):
         forms.add(stem + _MIDNIGHT)
     cases = (str, str.lower, str.upper, str.title, str.capitalize, str.swapcase, str.casefold)
-    cased = {case(form) for form in forms for case in cases}
+    cased = {recase(form) for form in forms for recase in cases}
     return cased | {unicodedata.normalize("NFD", each) for each in cased}

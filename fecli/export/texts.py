@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fecli.export.terms import FALSE, Like, Term, as_text, case, failure, integer
 from fecli.export.terms import text_function as text
 
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_SPACES = Term("concat", "".join(filter(str.isspace, map(chr, range(0x3001))))).named("spaces")
 _UNIT = 100_000  # smaller fractions are written with an exponent
 
 

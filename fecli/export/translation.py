@@ -36,7 +36,7 @@ def to_sql(recipe: Recipe, options: ExportOptions) -> str:
     query = Query(DIALECTS[options.dialect], options.table)
     cells, spelling = _cells(recipe, options)
     frame = Inputs(recipe).frame(cells)
-    query.add_part("cells", "The table's columns", cells.values())
+    query.add_part("cells", "The columns of the table", cells.values())
     query.add_part("inputs", "Missing values and other spellings of categories", frame.terms())
 
     for number, step in enumerate(recipe.steps, 1):

@@ -77,7 +77,7 @@ def test_query_equals_apply_or_is_refused_as_listed(fecli, samples, write, metho
 @pytest.mark.parametrize("name", LEARNERS)
 def test_model_equals_apply_or_is_refused(fecli, samples, name):
     learner, tasks = LEARNERS[name], []
-    few = dict.fromkeys(["forest", "boosting", "blend"], "n_estimators=5").get(name)
+    few = {"forest": "n_estimators=5", "boosting": "max_iter=5", "blend": "max_iter=5"}.get(name)
     if learner.classifiers or learner.makes_clusters or not learner.regressors:
         tasks += [("flows.csv", "attack"), ("flows.csv", "protocol")]
     if learner.regressors and not learner.makes_clusters:

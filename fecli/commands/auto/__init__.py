@@ -16,6 +16,7 @@ from fecli.commands.run.plan import RunPlan
 from fecli.config.document import Document
 from fecli.config.options import DaskOptions
 from fecli.config.yaml_file import parse_yaml
+from fecli.export.methods import can_export
 from fecli.io.write.options import WriteOptions
 from fecli.options import fields
 from fecli.pipeline.report import Json
@@ -50,6 +51,8 @@ def _search(request: Request, path: Path) -> tuple[bytes, Json, list[str]]:
             spread=spread if dask.scheduler else None,
         )
         if search is not None:
+            if request.get(AutoOptions).exportable:
+                search.allows = lambda step: can_export(type(step)) == "yes"
             search.run(status=lambda outputs: judge.words(search.bench, outputs))
         model = choose_model(search, judge)
     text = pipeline_text(request, path, reading, search, model).encode()

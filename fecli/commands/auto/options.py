@@ -27,6 +27,7 @@ class AutoOptions(Options, frozen=True):
         str | None,
         option("Chooses the model. By default, log loss or squared error.", metavar="NAME"),
     ] = None
+    exportable: Annotated[bool, option("Keep to what fecli export can write as SQL.")] = False
 
 
 class AutoOutput(Options, frozen=True):
