@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator, ExitStack
 from functools import cache
@@ -20,6 +20,8 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 THREADS = min(_CORES, 8)
 
 _BYTES_AHEAD = 20 << 20
+_LONG = 20_000  # rows, from which the work on a column outweighs the calls for it
+_BLOCK_CELLS = 1 << 18
 
 _NAME = "fecli-worker"
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix=_NAME)
@@ -92,5 +94,19 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 def map_columns(work: Callable[[T], R], columns: Collection[T], rows: int) -> list[R]:
     """Do the work for each column, on the pool if the columns are long enough to repay it."""
     return list(
-        ordered_map(work, columns) if rows >= 20_000 and len(columns) > 1 else map(work, columns)
+        ordered_map(work, columns) if rows >= _LONG and len(columns) > 1 else map(work, columns)
     )
+
+
+def column_blocks(columns: Sequence[T], rows: int) -> list[Sequence[T]]:
+    """Short columns in runs, so that one array operation serves many. A long column is alone."""
+    width = 1 if rows >= _LONG else _BLOCK_CELLS // max(rows, 1)
+    return [columns[at : at + width] for at in range(0, len(columns), width)]
+
+
+def map_blocks(
+    work: Callable[[Sequence[T]], Iterable[R]], columns: Sequence[T], rows: int
+) -> list[R]:
+    """Do the work for each of the `column_blocks`, on the pool, and join the results."""
+    blocks = column_blocks(columns, rows)
+    return [each for done in (ordered_map if blocks[1:] else map)(work, blocks) for each in done]

@@ -146,6 +146,11 @@ class Batch:
             matrix[:, index] = self.numbers(name)
         return matrix
 
+    def block(self, names: Sequence[str]) -> Floats:
+        """The number columns with a line for each. A lone one is not copied."""
+        columns = list(map(self.numbers, names))
+        return columns[0][None] if len(columns) == 1 else np.array(columns)
+
     def levels(self, name: str) -> Levels:
         """The column as levels. Those of a number column are its distinct numbers."""
         values = self.values(name)

@@ -1,5 +1,6 @@
 """What a step does to a batch."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,13 @@ from fecli.data.levels import Levels
 # Floats with NaN for gaps, or text. Flags and codes without gaps may be booleans or integers,
 # which are smaller and quicker to write.
 Values: TypeAlias = NDArray[Any] | Levels
+
+
+def all_missing(values: Values) -> bool:
+    if isinstance(values, Levels):
+        return bool((values.codes[:1] < 0).all() and values.missing.all())
+    # The first value settles nearly every column.
+    return not len(values) or (math.isnan(values[0]) and bool(np.isnan(values).all()))
 
 
 @dataclass

@@ -54,7 +54,7 @@ def is_counter(batch: Batch, name: str) -> bool:
     if origin is None or source.format(origin).kind != "number":
         return False
     values = np.asarray(source.values(origin))
-    if len(values) <= _FEW_ROWS:
+    if len(values) <= _FEW_ROWS or not values[0].is_integer() or values[0] == values[1]:
         return False
     values = _upwards(values)
     # The first rows clear nearly every column.

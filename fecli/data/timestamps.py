@@ -20,4 +20,6 @@ def looks_like_unix_time(batch: Batch, name: str) -> bool:
 def is_timestamp(batch: Batch, name: str) -> bool:
     """Whether the whole input's column is one, so that every fold agrees on it."""
     origin = batch.columns[name].origin
-    return origin is not None and looks_like_unix_time(Batch.of(batch.source, [origin]), origin)
+    if origin is None or not _TIME_NAME.search(origin):
+        return False
+    return looks_like_unix_time(Batch.of(batch.source, [origin]), origin)

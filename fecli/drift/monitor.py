@@ -5,13 +5,15 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Levels
-from fecli.drift.reference import FEW_LEVELS, Reference
+from fecli.drift.numbers import BinCounter, NumberBins
+from fecli.drift.reference import FEW_LEVELS, LevelBins, Reference
 from fecli.io.infer.categories import warn_of_twins
 
 FIGURES = ("psi", "missing", "unseen", "out_of_range")
@@ -94,28 +96,36 @@ class Drift:
     def __init__(self, watched: Mapping[str, tuple[str, Reference]]) -> None:
         """`watched` has, by its name in the recipe, each column's name in the batches."""
         self._watched = watched
+        bins = {name: reference.bins for name, (_, reference) in watched.items()}
+        numbers = {name: each for name, each in bins.items() if isinstance(each, NumberBins)}
+        self._levels = {name: each for name, each in bins.items() if isinstance(each, LevelBins)}
+        self._numeric = [watched[name][0] for name in numbers]
+        self._counter = BinCounter.of(list(numbers.values()))
         # All columns' counts lie in one array, which takes a batch's in one step.
-        sizes = [len(reference.counts) for _, reference in watched.values()]
-        self._found = np.zeros(sum(sizes), np.int64)
-        parts = np.split(self._found, np.cumsum(sizes, dtype=np.intp))
+        sizes = {name: len(watched[name][1].counts) for name in [*numbers, *self._levels]}
+        self._found = np.zeros(sum(sizes.values()), np.int64)
+        starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
         self.comparisons = {
             name: Comparison(
-                np.array(reference.counts), found, reference.pools, reference.unseen_rate
+                np.array(reference.counts),
+                self._found[starts[name] : starts[name] + sizes[name]],
+                reference.pools,
+                reference.unseen_rate,
             )
-            for (name, (_, reference)), found in zip(watched.items(), parts, strict=False)
+            for name, (_, reference) in watched.items()
         }
         # Some unseen levels of the columns that have few.
         self._strangers: dict[str, list[str]] = defaultdict(list)
         self._lock = threading.Lock()
 
     def watch(self, batch: Batch) -> None:
-        counts, strangers = [], {}
-        for name, (column, reference) in self._watched.items():
-            counts += reference.bins.count(batch, column)
-            if counts[_UNSEEN] and reference.levels:
-                strangers[name] = set(batch.levels(column).names).difference(reference.levels)
+        numeric, counts, strangers = self._counter.count(batch, self._numeric), [], {}
+        for name, bins in self._levels.items():
+            counts += bins.count(batch, column := self._watched[name][0])
+            if counts[_UNSEEN] and bins.names:
+                strangers[name] = set(batch.levels(column).names).difference(bins.names)
         with self._lock:
-            self._found += np.array(counts, np.int64)
+            self._found += np.append(numeric, np.array(counts, np.int64))
             for name, levels in strangers.items():
                 self._strangers[name] = sorted(levels.union(self._strangers[name]))[:FEW_LEVELS]
 

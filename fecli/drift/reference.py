@@ -1,60 +1,22 @@
 """The training rows' bins and counts, against which drift is measured."""
 
-import operator
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Floats, Mask
+from fecli.arrays import Mask
 from fecli.data import Batch
-from fecli.numerics.counts import frequency_edges
-from fecli.numerics.moments import bounds, present, sorted_present
-from fecli.parallel import map_columns
+from fecli.data.change import all_missing
+from fecli.drift.numbers import BINS, LEAST_ROWS, NumberBins, learn_bins
+from fecli.parallel import map_blocks, map_columns
 
-BINS = 10
-_LEAST_ROWS = 5  # a bin of fewer training rows is noise
-_BLOCK = 1 << 18  # the most rows that are sorted at once, so that no long column is copied
 FEW_LEVELS = 200
 
 Hashes: TypeAlias = NDArray[np.uint32]
-
-
-class NumberBins(msgspec.Struct, frozen=True, dict=True, tag="number"):
-    low: float
-    high: float
-    edges: list[float]
-
-    @classmethod
-    def fit(cls, batch: Batch, name: str) -> "NumberBins":
-        """A value that fills a bin gets one to itself, so a mostly-zero column keeps some bins."""
-        values = batch.numbers(name)
-        ordered = sorted_present(values[:: len(values) // _BLOCK + 1])
-        ordered = ordered if len(ordered) else sorted_present(present(values))
-        rows = len(ordered)
-        marks = np.unique(ordered[np.arange(BINS) * rows // BINS])
-        repeats = ordered.searchsorted(marks, "right") - ordered.searchsorted(marks)
-        common = marks[repeats >= max(rows / BINS, _LEAST_ROWS)]
-        rest = ordered[~np.isin(ordered, common)] if len(common) else ordered
-        bins = min(BINS - len(common), len(rest) // max(rows // (5 * BINS), _LEAST_ROWS))
-        edges = [*common, *np.nextafter(common, np.inf), *frequency_edges(rest, max(bins, 2))]
-        return cls(*bounds(values), np.unique(edges).tolist())
-
-    @cached_property
-    def _marks(self) -> Floats:
-        return np.array([self.low, np.nextafter(self.high, np.inf), -np.inf, *self.edges, np.nan])
-
-    def count(self, batch: Batch, name: str) -> list[int]:
-        # One vectorised sort is quicker than finding each value's bin. Gaps sort last.
-        ordered = np.sort(batch.numbers(name))
-        below, up_to_high, *ranks = ordered.searchsorted(self._marks).tolist()
-        inside = [min(max(rank, below), up_to_high) for rank in ranks]
-        filled, known = map(operator.sub, inside[1:], inside), ranks[-1]
-        return [*filled, len(ordered) - known, 0, below + known - up_to_high]
 
 
 class LevelBins(msgspec.Struct, frozen=True, tag="text"):
@@ -70,8 +32,8 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
     def fit(cls, batch: Batch, name: str) -> "LevelBins":
         levels = batch.levels(name)
         hashes, counts = _hashes(levels.names), levels.counts
-        is_common = counts >= max(counts.sum() / (2 * BINS), _LEAST_ROWS)
-        pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * _LEAST_ROWS)
+        is_common = counts >= max(counts.sum() / (2 * BINS), LEAST_ROWS)
+        pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * LEAST_ROWS)
         names = levels.names if len(levels.names) <= FEW_LEVELS else []
         singletons = int(np.count_nonzero(counts == 1))
         common = hashes[is_common].tolist()
@@ -127,7 +89,7 @@ class Reference(msgspec.Struct, frozen=True):
         """Whether the column held only 0 and 1, as far as its bins tell."""
         if isinstance(bins := self.bins, LevelBins):
             return False
-        return {bins.low, bins.high, *(round(edge, 12) for edge in bins.edges)} <= {0, 1}
+        return {bins.low, bins.high} <= {0, 1} and all(round(e, 12) in (0, 1) for e in bins.edges)
 
     @property
     def levels(self) -> list[str]:
@@ -138,20 +100,17 @@ class Reference(msgspec.Struct, frozen=True):
 def learn_references(batch: Batch, names: Iterable[str]) -> dict[str, Reference]:
     """A baseline for each of the columns that has a value."""
 
-    def learn(name: str) -> Reference:
-        if batch.kind(name) == "text":
-            levels = LevelBins.fit(batch, name)
-            return Reference(levels, levels.count(batch, name))
-        numbers = NumberBins.fit(batch, name)
-        counts = [numbers.count(block, name) for block in _blocks(batch)]
-        return Reference(numbers, np.sum(counts, axis=0).tolist())
+    def learn_levels(name: str) -> Reference:
+        levels = LevelBins.fit(batch, name)
+        return Reference(levels, levels.count(batch, name))
 
-    batch.load(usable := [name for name in names if batch.kind(name) in ("number", "text")])
-    usable = [name for name in usable if not all(b.missing(name).all() for b in _blocks(batch))]
-    return dict(zip(usable, map_columns(learn, usable, len(batch)), strict=True))
+    def learn_numbers(block: Sequence[str]) -> list[Reference]:
+        return [Reference(*each) for each in learn_bins(batch, block)]
 
-
-def _blocks(batch: Batch) -> Iterator[Batch]:
-    if len(batch) <= _BLOCK:
-        return iter([batch])
-    return (batch.take(slice(at, at + _BLOCK)) for at in range(0, len(batch), _BLOCK))
+    batch.load(kinds := {n: kind for n in names if (kind := batch.kind(n)) in ("number", "text")})
+    usable = [name for name in kinds if not all_missing(batch.values(name))]
+    texts, numbers = ([n for n in usable if kinds[n] == kind] for kind in ("text", "number"))
+    found = map_columns(learn_levels, texts, len(batch))
+    found += map_blocks(learn_numbers, numbers, len(batch))
+    references = dict(zip(texts + numbers, found, strict=True))
+    return {name: references[name] for name in usable}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from fecli.arrays import Floats
 from fecli.data import ColumnFormat, Kind, Levels, NameSet, ReadOptions
+from fecli.data.change import all_missing
 from fecli.data.date_text import iso_seconds
 from fecli.errors import listing
 from fecli.io.chunk import Chunk, Text
@@ -77,7 +78,7 @@ class ColumnReader:
         self._totals_warning: list[str] = []
         self._lock = threading.RLock()
         for name, values in (numbers or {}).items():
-            kind: Kind = "empty" if np.isnan(values).all() and name not in formats else "number"
+            kind: Kind = "empty" if all_missing(values) and name not in formats else "number"
             self._formats[name], self._parsed[name] = ColumnFormat(kind), _Parsed(values=values)
 
     def format(self, name: str) -> ColumnFormat:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Counts, Floats, Ints
-from fecli.numerics.moments import BLOCK, at_ranks, count_rows, sorted_with_weights
+from fecli.numerics.moments import BLOCK, present, sorted_with_weights
+from fecli.numerics.sorted_columns import SortedColumns
 
 _FEW_EDGES = 100  # up to here, comparing with every edge beats a binary search
 
@@ -20,11 +21,8 @@ def frequency_edges(values: Floats, bins: int, weights: Floats | None = None) ->
 def sorted_frequency_edges(ordered: Floats, bins: int, weights: Floats | None = None) -> Floats:
     if not len(ordered) or ordered[0] == ordered[-1]:
         return np.empty(0)
-    rows = count_rows(ordered, weights)
-    bins = min(bins, max(int(rows), len(ordered)))
-    edges = at_ranks(ordered, np.arange(1, bins) * max(rows - 1, 0), bins, weights)
-    edges[edges == ordered[0]] = ordered[ordered.searchsorted(ordered[0], "right")]
-    return edges[np.unique(ordered.searchsorted(edges), return_index=True)[1]]
+    column = SortedColumns(ordered[None], np.array([[len(ordered)]]))
+    return present(column.frequency_edges(bins, weights)[0])
 
 
 def bin_codes(values: Floats, edges: Floats) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fecli.arrays import Counts, Floats
+from fecli.arrays import Counts, Floats, Ints
 
 BLOCK = 1 << 16  # temporaries of this size stay in the cache, and no column is ever copied whole
 _ROUNDING = 2.0**-49  # some 8 to 16 steps from one float to the next
@@ -39,25 +39,54 @@ def mean_and_std(
     values: Floats, ddof: int = 1, weights: Counts | None = None
 ) -> tuple[float, float]:
     """Exact for a constant column, and safe from overflow and underflow."""
-    low, high = bounds(values)
-    if not distance(low, high):
-        return low, 0.0
-    unit = unit_of(low, high)
-    if weights is not None:
-        known = ~np.isnan(values)
-        units, weights = values[known] / unit, weights[known]
-        total = float(weights.sum())
-        mean = float((units * weights).sum()) / total
-        squares = float((np.square(units - mean) * weights).sum())
-        return mean * unit, math.sqrt(squares / max(total - ddof, min(total, 1))) * unit
-    sums = [(len(block), float(block.sum())) for block in _blocks(values, unit)]
-    count = sum(size for size, _ in sums)
-    mean = math.fsum(total for _, total in sums) / count
-    squares = 0.0
-    for block in _blocks(values, unit):
-        block -= mean
-        squares += float(np.square(block, out=block).sum())
-    return mean * unit, math.sqrt(squares / max(count - ddof, 1)) * unit
+    return means_and_stds(values[None], ddof, weights)[0]
+
+
+def means_and_stds(
+    block: Floats, ddof: int = 1, weights: Counts | None = None
+) -> list[tuple[float, float]]:
+    """Of each line of a block. A column's figures do not depend on its neighbours."""
+    if len(block) > 1 and (weights is not None or np.isnan(block).any()):
+        return [mean_and_std(values, ddof, weights) for values in block]
+    lows, highs = np.fmin.reduce(block, axis=1).tolist(), np.fmax.reduce(block, axis=1).tolist()
+    if not any(varies := list(map(distance, lows, highs))):
+        return [(low, 0.0) for low in lows]
+    units = list(map(unit_of, lows, highs))
+    if weights is None:
+        found = _means_and_variances(block, np.array(units)[:, None], ddof)
+    else:
+        known = ~np.isnan(block[0])
+        found = [_weighted_mean_and_variance(block[0][known] / units[0], weights[known], ddof)]
+    return [
+        (mean * unit, math.sqrt(variance) * unit) if spread else (low, 0.0)
+        for (mean, variance), unit, spread, low in zip(found, units, varies, lows, strict=True)
+    ]
+
+
+def _means_and_variances(block: Floats, units: Floats, ddof: int) -> list[tuple[float, float]]:
+    def pieces() -> Iterator[Floats]:
+        for at in range(0, block.shape[1], BLOCK):
+            piece = block[:, at : at + BLOCK]
+            yield (piece if len(block) > 1 else present(piece[0])) / units
+
+    held = list(pieces()) if block.shape[1] <= BLOCK else None
+    sizes, sums = zip(
+        *((p.shape[1], p.sum(axis=1).tolist()) for p in held or pieces()), strict=True
+    )
+    count = sum(sizes)
+    means = [math.fsum(own) / count for own in zip(*sums, strict=True)]
+    centers, squares = np.array(means)[:, None], np.zeros(len(block))
+    for piece in held or pieces():
+        piece -= centers
+        squares += np.square(piece, out=piece).sum(axis=1)
+    return list(zip(means, (squares / max(count - ddof, 1)).tolist(), strict=True))
+
+
+def _weighted_mean_and_variance(values: Floats, weights: Counts, ddof: int) -> tuple[float, float]:
+    total = float(weights.sum())
+    mean = float((values * weights).sum()) / total
+    squares = float((np.square(values - mean) * weights).sum())
+    return mean, squares / max(total - ddof, min(total, 1))
 
 
 class Shape(NamedTuple):
@@ -128,7 +157,7 @@ def weighed(values: Floats, weights: Counts | None) -> Floats:
 
 
 def at_ranks(
-    ordered: Floats, ranks: Counts, parts: int = 1, weights: Counts | None = None
+    ordered: Floats, ranks: Counts, parts: Ints | int = 1, weights: Counts | None = None
 ) -> Floats:
     """The values at these positions, which may lie between two.
 
@@ -163,7 +192,3 @@ def _unit_means(ordered: Floats, ends: Counts, whole: Counts, rest: Floats) -> F
 def unit_of(low: float, high: float) -> float:
     """A divisor that brings such values near 1. It is a power of two, so no digit is lost."""
     return math.ldexp(0.5, math.frexp(max(-low, high))[1])
-
-
-def _blocks(values: Floats, unit: float) -> Iterator[Floats]:
-    return (present(values[at : at + BLOCK]) / unit for at in range(0, len(values), BLOCK))

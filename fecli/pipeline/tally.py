@@ -1,7 +1,7 @@
 """Applies a step to batches, and adds up what it did for the report."""
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ class Tally:
         self.rows_in = self.rows_out = 0
         self.added: list[str] = []
         self.removed: list[str] = []
-        self.counts: dict[str, Counter[str]] = {}
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.totals: Counter[str] = Counter()
         self._lock = threading.Lock()
 
@@ -41,7 +41,9 @@ class Tally:
             self.removed = [name for name in change.removed if name in batch]
             self.totals.update(totals)
             for name, counts in change.counts.items():
-                self.counts.setdefault(name, Counter()).update(counts)
+                own = self.counts[name]  # a column is listed even if nothing was counted
+                if counts:
+                    own.update(counts)
         return patched
 
     def describe(self, findings: dict[str, dict[str, Any]] | None = None) -> dict[str, Any]:
@@ -49,7 +51,7 @@ class Tally:
         findings = findings or {}
         # Batches finish in any order, and the report must not show it.
         names = [*findings, *sorted(self.counts.keys() - findings.keys())]
-        counts = {name: dict(sorted(each.items())) for name, each in self.counts.items()}
+        counts = {name: dict(sorted(each.items())) for name, each in self.counts.items() if each}
         return {
             "rows_in": self.rows_in,
             "rows_out": self.rows_out,

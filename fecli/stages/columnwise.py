@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import msgspec
 
 from fecli.data import Batch, Change
+from fecli.data.change import all_missing
 from fecli.errors import quote
 from fecli.parallel import map_columns
 from fecli.stages.method import Fit, Learned, Output
@@ -49,11 +50,11 @@ class Columnwise(Learned, Generic[R], frozen=True):
         }
 
     def apply(self, batch: Batch) -> Change:
-        present = [name for name in self.columns if name in batch]
-        changes = map_columns(
-            lambda name: self.columns[name].apply(batch, name), present, len(batch)
-        )
-        return Change.merge(changes)
+        return Change.merge(self.changes(batch, [name for name in self.columns if name in batch]))
+
+    def changes(self, batch: Batch, names: list[str]) -> list[Change]:
+        """Override it where like rules can be applied to a block of columns at once."""
+        return map_columns(lambda name: self.columns[name].apply(batch, name), names, len(batch))
 
     def undo(self, batch: Batch) -> Change:
         rules = self.columns.items()
@@ -83,12 +84,23 @@ def fit_each(
     fit_column: Callable[[str], ColumnFit[R] | Skip],
 ) -> Fit:
     """Fit the columns side by side. One with no value in these rows is skipped."""
+    return fit_all(learned, batch, columns, lambda own: map_columns(fit_column, own, len(batch)))
 
-    def attempt(name: str) -> ColumnFit[R] | Skip:
-        is_empty = batch.kind(name) != "empty" and batch.missing(name).all()
-        return Skip("all missing") if is_empty else fit_column(name)
 
-    results = dict(zip(columns, map_columns(attempt, columns, len(batch)), strict=True))
+def fit_all(
+    learned: Callable[[dict[str, R]], Learned],
+    batch: Batch,
+    columns: list[str],
+    fit_columns: Callable[[list[str]], Iterable[ColumnFit[R] | Skip]],
+) -> Fit:
+    """As `fit_each`, for a method that can take many columns at once."""
+
+    def has_values(name: str) -> bool:
+        return batch.kind(name) == "empty" or not all_missing(batch.values(name))
+
+    usable = list(filter(has_values, columns))
+    results: dict[str, ColumnFit[R] | Skip] = dict.fromkeys(columns, Skip("all missing"))
+    results.update(zip(usable, fit_columns(usable), strict=True))
     fits = {name: each for name, each in results.items() if isinstance(each, ColumnFit)}
     changes = [each.change for each in fits.values() if each.change is not None]
     return Fit(

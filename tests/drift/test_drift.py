@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fecli.drift.monitor import Comparison
+from fecli.drift.monitor import Drift
 from fecli.drift.reference import learn_references
 from fecli.io import streams
 from fecli.io.csv import file as csv_file
@@ -113,8 +113,9 @@ def test_a_number_without_a_code_is_unseen(fecli):
 
 
 def psi(reference, batch, name):
-    counts = map(np.array, (reference.counts, reference.bins.count(batch, name)))
-    return Comparison(*counts, reference.pools, reference.unseen_rate).describe()["psi"]
+    monitor = Drift({name: (name, reference)})
+    monitor.watch(batch)
+    return monitor.comparisons[name].describe()["psi"]
 
 
 def as_format_1(reference):

@@ -46,9 +46,7 @@ def spell(values: Values, precision: int | None) -> Texts:
 
 
 def spell_cells(cells: Sequence[str | float | None], precision: int | None) -> Texts:
-    def one(cell: str | float | None) -> str:
-        if cell is None or isinstance(cell, str):
-            return cell or ""
-        return spell(np.array([cell], np.float64), precision)[0].as_py() or ""
-
-    return arrow.texts([one(cell) for cell in cells])
+    numbers = [cell for cell in cells if cell is not None and not isinstance(cell, str)]
+    spelled = iter(spell(np.array(numbers, np.float64), precision).to_pylist())
+    texts = [cell if cell is None or isinstance(cell, str) else next(spelled) for cell in cells]
+    return arrow.texts([text or "" for text in texts])

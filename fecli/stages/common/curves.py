@@ -1,7 +1,7 @@
 """What `transform` and `scale` share: a function of one number, with a way back."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -36,11 +36,11 @@ class Curve(Rule, frozen=True):
 
     def apply(self, batch: Batch, name: str) -> Change:
         values, clipped = self.admit(batch.numbers(name))
-        return _rewrite(name, self.forward, values, clipped)
+        return rewrite([name], self.forward, values, clipped)
 
     def undo(self, batch: Batch, name: str) -> Change:
         results = batch.numbers(name)
-        change = _rewrite(name, self.backward, results)
+        change = rewrite([name], self.backward, results)
         lost = np.isfinite(results) > np.isfinite(np.asarray(change.rewritten[name]))
         if (lost := lost | self.blurs(results)).any():
             row = int(lost.argmax())
@@ -103,13 +103,16 @@ def settle_shift(
     )
 
 
-def _rewrite(
-    name: str, function: Callable[[Floats], Floats], values: Floats, clipped: int = 0
+def rewrite(
+    names: Sequence[str], function: Callable[[Floats], Floats], values: Floats, clipped: int = 0
 ) -> Change:
+    """`values` are one column, or a block with a line for each of the names."""
     with np.errstate(all="ignore"):
         results = function(values)
-    lost = np.isfinite(values) > np.isfinite(results)
-    counts = {"clipped": clipped, "undefined": int(np.count_nonzero(lost))}
-    if counts["undefined"]:
+    counts: dict[str, dict[str, int]] = {n: {"clipped": clipped} if clipped else {} for n in names}
+    if not (finite := np.isfinite(results)).all() and (lost := np.isfinite(values) > finite).any():
         results = np.where(lost, np.nan, results)
-    return Change(rewritten={name: results}, counts={name: {k: n for k, n in counts.items() if n}})
+        for name, own in zip(names, np.atleast_2d(lost), strict=True):
+            if undefined := int(np.count_nonzero(own)):
+                counts[name]["undefined"] = undefined
+    return Change(rewritten=dict(zip(names, np.atleast_2d(results), strict=True)), counts=counts)

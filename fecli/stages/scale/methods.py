@@ -1,6 +1,8 @@
 """The scales: each measures a column for a center, a spread or a bend."""
 
 import math
+from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, ClassVar
 
 import msgspec
@@ -9,9 +11,10 @@ from msgspec.structs import replace
 
 from fecli.data import Batch, Context
 from fecli.errors import UsageError, quote
-from fecli.numerics.moments import bounds, distance, mean_and_std, quantiles
+from fecli.numerics.moments import bounds, distance, means_and_stds, quantiles
 from fecli.options import column_list, option
-from fecli.stages.columnwise import ColumnFit, Skip, fit_each
+from fecli.parallel import map_blocks, map_columns
+from fecli.stages.columnwise import ColumnFit, Skip, fit_all
 from fecli.stages.common.curves import Logarithm, Shift, settle_shift
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.scale.rules import Angle, Scale, Scales
@@ -29,15 +32,18 @@ class Scaler(ColumnMethod, frozen=True):
     def measure(self, batch: Batch, name: str) -> ColumnFit[Scale] | Skip:
         raise NotImplementedError
 
+    def measure_all(self, batch: Batch, names: list[str]) -> list[ColumnFit[Scale] | Skip]:
+        """Override it in place of `measure` to take a block of columns at once."""
+        measure = np.errstate(over="ignore")(partial(self.measure, batch))
+        return map_columns(measure, names, len(batch))
+
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         turned = batch.name_set().expand(self.reverse, "--reverse", batch.of_kind)
         for name, is_named in turned.items():
             if is_named and name not in columns and batch.kind(name) != "empty":
                 raise UsageError(f"--reverse: {quote(name)} is not scaled. Add it to --columns.")
 
-        def fit_column(name: str) -> ColumnFit[Scale] | Skip:
-            with np.errstate(over="ignore"):
-                fit = self.measure(batch, name)
+        def settle(name: str, fit: ColumnFit[Scale] | Skip) -> ColumnFit[Scale] | Skip:
             if isinstance(fit, Skip):
                 return fit
             if not math.isfinite(fit.rule.spread):
@@ -47,7 +53,9 @@ class Scaler(ColumnMethod, frozen=True):
                 return ColumnFit(replace(fit.rule, ends=ends), fit.findings | {"reversed": True})
             return fit
 
-        return fit_each(Scales, batch, columns, fit_column)
+        return fit_all(
+            Scales, batch, columns, lambda own: map(settle, own, self.measure_all(batch, own))
+        )
 
 
 class ZScore(Scaler, frozen=True, tag="zscore"):
@@ -61,9 +69,15 @@ class ZScore(Scaler, frozen=True, tag="zscore"):
 
     ddof: Annotated[int, option("0 matches scikit-learn.", ge=0, le=1)] = 1
 
-    def measure(self, batch: Batch, name: str) -> ColumnFit[Scale]:
-        mean, std = mean_and_std(batch.numbers(name), self.ddof, batch.weights)
-        return ColumnFit(Scale(mean, std or 1.0), {"mean": mean, "std": std})
+    def measure_all(self, batch: Batch, names: list[str]) -> list[ColumnFit[Scale] | Skip]:
+        @np.errstate(over="ignore")
+        def moments(block: Sequence[str]) -> list[tuple[float, float]]:
+            return means_and_stds(batch.block(block), self.ddof, batch.weights)
+
+        return [
+            ColumnFit(Scale(mean, std or 1.0), {"mean": mean, "std": std})
+            for mean, std in map_blocks(moments, names, len(batch))
+        ]
 
 
 class MinMax(Scaler, frozen=True, tag="minmax"):

@@ -1,12 +1,17 @@
 """What a scale learns."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from fecli.arrays import Floats
+from fecli.data import Batch, Change
+from fecli.parallel import map_blocks
 from fecli.stages.columnwise import Columnwise
-from fecli.stages.common.curves import Curve, Logarithm
+from fecli.stages.common.curves import Curve, Logarithm, rewrite
 
 
 class Angle(Curve, frozen=True, tag="angle"):
@@ -48,4 +53,21 @@ class Scale(Curve, frozen=True, tag="scale"):
 
 
 class Scales(Columnwise[Scale], frozen=True, tag="scales"):
-    pass
+    def changes(self, batch: Batch, names: list[str]) -> list[Change]:
+        """Scales that differ only in center and spread act on a block as one scale does."""
+
+        def scale_block(block: Sequence[str]) -> list[Change]:
+            rules = [self.columns[name] for name in block]
+            centers: Any = np.array([rule.center for rule in rules])[:, None]
+            spreads: Any = np.array([rule.spread for rule in rules])[:, None]
+            scale = Scale(centers, spreads, ends=rules[0].ends)
+            return [rewrite(block, scale.forward, batch.block(block))]
+
+        alike: dict[tuple[float, float] | None, list[str]] = defaultdict(list)
+        for name in names:
+            rule = self.columns[name]
+            alike[None if rule.bend or rule.limits else rule.ends].append(name)
+        changes = super().changes(batch, alike.pop(None, []))
+        for own in alike.values():
+            changes += map_blocks(scale_block, own, len(batch))
+        return changes
