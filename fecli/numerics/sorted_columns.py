@@ -26,7 +26,7 @@ class SortedColumns:
         return cls(values, sizes)
 
     def at(self, ranks: Ints) -> Floats:
-        return self.values.take(self._starts() + np.minimum(ranks, self.values.shape[1] - 1))
+        return np.take_along_axis(self.values, np.minimum(ranks, self.values.shape[1] - 1), axis=1)
 
     def ranks(self, marks: Floats) -> Ints:
         """How many values lie below each mark. All lie below a missing one."""
@@ -60,4 +60,5 @@ class SortedColumns:
 
     def _starts(self) -> Ints:
         """Where each line begins among all the values."""
-        return np.arange(len(self.values))[:, None] * self.values.shape[1]
+        starts: Ints = np.arange(len(self.values))[:, None] * self.values.shape[1]
+        return starts
