@@ -237,7 +237,8 @@ class Pipeline(Parameters):
         self, table: Any, keep: list[str] | None = None, **asked: Any
     ) -> tuple[pd.DataFrame, RecipeChain]:
         recipe, options = self._recipe(), ReplayOptions(**asked)
-        source = frames.Frame(frame := as_frame(table, list(self.feature_names_in_)))
+        opened = frames.Format1Frame if recipe.format == 1 else frames.Frame
+        source = opened(frame := as_frame(table, list(self.feature_names_in_)))
         chain = RecipeChain([recipe], source.names, frames.NAME, options)
         own, learned = NameSet(source.names), inherit([recipe], ReadOptions())[1].markers
         markers = {found: each for name, each in learned.items() if (found := own.match(name))}
@@ -248,7 +249,7 @@ class Pipeline(Parameters):
         report.results |= describe_alerts(chain.alerts)
         self._tell("apply", report)
         # A new source still has the markers of missing values.
-        source = frames.Frame(frame) if options.keeps_input else source
+        source = opened(frame) if options.keeps_input else source
         return source.result(only(output, keep)), chain
 
     def _tell(self, command: str, report: Report) -> None:

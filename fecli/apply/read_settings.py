@@ -30,8 +30,8 @@ def inherit(recipes: Sequence[Recipe], given: ReadOptions) -> tuple[ReadOptions,
     formats = {name: each for recipe in recipes[::-1] for name, each in recipe.columns.items()}
     names = partial(_name_columns, recipes[0], given.header)
     header_names = learned.names if learned.header else []
-    trusts_points = recipes[0].format == 1
-    schema = Schema(learned.sep, names, markers, formats, header_names, trusts_points)
+    is_format_1 = recipes[0].format == 1
+    schema = Schema(learned.sep, names, markers, formats, header_names, is_format_1)
     return options, dataclasses.replace(schema, columns=recipes[0].names, sheet=learned.sheet)
 
 

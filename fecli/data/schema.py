@@ -34,7 +34,7 @@ class Schema:
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more of --na, by column
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
     header_names: Sequence[str] = ()  # names that replace those in a header of as many cells
-    trusts_points: bool = False  # 5.000 is five even beside decimal commas, as in format 1
+    is_format_1: bool = False  # the values are read as release 0.1 read them
     columns: Sequence[str] = ()  # all of the training file's, which JSON lines may leave out
     sheet: str | None = None  # the one to take from a workbook that has several
     is_live: bool = False  # a pipe's rows are wanted as they come

@@ -1,7 +1,8 @@
 """A DataFrame as a batch, and a batch as a DataFrame."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 from fecli.arrays import Floats, Mask
 from fecli.data import Batch, Column, ColumnFormat, Levels, ReadOptions, arrow
 from fecli.data.arrow import Texts
+from fecli.data.number_text import format_numbers
 from fecli.errors import DataError, listing, quote
 from fecli.io.chunk import Chunk
 from fecli.io.columns import ColumnReader
@@ -50,12 +52,12 @@ class Frame:
     ) -> Batch:
         marked = UserMarkers(markers, options.keep_text)
         for name in markers:
-            if (gaps := marked.find(name, _as_text(self._series[name]))) is not None:
+            if (gaps := marked.find(name, self._text(self._series[name]))) is not None:
                 self._series[name] = _without(self._series[name], gaps)
         texts = {name for name, each in formats.items() if each.kind == "text"}
-        found = {name: _as_numbers(each) for name, each in self._series.items()}
+        found = {name: self._numbers(each) for name, each in self._series.items()}
         numbers = {n: each for n, each in found.items() if each is not None and n not in texts}
-        text = Chunk(_LazyTexts(self._series), len(self._frame), self._place)
+        text = Chunk(_LazyTexts(self._series, self._text), len(self._frame), self._place)
         return Batch.of(ColumnReader(text, options, formats, numbers), self.names)
 
     def result(self, batch: Batch) -> pd.DataFrame:
@@ -69,6 +71,15 @@ class Frame:
         result = pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
         return result.set_axis(self._frame.index[rows])
 
+    def _numbers(self, series: pd.Series) -> Floats | None:
+        return _as_numbers(series)
+
+    def _text(self, series: pd.Series) -> Texts:
+        return as_text(_as_arrow(series))
+
+    def _edited(self, series: pd.Series, edited: Mask, edits: Texts) -> pd.Series:
+        return _with_edits(series, edited, edits)
+
     def _column(self, column: Column, rows: Any) -> Any:
         if column.origin is None:
             return _as_array(column.values)
@@ -77,19 +88,45 @@ class Frame:
             return kept
         edits = column.values[column.edited]
         if isinstance(edits, Levels) or _holds(kept.dtype, edits):
-            return _with_edits(kept, column.edited, spell(edits, None))
+            return self._edited(kept, column.edited, spell(edits, None))
         return _in_dtype(column.values, kept.dtype)
 
     def _place(self, row: int) -> str:
         return f"{NAME}, row {self._frame.index[row]}"
 
 
+class Format1Frame(Frame):
+    """As release 0.1 read it, and its recipes learned it: pandas' own text, and float32 as is."""
+
+    def _numbers(self, series: pd.Series) -> Floats | None:
+        return _as_numbers(series.astype(np.float64) if series.dtype.kind == "f" else series)
+
+    def _text(self, series: pd.Series) -> Texts:
+        numbers = self._numbers(series)
+        return super()._text(series.astype("str")) if numbers is None else format_numbers(numbers)
+
+    def _edited(self, series: pd.Series, edited: Mask, edits: Texts) -> pd.Series:
+        texts = series.astype("str")
+        texts[edited] = edits.to_pylist()
+        if series.dtype.kind in "mM":
+            with suppress(ValueError, TypeError, NotImplementedError):
+                if (typed := texts.astype(series.dtype)).astype("str").equals(texts):
+                    return typed
+            return texts
+        if pd.api.types.infer_dtype(series) == "boolean":
+            is_true = texts == "True"
+            is_kept = series.dtype.kind == "b" and (is_true | (texts == "False")).all()
+            return is_true.astype(series.dtype) if is_kept else texts
+        is_categorical = isinstance(series.dtype, pd.CategoricalDtype)
+        return super()._edited(series, edited, edits) if is_categorical else texts
+
+
 class _LazyTexts(dict[str, Texts]):
-    def __init__(self, series: Mapping[str, pd.Series]) -> None:
-        self._series = series
+    def __init__(self, series: Mapping[str, pd.Series], text: Callable[[pd.Series], Texts]) -> None:
+        self._series, self._text = series, text
 
     def __missing__(self, name: str) -> Texts:
-        return self.setdefault(name, _as_text(self._series[name]))
+        return self.setdefault(name, self._text(self._series[name]))
 
 
 def _as_numbers(series: pd.Series) -> Floats | None:
@@ -157,10 +194,6 @@ def _as_arrow(series: pd.Series) -> pa.Array:
             "Exclude the column, or give fewer rows."
         )
     return checked(values, str(series.name), NAME)
-
-
-def _as_text(series: pd.Series) -> Texts:
-    return as_text(_as_arrow(series))
 
 
 def _without(series: pd.Series, gaps: Mask) -> pd.Series:

@@ -13,6 +13,7 @@ from fecli.data import NameSet, ReadOptions, Schema, arrow
 from fecli.errors import DataError, UsageError, listing, readable
 from fecli.io.chunk import Chunk
 from fecli.io.columns import formats_from_flags
+from fecli.io.format_1 import as_in_format_1
 from fecli.io.formats import open_files
 from fecli.io.infer.decimal_marks import MarkSurvey
 from fecli.io.infer.missing_values import UserMarkers, markers_by_column
@@ -54,7 +55,8 @@ class Table:
             markers[name] = [*markers.get(name, []), *more]
         marked = UserMarkers(markers, options.keep_text)
         formats = self._matched(schema.formats) | formats_from_flags(self.names, options)
-        survey = MarkSurvey(options, formats, marked.among_numbers, schema.trusts_points)
+        survey = MarkSurvey(options, formats, marked.among_numbers, schema.is_format_1)
+        self._format_1 = self._matched(schema.formats) if schema.is_format_1 else {}
         self._parts = [
             Part(file, self._spelling(file), marked, survey, room and (size or room // len(files)))
             for file, size in zip(files, sizes, strict=True)
@@ -120,6 +122,7 @@ class Table:
         for chunk in chunks:
             if not start and self.size and chunk.size:
                 self.expected_rows = int(1.02 * chunk.rows * self.size / chunk.size)
+            chunk = as_in_format_1(chunk, self._format_1)
             yield replace(chunk, start=start, unnamed=self.unnamed, excluded=self.excluded)
             start += chunk.rows
         if self.rows not in (None, start):

@@ -14,6 +14,7 @@ from fecli.io.csv.writer import CsvOutput
 from fecli.io.jsonl.file import JSON_LINES
 from fecli.io.jsonl.writer import JsonLinesOutput
 from fecli.io.streams import format_suffix
+from fecli.io.table import Table
 from fecli.io.write.options import WriteOptions
 
 Encoded = tuple[list[str], int, Any]  # the names, the number of rows, and the rows for `FileFormat`
@@ -59,6 +60,11 @@ class TableWriter:
     def describe(self) -> dict[str, Any]:
         """The report's `output`."""
         return {"path": readable(self.path), "rows": self.rows, "columns": len(self.names or [])}
+
+    def expect(self, table: Table) -> None:
+        """Before the last pass over the table whose rows are to come."""
+        if isinstance(self._output, JsonLinesOutput) and not table.is_live:
+            self._output.survey(table)
 
     def encode(self, batch: Batch, chunk: Chunk) -> Encoded:
         """The batch's rows, all of which lie in the chunk."""

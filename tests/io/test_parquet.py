@@ -74,3 +74,10 @@ def test_a_damaged_file_and_a_bad_cell(copy, fecli, write, typed):
     write("bad.parquet", b"PAR1 and no more")
     assert "bad.parquet cannot be read as Parquet" in copy(flags="bad.parquet", code=1).err
     assert "row 1, column 'level'" in fecli("scale in.PARQUET --number level", code=1).err
+
+
+def test_a_totals_row_stops(fecli):
+    columns = {"a": [1, 3, 5, 2, 7, 18], "b": [2.5, 1, 4, 2, 4, 13.5]}
+    pq.write_table(pa.table(columns), "in.parquet")
+    assert "row 6 looks like a totals row" in fecli("scale in.parquet", code=1).err
+    assert len(fecli("scale in.parquet --keep-text Total").rows) == 7

@@ -27,9 +27,9 @@ def test_any_table_survives(copy, monkeypatch, rows, size, sep, line_end):
     rows = [list("wxyz"[: len(rows[0])]), *rows]
     text = io.StringIO()
     csv.writer(text, delimiter=sep, quoting=csv.QUOTE_ALL, lineterminator=line_end).writerows(rows)
-    once = copy(text.getvalue(), "--text * --quote double")
+    once = copy(text.getvalue(), "--text *")
     assert once.rows == rows
-    assert copy(once.out, "--text * --quote double").out == once.out
+    assert copy(once.out, "--text *").out == once.out
 
 
 @given(st.lists(st.floats() | st.integers(-9, 9).map(float), min_size=1, max_size=9))

@@ -63,6 +63,7 @@ class Job:
         steps = [step for each in self.recipes for step in each.steps if not self.options.inverse]
         waiting = needing_later_rows(steps)
         rows = _Rows(self, paths, self.options, self.is_live and not waiting)
+        writer.expect(rows.table)
         memory, warnings = Memory(), []
         for path in self.history if any(resumes(step.learned) for step in steps) else ():
             earlier = _Rows(self, [path], ReplayOptions(drop_rows=self.options.drop_rows))

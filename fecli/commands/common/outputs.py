@@ -177,6 +177,8 @@ def write_parts(
             for writer, part in within
         ]
 
+    for writer, _ in parts:
+        writer.expect(table)
     for pieces in ordered_map(encode, table.stream()):
         for (writer, _), encoded in zip(parts, pieces, strict=True):
             writer.write(encoded)

@@ -25,7 +25,7 @@ from fecli.io.csv.blocks import (
     row_too_long,
 )
 from fecli.io.csv.grid import Grid, Separators
-from fecli.io.csv.hidden_rows import refuse_hidden_rows
+from fecli.io.csv.hidden_rows import hidden_rows
 from fecli.io.csv.records import records
 from fecli.io.csv.sniff import SAMPLE_LINES, find_layout
 from fecli.io.csv.totals import summed_columns
@@ -55,6 +55,7 @@ class CsvFile:
         self.may_have_decimal_commas = layout.dialect.sep != ","
         self._left_out: Counter[str] = Counter()
         self._separators: dict[tuple[int, int, int], Separators] = {}
+        self._doubts: dict[int, str] = {}  # of quoted cells, by their block's first line
         self._markers = gap_texts(options)
         self._summed: list[int] | None = None  # where the last row has sums, once that is known
         self._filter = LineFilter(self.name, layout, options)
@@ -64,10 +65,11 @@ class CsvFile:
 
     @property
     def warnings(self) -> list[str]:
+        found = self._layout.warnings + [text for _, text in sorted(self._doubts.items())[:1]]
         if not (count := self.read_as().get("bad_lines")):
-            return self._layout.warnings
+            return found
         rows = "1 row was" if count == 1 else f"{count:,} rows were"
-        return [*self._layout.warnings, f"{self.name}: {rows} left out by --bad-lines skip."]
+        return [*found, f"{self.name}: {rows} left out by --bad-lines skip."]
 
     def read_as(self) -> dict[str, Any]:
         """What was worked out and what was left out, for the report."""
@@ -222,11 +224,18 @@ class CsvFile:
         table = None if self._filter.is_suspect(block) else self._read(names, block.data)
         has_breaks = b'"' in block.data and (table is None or table.num_rows < block.lines)
         if has_breaks and self._options.quote is None:
-            refuse_hidden_rows(self.name, block, self._layout, self._markers)
+            self._check_quotes(block)
         if table is not None:
             return table, Counter(blank_rows=block.blank_lines(table.num_rows))
         filtered = self._filter.keep_data(block)
         return self._read(names, filtered.data), filtered.left_out
+
+    def _check_quotes(self, block: Block) -> None:
+        """With commas, RFC 4180 settles what a quote means. Other separators have no such rule."""
+        if doubt := hidden_rows(self.name, block, self._layout, self._markers):
+            if self._layout.dialect.sep != ",":
+                raise DataError(doubt)
+            self._doubts[block.first_line] = doubt
 
     def _read(self, names: Sequence[str], data: bytes | bytearray) -> pa.RecordBatch | None:
         """The cells, unless a row is ragged."""

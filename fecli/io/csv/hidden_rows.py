@@ -4,17 +4,16 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fecli.errors import DataError
 from fecli.io.csv.blocks import Block
 from fecli.io.csv.records import is_number
 from fecli.io.csv.sniff import Layout
 
 
-def refuse_hidden_rows(file: str, block: Block, layout: Layout, markers: Collection[str]) -> None:
-    """Stop at a quoted cell whose lines are mostly rows of the table in their own right."""
+def hidden_rows(file: str, block: Block, layout: Layout, markers: Collection[str]) -> str | None:
+    """What to say of a quoted cell whose lines are mostly rows of the table in their own right."""
     sep, width = layout.dialect.sep, len(layout.names)
     if width == 1:
-        return
+        return None
     codes = np.frombuffer(block.data, np.uint8)
     is_end = codes == ord("\n")
     is_end |= (codes == ord("\r")) & ~np.append(is_end[1:], False)
@@ -28,7 +27,7 @@ def refuse_hidden_rows(file: str, block: Block, layout: Layout, markers: Collect
     needed = np.maximum(np.add.reduceat(is_filled, firsts, dtype=np.int64) // 2 + 1, 2)
     has_quotes = np.diff(quotes[lasts], prepend=0) > 0
     if (has_quotes & (full == 0) & (cells[firsts] > width)).any():
-        return  # a cell holds the separator, so the file's writer does quote
+        return None  # a cell holds the separator, so the file's writer does quote
 
     def is_row(line: int) -> bool:
         text = block.data[starts[line] : ends[line]].decode()
@@ -38,9 +37,13 @@ def refuse_hidden_rows(file: str, block: Block, layout: Layout, markers: Collect
         return all(own[at] in markers or is_number(own[at]) for at in layout.numbers if at < width)
 
     for row in np.flatnonzero(full >= needed):
+        whole = block.data[starts[firsts[row]] : ends[lasts[row]]].rstrip(b"\r")
+        if whole[:1] == whole[-1:] == b'"':
+            continue  # its other cells are quoted too, which is no accident
         if sum(map(is_row, range(firsts[row], lasts[row] + 1))) >= needed[row]:
-            raise DataError(
+            return (
                 f"{file} line {block.first_line + firsts[row]}: a quote opens here and closes on "
                 f"line {block.first_line + lasts[row]}, but these lines look like rows. If quotes "
                 "are plain text in this file, add --quote none; if it is one cell, --quote double."
             )
+    return None

@@ -23,6 +23,7 @@ from fecli.io.write.splicing import is_untouched, rows_in_chunk, spell, spell_ce
 
 _QUOTE, _NOTHING = arrow.text('"'), arrow.text("")
 _FORMATS = "End it in .csv, .tsv or .jsonl, with .gz, .bz2 or .zst if you like, or in .parquet."
+_TABBED_CELL = re.compile(r'("(?:[^"]++|"")*+"|[^\t]*)\t')
 # What a spreadsheet would run. A plain number, or a sign alone, is harmless.
 _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?%?\Z)(\s*[-+=@].|[\t\r])", re.S)
 
@@ -35,6 +36,13 @@ class Lines(NamedTuple):
 def _inert(cell: str | float | None) -> str | float | None:
     """In a table that fecli composes, a name like =1+1 must open as text."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _plainly_quoted(line: str) -> str:
+    """Between tabs a lone pair of quotes may be text, so a row with breaks quotes all cells."""
+    if "\n" not in line and "\r" not in line:
+        return line
+    return "".join(f"{c}\t" if c[:1] == '"' else f'"{c}"\t' for c in _TABBED_CELL.findall(line))
 
 
 class CsvOutput:
@@ -125,6 +133,8 @@ class CsvOutput:
         # An empty last column leaves a separator at each row's end, which becomes the line feed.
         sep = arrow.text(self._sep)
         lines = pc.binary_join_element_wise(*columns, _NOTHING, sep, null_handling="replace")
+        if self._sep != "," and arrow.has_any(lines, "\r\n"):
+            lines = arrow.texts(list(map(_plainly_quoted, lines.to_pylist())))
         data, offsets = arrow.to_bytes(lines)
         if len(columns) == 1 and (empty := np.diff(offsets) == 1).any():
             lines = pc.if_else(arrow.from_numpy(empty), arrow.text('""\n'), lines)

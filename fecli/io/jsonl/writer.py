@@ -1,6 +1,7 @@
 """Rows as JSON lines. Every line has every key, and a missing value is null."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -9,25 +10,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fecli.arrays import Ints, Mask
-from fecli.data import Batch, Column, Levels, arrow
+from fecli.data import Batch, Column, Levels, ReadOptions, arrow
 from fecli.data.arrow import Texts
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import Markers
+from fecli.io.table import Table
 from fecli.io.typed import decoded, is_numeric
 from fecli.io.write.compression import compress
 from fecli.io.write.options import WriteOptions
 from fecli.io.write.splicing import is_untouched, rows_in_chunk, spell_cells, splice
+from fecli.parallel import ordered_map
 
 # As JSON has them, less codes such as 12E3.
 _NUMBER = r"^-?((0|[1-9]\d*)(\.\d+)?|\d(\.\d+)?e[-+]?[12]?\d?\d|\d\.\d+E[-+]?[12]?\d?\d)$"
 _BOOLEANS, _INFINITE = arrow.texts(["true", "false"]), arrow.texts(["Infinity", "-Infinity"])
 _QUOTE, _NOTHING = arrow.text('"'), arrow.text("")
+_KINDS = {
+    frozenset({"number"}): "number",
+    frozenset({"number", "marker"}): "marked number",
+    frozenset({"boolean"}): "boolean",
+}
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 class JsonLinesOutput:
     def __init__(self, file: IO[bytes], path: str, options: WriteOptions) -> None:
         self._file, self._path, self._precision = file, path, options.precision
+        self._kinds: dict[str, str] = {}
+
+    def survey(self, table: Table) -> None:
+        """Decide on all its rows which of a table's columns of text are numbers or booleans."""
+        markers = _markers(table.options)
+        found: dict[str, set[str]] = {name: set() for name in table.names}
+
+        def look(chunk: Chunk) -> dict[str, set[str]]:
+            names = (n for n in found if "word" not in found[n] and n not in chunk.typed)
+            untyped = (n for n in names if n in chunk.marks or n not in chunk.literals)
+            return {name: _found_in(chunk.cells[name], markers) for name in untyped}
+
+        for sorts in ordered_map(look, table.chunks()):
+            for name, each in sorts.items():
+                found[name] |= each
+        self._kinds = {n: _KINDS.get(frozenset(each), "text") for n, each in found.items() if each}
 
     def encode(self, batch: Batch, chunk: Chunk) -> Any:
         if not len(batch):
@@ -75,17 +99,37 @@ class JsonLinesOutput:
                 return _bare_if(~arrow.matches(cells, "NaN|Infinity"), cells)
             is_plain = is_numeric(kind) or kind == pa.bool_()
             return _bare_if(_is_bare(cells), cells) if is_plain else _strings(cells)
+        # A live pipe has no survey, so there each cell speaks for itself.
+        kind = self._kinds.get(origin)
         if batch.source.is_text(origin) or isinstance(column.values, Levels):
-            return _words(cells)
-        is_number = arrow.matches(cells, _NUMBER)
-        if _all(cells, is_number):
+            is_flag = arrow.is_among(cells, _BOOLEANS) & (kind in (None, "boolean"))
+            return _bare_if(is_flag, cells)
+        if kind == "number":
             return cells
-        marked = arrow.is_among(cells, Markers(batch.source.options.keep_text).among_numbers)
-        if not is_number.any() or not _all(cells, is_number | marked):
-            return _words(cells)
-        return (
-            _bare_if(is_number, cells) if origin in chunk.excluded else arrow.blank(cells, marked)
-        )
+        if kind == "marked number" and origin not in chunk.excluded:
+            return arrow.blank(cells, arrow.is_among(cells, _markers(batch.source.options)))
+        if kind != "text":
+            return _bare_if(_is_bare(cells), cells)
+        return _strings(cells) if column.edited is None else _bare_if(column.edited, cells)
+
+
+def _markers(options: ReadOptions) -> Texts:
+    return Markers(options.keep_text).among_numbers
+
+
+def _found_in(cells: Texts, markers: Texts) -> set[str]:
+    """The sorts of cell in a column."""
+    left = arrow.lengths(cells) > 0
+    found = set()
+    for sort, test in (
+        ("number", partial(arrow.matches, cells, _NUMBER)),
+        ("marker", partial(arrow.is_among, cells, markers)),
+        ("boolean", partial(arrow.is_among, cells, _BOOLEANS)),
+    ):
+        if left.any() and (fits := test() & left).any():
+            found.add(sort)
+            left &= ~fits
+    return found | {"word"} if left.any() else found
 
 
 def _as_written(written: Texts, cells: Texts, column: Column) -> Texts:
@@ -109,14 +153,6 @@ def _is_bare(cells: Texts) -> Mask:
 
 def _bare_if(is_bare: Mask, cells: Texts) -> Texts:
     return pc.if_else(arrow.from_numpy(is_bare), cells, _strings(cells))
-
-
-def _all(cells: Texts, fits: Mask) -> bool:
-    return int(np.count_nonzero(fits)) == len(cells) - int(cells.null_count)
-
-
-def _words(cells: Texts) -> Texts:
-    return cells if _all(cells, arrow.is_among(cells, _BOOLEANS)) else _strings(cells)
 
 
 def _strings(cells: Texts) -> Texts:

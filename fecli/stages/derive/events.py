@@ -121,13 +121,13 @@ class Events(Joining, frozen=True, kw_only=True, tag="events"):
                 for name in names
                 if name not in join.key and looks_like_dates(batch, name)
             ]
-        if self._gap() >= SECONDS["d"] or _has_only_days(clocks[0], batch):
-            return []
-        late = (
-            f"{self.table} has days but no time of day, so an event late in a row's day counts "
-            "as earlier than the row. Add --gap 1d."
-        )
-        return [late] * join.once(repr(clocks[1]), lambda: _has_only_days(clocks[1], join.rows))
+        may_be_late = self.gap is None and not _has_only_days(clocks[0], batch)
+        if may_be_late and join.once(repr(clocks[1]), lambda: _has_only_days(clocks[1], join.rows)):
+            raise DataError(
+                f"{self.table} has days but no time of day, so an event late in a row's day would "
+                "count as earlier than the row. Add --gap 1d, or --gap 0 if they are at midnight."
+            )
+        return []
 
     def _times(self, clock: Clock, join: Join) -> list[str]:
         if self.table_time:

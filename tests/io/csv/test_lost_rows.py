@@ -30,7 +30,7 @@ def test_a_header_with_unnamed_columns_is_no_title(copy):
     "text",
     [
         AGENTS,
-        AGENTS.replace("\t", ","),
+        AGENTS.replace("\t", "|"),
         AGENTS.replace("\n", "\r\n"),
         AGENTS.replace('sqlmap"\t4', 'sqlmap\t4"'),
         AGENTS.replace('sqlmap"', "sqlmap"),
@@ -41,6 +41,21 @@ def test_a_stray_quote_hides_no_row(copy, any_size, text, flags):
     assert "line 3:" in error
     assert "--quote none" in error
     assert copy(text, "--quote none").cells["host"] == list("abcde")
+
+
+def test_well_formed_csv_is_read_as_the_standard_says(copy, any_size):
+    result = copy(text := AGENTS.replace("\t", ","))
+    assert result.out == text
+    assert "--quote none" in result.report["warnings"][0]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+@pytest.mark.parametrize("sep", [",", "\t"])
+def test_cells_that_look_like_rows_are_read_back(fecli, name, sep):
+    cell = 'Mozilla,2\nc,"curl",3\nd,sqlmap'.replace(",", sep)
+    table = {"host": ["a", "b", "e"], "ua": ["curl", cell, "curl"], "n": ["1", "4", ""]}
+    fecli(f"scale --exclude * -o {name}", table)
+    assert fecli(f"scale --exclude * {name}").cells == table
 
 
 def test_cells_with_line_breaks_are_still_read(copy):

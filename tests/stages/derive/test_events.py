@@ -147,7 +147,8 @@ def test_events_dated_by_the_day_ask_for_a_gap(fecli, write):
         "derive -m events --table e.csv --key user --time t",
         "user,t\na,2027-01-15 09:00\n",
     )
-    assert "--gap 1d" in fecli(line, rows).err
+    assert "--gap 1d" in fecli(line, rows, code=1).err
+    assert fecli(f"{line} --gap 0", rows).cells["count_by_user"] == ["1"]
     assert fecli(f"{line} --gap 1d", rows).cells["count_by_user"] == ["0"]
 
 
