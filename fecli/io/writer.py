@@ -64,7 +64,7 @@ class TableWriter:
     def expect(self, table: Table) -> None:
         """Before the last pass over the table whose rows are to come."""
         if isinstance(self._output, JsonLinesOutput) and not table.is_live:
-            self._output.survey(table)
+            self._output.survey(table.names, table.chunks(), table.options)
 
     def encode(self, batch: Batch, chunk: Chunk) -> Encoded:
         """The batch's rows, all of which lie in the chunk."""

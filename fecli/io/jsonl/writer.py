@@ -1,6 +1,6 @@
 """Rows as JSON lines. Every line has every key, and a missing value is null."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import IO, Any
 
@@ -14,7 +14,6 @@ from fecli.data import Batch, Column, Levels, ReadOptions, arrow
 from fecli.data.arrow import Texts
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import Markers
-from fecli.io.table import Table
 from fecli.io.typed import decoded, is_numeric
 from fecli.io.write.compression import compress
 from fecli.io.write.options import WriteOptions
@@ -38,17 +37,17 @@ class JsonLinesOutput:
         self._file, self._path, self._precision = file, path, options.precision
         self._kinds: dict[str, str] = {}
 
-    def survey(self, table: Table) -> None:
+    def survey(self, names: list[str], chunks: Iterator[Chunk], options: ReadOptions) -> None:
         """Decide on all its rows which of a table's columns of text are numbers or booleans."""
-        markers = _markers(table.options)
-        found: dict[str, set[str]] = {name: set() for name in table.names}
+        markers = _markers(options)
+        found: dict[str, set[str]] = {name: set() for name in names}
 
         def look(chunk: Chunk) -> dict[str, set[str]]:
-            names = (n for n in found if "word" not in found[n] and n not in chunk.typed)
-            untyped = (n for n in names if n in chunk.marks or n not in chunk.literals)
+            unsure = (n for n in found if "word" not in found[n] and n not in chunk.typed)
+            untyped = (n for n in unsure if n in chunk.marks or n not in chunk.literals)
             return {name: _found_in(chunk.cells[name], markers) for name in untyped}
 
-        for sorts in ordered_map(look, table.chunks()):
+        for sorts in ordered_map(look, chunks):
             for name, each in sorts.items():
                 found[name] |= each
         self._kinds = {n: _KINDS.get(frozenset(each), "text") for n, each in found.items() if each}
