@@ -30,7 +30,8 @@ def test_a_linear_truth_gets_a_linear_model_that_takes_missing_values(fecli, los
     rows = rows.assign(y=truth + random.normal(0, 0.02, 400), gappy=np.tile([1, np.nan], 200))
     options = f"--param loss={loss} --param learning_rate=0.5 --method holdout"
     fecli(f"evaluate -t y --model blend {options} --save recipe.json --report report.json", rows)
-    *_, linear = json.loads(Path("report.json").read_text())["model"]["blend"]
-    assert linear["model"] == "linear" and linear["weight"] >= 0.9
+    members = json.loads(Path("report.json").read_text())["model"]["blend"]
+    [linear] = [each for each in members if each["model"] == "linear"]
+    assert linear["weight"] >= 0.9
     predicted = fecli("apply --recipe recipe.json --predict", rows).numbers("prediction")
     assert predicted == pytest.approx(truth, rel=0.06)

@@ -20,7 +20,12 @@ from fecli.export.methods import can_export
 from fecli.io.write.options import WriteOptions
 from fecli.options import fields
 from fecli.pipeline.report import Json
-from fecli.stages.derive.discovery.search import NO_SEARCH, Search
+from fecli.stages.derive.discovery.search import NO_SEARCH, TARGET_LAGS, Search
+
+_FORECAST = (
+    "the model reads earlier values of the target, so it predicts one row ahead. Give apply the "
+    "labelled rows before, in its input or in --history; or take those steps out of pipeline.yaml."
+)
 
 
 def run_auto(request: Request) -> Outcome:
@@ -58,7 +63,8 @@ def _search(request: Request, path: Path) -> tuple[bytes, Json, list[str]]:
     text = pipeline_text(request, path, reading, search, model).encode()
     if search is None:
         return text, {}, [f"no feature was sought: {NO_SEARCH}"]
-    return text, {"search": {"effort": effort} | describe_search(search, model, judge)}, []
+    warnings = [_FORECAST for each in search.features if each.family == TARGET_LAGS.name]
+    return text, {"search": {"effort": effort} | describe_search(search, model, judge)}, warnings
 
 
 COMMAND = Command(

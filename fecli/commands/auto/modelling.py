@@ -25,6 +25,8 @@ from fecli.stages.derive.discovery.search import Search, improves
 
 _LARGE_TABLE = 200_000  # rows, times classes if they are many
 _FOR_LARGE = {"learning_rate": 0.15, "max_iter": 400, "early_stopping": True}
+_FEW_ROUNDS = 30  # of the quick booster. With so little to learn, smaller steps cost little
+_FOR_NOISY = {"learning_rate": 0.03}
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ def choose_model(search: Search | None, judge: Judge) -> Model:
     best = min(outputs, key=lambda name: judge.error(bench, outputs[name]))
     if bench.total_rows * max(bench.labels.classes - 1, 1) > _LARGE_TABLE:
         params |= _FOR_LARGE
+    elif bench.rounds <= _FEW_ROUNDS and bench.labels.classes <= 2:
+        params |= _FOR_NOISY
     tried = {name: judge.score(bench, each) for name, each in outputs.items()}
     # Where the linear model alone is best, it gets the blend's whole weight.
     return Model("boosting" if best == "boosting" else "blend", params, tried)

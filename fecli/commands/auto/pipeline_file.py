@@ -83,9 +83,15 @@ def _steps(features: list[Feature]) -> Iterator[Entry]:
         steps = list(map(_spelled, joined[0].steps))
         if len(joined) > 1:
             steps[0]["parts"] = [p for each in joined for p in each.steps[0].as_dict()["parts"]]
-        gains = "; ".join(f"{each.definition}: gain {each.gain:.1%}" for each in joined)
+        gains = "; ".join(f"{_title(each)}: gain {each.gain:.1%}" for each in joined)
         for number, (step, options) in enumerate(zip(joined[0].steps, steps, strict=True)):
             yield Entry(step.stage, options, "" if number else printable(gains))
+
+
+def _title(feature: Feature) -> str:
+    """A formula is not said twice."""
+    is_spelled = feature.definition in feature.steps[0].as_dict().get("set", {}).values()
+    return feature.columns[0] if is_spelled else feature.definition
 
 
 def _spelled(step: Method) -> dict[str, Any]:

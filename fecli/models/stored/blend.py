@@ -37,11 +37,14 @@ class RampLinear(msgspec.Struct, frozen=True, tag="ramps"):
         return steady_product(terms, self.linear.coefficients) + self.linear.intercepts
 
 
+Member = BoostedTrees | RampLinear
+
+
 class Blend(msgspec.Struct, frozen=True, tag="blend"):
     """The weighted sum of the members' raw scores, which mean what they do in `BoostedTrees`."""
 
-    members: list[BoostedTrees | RampLinear]
-    weights: list[float]  # they add up to 1
+    members: list[Member]
+    weights: list[float]  # they add up to 1, but for trees that only mend the linear model's errors
     is_log: bool = False
 
     def raw_scores(self, x: Matrix) -> Floats:

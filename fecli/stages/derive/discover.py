@@ -100,8 +100,9 @@ class Discover(ColumnMethod, frozen=True, tag="discover"):
         found = search.Search.start(batch, columns, context, self.effort, encodes=False)
         if found is None:
             return Fit(Discovered([], []), warnings=[f"{self.title()}: {search.NO_SEARCH}"])
-        # Lags and neighbours would put the training rows themselves to work at every replay.
-        found.run([each for each in search.FAMILIES if each not in (search.LAGS, search.NEIGHBORS)])
+        # These need other rows at replay, earlier ones or stored ones.
+        unfit = search.LAGS, search.TARGET_LAGS, search.NEIGHBORS
+        found.run([each for each in search.FAMILIES if each not in unfit])
         steps, made = [], batch
         figures: dict[str, dict[str, Any]] = {}
         features = _needed(found.features, self.top)

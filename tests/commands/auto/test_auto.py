@@ -6,12 +6,16 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from fecli.models.boosting import QUICK
+
 AUTO = "auto rows.csv -t y --effort quick --into out"
 
 
 @pytest.fixture(autouse=True)
-def no_page(monkeypatch):
-    """Drawing would take most of the time."""
+def hasty(monkeypatch):
+    """Drawing, and the last rounds of boosting, would take most of the time."""
+    monkeypatch.setattr("fecli.models.boosting.MOST_ROUNDS", 40)
+    monkeypatch.setitem(QUICK, "max_iter", 25)
     monkeypatch.setattr("fecli.charts.page._inline_svg", lambda panel: "")
 
 
@@ -55,7 +59,8 @@ def test_no_choice_sees_the_test_rows_and_apply_gives_their_scores(fecli, write)
     for test in (table(100, 1), table(100, 2).assign(y=lambda rows: 1 - rows.y, other=-999)):
         write("test.csv", test)
         fecli(f"{AUTO} --test test.csv")
-        written.append([Path("out", n).read_bytes() for n in ("pipeline.yaml", "recipe.json")])
+        recipe = json.loads(Path("out/recipe.json").read_bytes())
+        written.append([Path("out/pipeline.yaml").read_bytes(), recipe["steps"], recipe["model"]])
     assert written[0] == written[1]
     applied = fecli("apply test.csv --recipe out/recipe.json --predict")
     assert applied.out == Path("out/predictions.csv").read_text(encoding="utf-8")
@@ -81,6 +86,7 @@ def test_a_series_gets_lags_and_calendar_parts_and_a_later_test(fecli, write):
     names = {each["feature"] for each in report()["search"]["features"]}
     assert {"at_hour", "y_lag_1"} <= names and report()["search"]["metric"] == "mae"
     assert pd.read_csv("out/test.csv")["at"].min() > pd.read_csv("out/train.csv")["at"].max()
+    assert any("--history" in text for text in report()["warnings"])
     assert report()["metrics"]["r2"] > 0.6
 
 

@@ -16,6 +16,7 @@ from fecli.stages.derive.discovery.sizes import MOST_CATEGORIES, expected_catego
 from fecli.stages.derive.group import Group
 
 _FEW = 8  # so many categories the trees tell apart unaided
+_MOST_WHOLE = 60  # whole numbers of more values are measurements rather than groups
 _LEAST_EXCESS = 0.01  # of the target's variance, that a cross explains beyond its columns together
 
 
@@ -96,7 +97,12 @@ def groups(bench: Bench) -> list[Proposal]:
 def _group_statistics(bench: Bench) -> Iterator[tuple[float, Proposal]]:
     """A number's mean in a category, with or without the row's distance from it."""
     count = bench.effort.parents // 2
-    keys = {n: c for n, c in _keys(bench, 2 * count).items() if _FEW < c.max() < len(c) / 5}
+    keys = {
+        name: codes
+        for name, codes in _keys(bench, 2 * count).items()
+        if _FEW < codes.max() < len(codes) / 5
+        and (bench.batch.kind(name) == "text" or codes.max() <= _MOST_WHOLE)
+    }
     numbers = [name for name in bench.numbers() if name in bench.raw]
     for (key, codes), name in product(list(keys.items())[:count], numbers[:count]):
         if name == key or (output := f"{name}_mean_by_{key}") in bench.batch:

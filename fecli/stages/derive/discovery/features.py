@@ -26,6 +26,7 @@ class Family:
     name: str
     propose: Callable[["Bench"], Iterable[Proposal]]  # the most promising first
     rounds: int = 1  # a later round builds on the features that the last one found
+    least_gain: float = 0.0  # for a family that asks something of the user at every replay
 
 
 @dataclass(frozen=True)

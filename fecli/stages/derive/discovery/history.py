@@ -14,23 +14,26 @@ _WINDOWS = ["7", "24"]
 
 
 def lags(bench: Bench) -> list[Proposal]:
-    """Also of a numeric target, as in a forecast. A class is seldom known by the next row."""
-    context = bench.context
-    if context.time is None:
-        return []
-    target = context.need_target("discover")
-    numbers = [name for name in bench.numbers() if name in bench.raw][: bench.effort.parents // 2]
+    numbers = [name for name in bench.numbers() if name in bench.raw]
+    return _best_of(bench, numbers[: bench.effort.parents // 2])
+
+
+def earlier_targets(bench: Bench) -> list[Proposal]:
+    """As in a forecast. A class, unlike a measurement, is seldom known by the next row."""
+    target = bench.context.need_target("discover")
+    return _best_of(bench, [] if target.classes else [target.name])
+
+
+def _best_of(bench: Bench, names: list[str]) -> list[Proposal]:
+    context, scored = bench.context, []
     by = [context.group] if context.group else []
-
-    def scored() -> Iterator[tuple[float, Proposal]]:
-        for name in numbers if target.classes else [target.name, *numbers]:
-            for proposal in _earlier(name, by, context.weight is None):
-                fit, batch = fit_step(proposal.steps[0], bench.batch, context)
-                [values] = map(batch.numbers, fit.learned.writes())
-                if not np.isnan(values).all():
-                    yield bench.of_errors.z(quantile_bins(values)), proposal
-
-    return best(scored(), bench.effort.proposals)
+    for name in names if context.time else []:
+        for proposal in _earlier(name, by, context.weight is None):
+            fit, batch = fit_step(proposal.steps[0], bench.batch, context)
+            [values] = map(batch.numbers, fit.learned.writes())
+            if not np.isnan(values).all():
+                scored.append((bench.of_errors.z(quantile_bins(values)), proposal))
+    return best(scored, bench.effort.proposals)
 
 
 def _earlier(name: str, by: list[str], weighted: bool) -> Iterator[Proposal]:

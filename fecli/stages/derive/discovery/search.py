@@ -25,12 +25,13 @@ from fecli.stages.method import Method
 DATES = Family("dates", readings.dates)
 STRINGS = Family("text", readings.strings)
 LAGS = Family("lags", history.lags)
+TARGET_LAGS = Family("earlier targets", history.earlier_targets, least_gain=0.2)
 CATEGORIES = Family("categories", categories.categories)
 CROSSES = Family("crosses", categories.crosses)
 FORMULAS = Family("formulas", formulas.formulas, rounds=3)
 GROUPS = Family("groups", categories.groups)
 NEIGHBORS = Family("neighbors", nearness.neighbors)
-FAMILIES = (DATES, STRINGS, LAGS, CATEGORIES, CROSSES, FORMULAS, GROUPS, NEIGHBORS)
+FAMILIES = (DATES, STRINGS, LAGS, TARGET_LAGS, CATEGORIES, CROSSES, FORMULAS, GROUPS, NEIGHBORS)
 
 FEWEST_ROWS = 20
 NO_SEARCH = f"a search needs {FEWEST_ROWS} rows that folds can divide, and a target that varies."
@@ -73,17 +74,16 @@ class Search:
         `encodes` says that the model to come takes categories by their counts and target means.
         """
         rows, effort = usable_rows(batch, context), EFFORTS[effort_name]
+        rows.load(raw)
+        columns = [name for name in raw if is_usable(rows, name, len(rows))]
         total, rows = len(rows), _sample(rows, context, effort.rows)
         target, weights = context.need_target("discover"), row_weights(rows, context)
         y = target.values(rows)
-        folds = inner_folds(
-            rows, context, 5 if len(y) <= _SMALL_TABLE else effort.folds, "discover"
-        )
+        is_small = len(y) <= _SMALL_TABLE and len(target.classes) <= 3
+        folds = inner_folds(rows, context, 5 if is_small else effort.folds, "discover")
         if len(y) < FEWEST_ROWS or not folds or not np.ptp(y):
             return None
-        rows.load(raw)
         rows, labels = rows.weighed(weights), Labels.of(y, len(target.classes), weights)
-        columns = [name for name in raw if is_usable(rows, name, total)]
         many = [n for n in columns if rows.kind(n) == "text" and len(rows.levels(n).names) > 8]
         codes: dict[str, Values] = (
             {} if encodes else {name: rows.levels(name).codes for name in many}
@@ -149,6 +149,8 @@ class Search:
         if not useful or not improves(trial, old, least_z=0.5 if is_proven else 1.5):
             return len(features)
         gain = 1 - trial.losses.sum() / old.losses.sum()
+        if gain < family.least_gain:
+            return len(features)
         unit = float(gain) / sum(rise for _, rise in useful)
         self.features += [replace(each, gain=rise * unit) for each, rise in useful]
         self.bench = trial
