@@ -38,6 +38,15 @@ def test_steps_that_read_no_label_take_a_fold_column(fecli, table, step):
     assert fecli("apply --recipe recipe.json", folded.out).cells["fold"] == folded.cells["fold"]
 
 
+@pytest.mark.parametrize("outputs", ["", "-o out.csv --into parts"])
+def test_run_takes_such_a_step_only_to_cross_validate_it(fecli, write, table, outputs):
+    folded, steps = fecli("split -m kfold -t y", table).out, "steps: [bin: {method: chimerge}]"
+    write("p.yaml", steps)
+    fecli(f"run p.yaml -t y {outputs}", folded, code=2)
+    write("p.yaml", f"{steps}\nevaluate: {{model: logistic}}")
+    fecli("run p.yaml -t y", folded)
+
+
 def test_a_window_stops_at_shuffled_parts_unless_its_groups_are_whole(fecli, write, table):
     shuffled, line = fecli("split", table).out, "derive -m window -c y --lags 1 -t y"
     write("p.yaml", "{target: y, steps: [derive: {method: window, columns: [y], lags: [1]}]}")

@@ -1,7 +1,7 @@
 """Splits, learns, replays and scores, and gathers what `fecli run` writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fecli.arrays import Floats
@@ -33,7 +33,7 @@ from fecli.pipeline.replay import Replay
 from fecli.pipeline.report import Json
 from fecli.pipeline.respelling import respell_held_out
 from fecli.sampling.description import describe_split
-from fecli.sampling.marked import Marked
+from fecli.sampling.marked import Marked, guarding_folds
 from fecli.sampling.splitter import NO_PART, Fold
 from fecli.stages.method import Method
 
@@ -57,6 +57,8 @@ class Execution:
 
     def finish(self) -> Outcome:
         plan, data, fold = self.plan, self.data, self._split()
+        if plan.model is None and fold is None:
+            data = replace(data, context=guarding_folds(data.batch, data.context))
         whole = {"train" if plan.held_out.test else "data": data.batch}
         parts = whole if fold is None else fold.take(data.batch)
         own, *held = parts
