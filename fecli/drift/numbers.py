@@ -32,7 +32,8 @@ def learn_bins(batch: Batch, names: Sequence[str]) -> Iterable[tuple[NumberBins,
     else:
         lows, highs = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
         if not sample.sizes.all():  # a column this long is alone in its block
-            sample = SortedColumns.of(present(block[0])[None])
+            [values] = block
+            sample = SortedColumns.of(present(values)[None])
     edges = _edges(sample)
     counter = BinCounter.between(lows, highs, edges)
     ranks = sample.ranks(counter.marks) if is_whole else _ranks(block, counter.marks)

@@ -1,10 +1,10 @@
 """A DataFrame as a batch, and a batch as a DataFrame."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -29,20 +29,22 @@ from fecli.io.typed import (
     with_edits,
 )
 from fecli.io.write.splicing import spell
+from fecli.parallel import column_blocks
 
 NAME = "the DataFrame"
+T = TypeVar("T")
 
 
 class Frame:
     """Number columns are taken as they are; all others are read as a file's text would be."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
-        self.names = [str(label) for label in frame.columns]
+        self._frame, given = frame, frame.columns.tolist()
+        self.names = list(map(str, given))
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise DataError(f"{NAME} repeats the names {listing(repeated)}. Rename them.")
-        self._labels = dict(zip(self.names, frame.columns, strict=True))
-        self._series = {name: frame[label] for name, label in self._labels.items()}
+        self._labels = labels = dict(zip(self.names, given, strict=True))
+        self._series = _OnDemand(lambda name: frame[labels[name]])
 
     def batch(
         self,
@@ -55,9 +57,10 @@ class Frame:
             if (gaps := marked.find(name, self._text(self._series[name]))) is not None:
                 self._series[name] = _without(self._series[name], gaps)
         texts = {name for name, each in formats.items() if each.kind == "text"}
-        found = {name: self._numbers(each) for name, each in self._series.items()}
+        found = self._all_numbers(apart=markers)
         numbers = {n: each for n, each in found.items() if each is not None and n not in texts}
-        text = Chunk(_LazyTexts(self._series, self._text), len(self._frame), self._place)
+        cells = _OnDemand(lambda name: self._text(self._series[name]))
+        text = Chunk(cells, len(self._frame), self._place)
         return Batch.of(ColumnReader(text, options, formats, numbers), self.names)
 
     def result(self, batch: Batch) -> pd.DataFrame:
@@ -69,7 +72,23 @@ class Frame:
             for name, column in batch.columns.items()
         }
         result = pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
-        return result.set_axis(self._frame.index[rows])
+        result.index = self._frame.index[rows]
+        return result
+
+    def _all_numbers(self, apart: Container[str]) -> dict[str, Floats | None]:
+        """Columns of one NumPy type are read in blocks, as if each block were one long column."""
+        frame, alike = self._frame, defaultdict(list)
+        for at, dtype in enumerate(frame.dtypes):
+            if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and self.names[at] not in apart:
+                alike[dtype].append(at)
+        found: dict[str, Floats] = {}
+        for own in alike.values():
+            for block in (each for each in column_blocks(own, len(frame)) if each[1:]):
+                joined = frame.take(block, axis=1).to_numpy().T.ravel()
+                if (values := self._numbers(pd.Series(joined, copy=False))) is not None:
+                    lines = values.reshape(len(block), len(frame))
+                    found.update(zip((self.names[at] for at in block), lines, strict=True))
+        return {n: found[n] if n in found else self._numbers(self._series[n]) for n in self.names}
 
     def _numbers(self, series: pd.Series) -> Floats | None:
         return _as_numbers(series)
@@ -121,12 +140,12 @@ class Format1Frame(Frame):
         return super()._edited(series, edited, edits) if is_categorical else texts
 
 
-class _LazyTexts(dict[str, Texts]):
-    def __init__(self, series: Mapping[str, pd.Series], text: Callable[[pd.Series], Texts]) -> None:
-        self._series, self._text = series, text
+class _OnDemand(dict[str, T]):
+    def __init__(self, make: Callable[[str], T]) -> None:
+        self._make = make
 
-    def __missing__(self, name: str) -> Texts:
-        return self.setdefault(name, self._text(self._series[name]))
+    def __missing__(self, name: str) -> T:
+        return self.setdefault(name, self._make(name))
 
 
 def _as_numbers(series: pd.Series) -> Floats | None:
@@ -247,4 +266,4 @@ def _as_array(values: Any) -> Any:
     if isinstance(values, Levels):
         return pd.array(values.names, dtype="str").take(values.codes, allow_fill=True)
     # Flags are 0 and 1, as in a file. The caller may write to what it gets.
-    return values.astype(np.int8) if values.dtype == bool else np.require(values, None, ["W", "O"])
+    return values.astype(np.int8) if values.dtype == bool else np.require(values, None, ["W", "C"])

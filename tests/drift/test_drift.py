@@ -58,7 +58,7 @@ def test_a_change_is_seen_in_its_column_alone(fecli, name, change):
 
 
 def test_figures_by_hand(fecli):
-    fecli("impute -t y --save r.json", {"n": range(99, -1, -1), "c": ["a", "b"] * 50, "y": 1})
+    fecli("impute -t y --save r.json", {"n": np.roll(range(100), 9), "c": ["a", "b"] * 50, "y": 1})
     numbers, levels = [-1, 0, 99, 100, None] * 40, ["a"] * 150 + ["b"] * 30 + ["z"] * 20
     found = drift(fecli, {"n": numbers, "c": levels})
     before, after = np.array([50.5, 50.5, 0.5]) / 101.5, np.array([150.5, 30.5, 20.5]) / 201.5
@@ -91,7 +91,8 @@ def test_nsl_kdd(fecli, data):
 
 
 def test_a_long_column_is_learned_in_blocks(fecli, monkeypatch):
-    monkeypatch.setattr("fecli.drift.reference._BLOCK", 300)
+    monkeypatch.setattr("fecli.drift.numbers._ROWS_AT_ONCE", 300)
+    monkeypatch.setattr("fecli.parallel._LONG", 300)
     table = draw(0, 2000).assign(sparse=[np.nan, 1] + [np.nan] * 1998)
     fecli("impute --save r.json", table)
     found = drift(fecli, table)
