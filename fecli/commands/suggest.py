@@ -14,7 +14,7 @@ from fecli.data import ReadOptions, RoleOptions
 from fecli.errors import DataError
 from fecli.io.atomic import is_stream
 from fecli.options import Setting, option
-from fecli.profiling.advice import Advice, markers
+from fecli.profiling.advice import Advice, markers, odd_zeros
 from fecli.profiling.commented_yaml import Entry, dump
 from fecli.profiling.profile import Profile
 
@@ -33,7 +33,7 @@ def suggest_pipeline(request: Request) -> Outcome:
         data = Input.open(request)
         profile = Profile.of(data.batch, data.context)
         report = report_profile(data, profile)
-        na = list(markers(data.batch, data.context, profile))
+        na = [*markers(data.batch, data.context, profile), *odd_zeros(data.context, profile)]
         files = [] if any(map(is_stream, data.table.paths)) else data.table.paths
         if na and files:
             # Markers distort the statistics, so the steps go by a second look without them.

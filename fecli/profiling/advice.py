@@ -10,6 +10,7 @@ from fecli.errors import DataError, quote
 from fecli.profiling import findings
 from fecli.profiling.columns import ColumnProfile
 from fecli.profiling.commented_yaml import Entry
+from fecli.profiling.model_advice import ModelAdvice
 from fecli.profiling.profile import Profile
 from fecli.profiling.string_advice import StringAdvice
 
@@ -38,8 +39,18 @@ def markers(batch: Batch, context: Context, profile: Profile) -> Iterator[Entry]
                 yield Entry(None, f"{column.name}={word}", "A word among numbers.")
 
 
+def odd_zeros(context: Context, profile: Profile) -> Iterator[Entry]:
+    """More items for `na`. A zero may mean none, so they are for a person to review."""
+    for column in profile.columns:
+        if findings.ZEROS in column.findings and column.name not in context.roles():
+            why = (
+                f"Impossible zeros? 0 is in {column.figures['odd_zeros']:,} of the rows, far from "
+            )
+            yield Entry(None, f"{column.name}=0", why + "the rest. Take this off if it means none.")
+
+
 class Advice:
-    """It aims at a linear model, which is quick, can be read, and fits in a recipe."""
+    """Only the steps that the model needs: boosting takes most columns as they are."""
 
     def __init__(self, batch: Batch, context: Context, profile: Profile) -> None:
         self._batch, self._context, self._profile = batch, context, profile
@@ -72,32 +83,34 @@ class Advice:
             else "The target is an amount."
         )
         if len(target.classes) > 2 and self._batch.kind(target.name) == "number":
-            why += " If they are amounts, write regression here and ridge as the model."
+            why += " If they are quantities, write regression here, and ridge for logistic."
         elif len(target.classes) > 2:
             why += " To make two of them, list some labels under positive or negative."
         return [Entry("task", target.task, why)]
 
     def sections(self) -> list[Entry]:
-        steps = Entry("steps", list(self._steps()), "Each step learns from training rows alone.")
-        return [self._split(), steps, self._evaluate()] if self._context.target else [steps]
+        why = "Each step learns from training rows alone."
+        if self._context.target is None:
+            return [Entry("steps", [*self._deriving(), *self._preparing()], why)]
+        excluded = [entry.value for entry in self.exclusions]
+        model = ModelAdvice(self._batch, self._context, self._profile, excluded)
+        steps = [
+            *self._deriving(),
+            *(self._preparing() if model.has_linear else ()),
+            *model.steps(),
+        ]
+        return [*model.split(), *([Entry("steps", steps, why)] if steps else []), model.evaluate()]
 
-    def _split(self) -> Entry:
-        if self._context.time:
-            return Entry(
-                "split", {"method": "time"}, "The latest rows are the test, as in real use."
-            )
-        why = "A fifth of the rows is kept aside for the final score."
-        if repeated := self._profile.repeated_rows:
-            why += f" Rows that repeat another ({repeated:,} here) may flatter it."
-        return Entry("split", {"method": "holdout", "test_size": 0.2}, why)
-
-    def _steps(self) -> Iterator[Entry]:
+    def _deriving(self) -> Iterator[Entry]:
         if self._dates:
             why = "A model cannot use a date, but it can use the year, month, weekday and so on."
             yield Entry("derive", {"method": "date", "columns": self._dates}, why)
             why = "The dates themselves are no longer needed."
             yield Entry("select", {"method": "drop", "columns": self._dates}, why)
         yield from self._strings.steps()
+
+    def _preparing(self) -> Iterator[Entry]:
+        """For a linear model, or for one that is not known."""
         numbers = [column for column in self._features if column.kind == "number"]
         if gappy := [column.name for column in numbers if column.missing]:
             why = "Gaps in numbers get the median, and a flag, as a gap may itself mean something."
@@ -132,12 +145,6 @@ class Advice:
         if len(texts) > len(by_mean) or self._strings.adds_categories:
             why = "Text has no order, so each level gets a 0/1 column. Past 50, the rarest share "
             yield Entry("encode", {"method": "onehot"}, why + "one. A gap is all zeros.")
-
-    def _evaluate(self) -> Entry:
-        model = "logistic" if self._context.need_target("suggest").classes else "ridge"
-        why = "A linear model is quick and can be read. It is cross-validated on the training "
-        why += f"rows, then scored on the test rows. To compare, try model: [{model}, boosting]."
-        return Entry("evaluate", {"model": model, "folds": 5}, why)
 
 
 def _why_exclude(batch: Batch, column: ColumnProfile) -> str | None:

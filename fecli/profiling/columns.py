@@ -10,7 +10,7 @@ from fecli.data import Batch, Kind, Levels
 from fecli.data.number_text import number_names
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import Shape, shape_of, sorted_present, sorted_quantiles
-from fecli.profiling.sentinels import find_sentinels
+from fecli.profiling.sentinels import count_odd_zeros, find_sentinels
 
 _BARS = 20
 _WIDEST = 1e300  # an axis that is longer overflows
@@ -58,6 +58,8 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
             figures |= _commonest(number_names(few.values), few.counts)
     if sentinels := find_sentinels(ordered, distinct):
         figures["sentinels"] = sentinels
+    if zeros := count_odd_zeros(ordered, distinct):
+        figures["odd_zeros"] = zeros
     return ColumnProfile(name, kind, rows, rows - len(ordered), distinct, figures)
 
 

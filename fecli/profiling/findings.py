@@ -13,6 +13,7 @@ from fecli.stages.common.date_like import looks_like_dates
 IDENTIFIER, CONSTANT, EMPTY, DATES = "identifier", "constant", "empty", "dates"
 SENTINEL, LEAK, MIXED = "likely sentinel", "likely leak", "nearly numeric"
 MANY_LEVELS, SKEWED, SPARSE = "many levels", "skewed", "mostly missing"
+ZEROS = "impossible zeros"
 FREE_TEXT, URLS, ADDRESSES = "free text", "URLs", "addresses"
 
 _STRINGS: dict[StringKind, tuple[str, str]] = {
@@ -83,5 +84,11 @@ def _of_values(column: ColumnProfile) -> Findings:
         )
         flags = " ".join("--na " + shlex.quote(f"{column.name}={text}") for text in sentinels)
         yield SENTINEL, f"{counts} may mean missing. If so, add {flags}"
+    elif zeros := column.figures.get("odd_zeros"):
+        flag = "--na " + shlex.quote(f"{column.name}=0")
+        yield (
+            ZEROS,
+            f"0 ({zeros:,} of the rows) is far from the rest. If it means missing, add {flag}",
+        )
     elif abs(skew := column.figures.get("skew") or 0) > _MOST_SKEW and "lower" in column.figures:
         yield SKEWED, f"a long tail of {'high' if skew > 0 else 'low'} values"

@@ -4,6 +4,7 @@ import re
 
 from fecli.arrays import Floats
 from fecli.data.number_text import number_name
+from fecli.numerics.moments import sorted_quantiles
 
 _NINES = re.compile(r"-?99+(\.9+)?|-9")
 _ROUND = re.compile(r"-\d00+")
@@ -29,6 +30,16 @@ def find_sentinels(ordered: Floats, distinct: int) -> dict[str, int]:
     if is_far or (is_usual and least < 0 <= others[0] and not is_tail):
         found[low] = lows
     return found
+
+
+def count_odd_zeros(ordered: Floats, distinct: int) -> int:
+    """The zeros of a measure that otherwise keeps well clear of 0, such as a blood pressure."""
+    if ordered[0] != 0 or distinct <= _FEW_VALUES:
+        return 0
+    others = ordered[(zeros := _count(ordered, 0)) :]
+    low, q1, q3 = sorted_quantiles(others, [0.01, 0.25, 0.75]).tolist()
+    is_clear = 0 < q3 - q1 < min(low, 4 * float(others[0]))
+    return zeros if is_clear and zeros < len(others) else 0
 
 
 def _count(ordered: Floats, value: float) -> int:

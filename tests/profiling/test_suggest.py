@@ -116,3 +116,59 @@ def test_scores_as_well_as_scikit_learn(fecli, data, file, target, unused, metri
     ).fit(x[~is_test], y[~is_test])
     theirs = get_scorer(metric.replace("auc", "roc_auc"))(peer, x[is_test], y[is_test])
     assert report["metrics"][metric] > theirs - noise
+
+
+def suggested(fecli, write, table):
+    write("t.csv", table)
+    return yaml.safe_load(fecli("suggest t.csv -t y").out)
+
+
+def noise(rows):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": random.normal(size=rows), "b": random.normal(size=rows)})
+    return frame.assign(kind=random.choice(list("pqr"), rows), y=random.normal(size=rows))
+
+
+@pytest.mark.parametrize(
+    ("rows", "model"), [(200, "ridge"), (900, ["ridge", "boosting"]), (3000, "boosting")]
+)
+def test_the_model_goes_by_the_rows_and_boosting_needs_no_steps(fecli, write, rows, model):
+    pipeline = suggested(fecli, write, noise(rows))
+    assert pipeline["evaluate"]["model"] == model
+    assert ("steps" in pipeline) == (model != "boosting")
+
+
+def test_prices_are_learned_as_logarithms_and_predicted_as_prices(fecli, write):
+    frame = noise(300)
+    frame["y"] = 1000 * np.exp(0.5 * (frame.a + frame.b) + 0.05 * frame.y)
+    write("t.csv", frame)
+    fecli("suggest t.csv -t y -o p.yaml")
+    fecli("run p.yaml --into out")
+    found = fecli("apply --recipe out/recipe.json --predict", frame).frame
+    np.testing.assert_allclose(found.prediction, frame.y, rtol=0.25)
+
+
+def test_a_dated_series_splits_by_time_and_dates_of_birth_do_not(fecli, write):
+    frame = noise(300).assign(day=pd.date_range("2024-01-01", periods=300).strftime("%F"))
+    write("t.csv", frame)
+    pipeline, _ = suggest_and_run(fecli, ["t.csv", "-t", "y"])
+    assert (pipeline["time"], pipeline["split"]) == ("day", {"method": "time"})
+    assert (pd.read_csv("out.csv").split[-60:] == "test").all()
+    assert "time" not in suggested(fecli, write, frame.sample(frac=1, random_state=0))
+    assert "time" not in suggested(fecli, write, frame.assign(y=[0] * 200 + [1] * 100))
+
+
+@pytest.mark.parametrize(("cut", "balance"), [(0, None), (1.7, True)])
+def test_a_rare_class_is_balanced(fecli, write, cut, balance):
+    frame = noise(400).assign(y=lambda frame: frame.y > cut)
+    assert suggested(fecli, write, frame)["evaluate"].get("balance") == balance
+
+
+def test_zeros_far_from_the_rest_are_a_finding_and_a_count_has_none(fecli, write):
+    random, frame = np.random.default_rng(1), noise(400)
+    frame["pressure"] = random.normal(72, 12, 400).round() * (frame.index % 20 > 0)
+    frame["visits"] = random.poisson(4, 400)
+    frame["paid"] = random.lognormal(5, 1, 400) * (frame.index % 5 > 0)
+    assert suggested(fecli, write, frame)["na"] == ["pressure=0"]
+    columns = fecli("profile t.csv --report report.json").report["columns"]
+    assert columns["pressure"]["findings"][0].startswith("impossible zeros: 0 (20 of the rows)")

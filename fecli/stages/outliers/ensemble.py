@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context
+from fecli.data.selectors import FEATURES
 from fecli.numerics.moments import quantiles, sorted_present
 from fecli.parallel import map_columns, single_blas
 from fecli.stages.common.space import Space
@@ -115,6 +116,7 @@ class Ensemble(RowMethod, frozen=True, tag="ensemble"):
     """
 
     example = "flows.csv -t attack --explain 2"
+    kinds = FEATURES
 
     def place(self, batch: Batch, columns: list[str], context: Context) -> Space:
         space = Space.fit(batch, columns, standardize=False)
