@@ -252,5 +252,5 @@ def _need_two_classes(rows: Batch, target: Target) -> None:
         only = target.classes[int(codes[0])]
         raise DataError(
             f"every row of {quote(target.name)} is of the class {quote(only)}, "
-            "and one class gives a model nothing to tell apart. Give rows of at least two."
+            "and one class gives a model nothing to tell apart. Give rows of at least two classes."
         )

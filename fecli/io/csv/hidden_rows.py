@@ -38,7 +38,7 @@ def hidden_rows(file: str, block: Block, layout: Layout, markers: Collection[str
 
     for row in np.flatnonzero(full >= needed):
         whole = block.data[starts[firsts[row]] : ends[lasts[row]]].rstrip(b"\r")
-        if whole[:1] == whole[-1:] == b'"':
+        if whole[:1] == whole[-1:] == b'"' and f'"{sep}"'.encode() in whole:
             continue  # its other cells are quoted too, which is no accident
         if sum(map(is_row, range(firsts[row], lasts[row] + 1))) >= needed[row]:
             return (

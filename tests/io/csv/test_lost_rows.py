@@ -34,13 +34,14 @@ def test_a_header_with_unnamed_columns_is_no_title(copy):
         AGENTS.replace("\n", "\r\n"),
         AGENTS.replace('sqlmap"\t4', 'sqlmap\t4"'),
         AGENTS.replace('sqlmap"', "sqlmap"),
+        AGENTS.replace('b\t"', '"b\t').replace('"\t4', '\t4"'),
     ],
 )
 def test_a_stray_quote_hides_no_row(copy, any_size, text, flags):
     error = copy(text, flags, code=1).err
     assert "line 3:" in error
     assert "--quote none" in error
-    assert copy(text, "--quote none").cells["host"] == list("abcde")
+    assert [host.strip('"') for host in copy(text, "--quote none").cells["host"]] == list("abcde")
 
 
 def test_well_formed_csv_is_read_as_the_standard_says(copy, any_size):
