@@ -25,6 +25,4 @@ def effects(report: Json) -> Iterator[Panel]:
 
 def reason_text(reason: Json) -> str:
     text, sign = show(reason["column"]), "+" * ((reason["effect"] or 0) > 0)
-    if "value" in reason:
-        text += ": missing" if reason["value"] is None else f": {show(reason['value'])}"
     return f"{text} ({sign}{show(reason['effect'])})"

@@ -90,7 +90,8 @@ class Advice:
 
     def sections(self) -> list[Entry]:
         why = "Each step learns from training rows alone."
-        if self._context.target is None:
+        if (target := self._context.target) is None or len(target.classes) == 1:
+            why += " One class leaves nothing to predict, so there is no model." * bool(target)
             return [Entry("steps", [*self._deriving(), *self._preparing()], why)]
         excluded = [entry.value for entry in self.exclusions]
         model = ModelAdvice(self._batch, self._context, self._profile, excluded)
@@ -137,7 +138,7 @@ class Advice:
         target = self._context.target
         many = [column.name for column in dense if findings.MANY_LEVELS in column.findings]
         # With more classes, mean encoding would make a column for each.
-        by_mean = many if target and len(target.classes) <= 2 else []
+        by_mean = many if target and len(target.classes) in (0, 2) else []
         if by_mean:
             why = "These have too many levels for a column each, so a level becomes its mean "
             why += "target. A row's own label never reaches its code."

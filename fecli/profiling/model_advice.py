@@ -37,8 +37,9 @@ class ModelAdvice:
         rows = len(present(self._labels))
         fewest = np.clip(_ROWS_PER_COLUMN * len(columns), _FEW_ROWS, _MANY_ROWS)
         self._has_boosting = rows >= fewest and len(target.classes) <= _MOST_CLASSES
+        self._is_large = rows >= _MANY_ROWS
         may_trend = self._is_timed and not target.classes  # which trees cannot follow
-        self.has_linear = not self._has_boosting or rows < _MANY_ROWS or may_trend
+        self.has_linear = not (self._has_boosting and self._is_large) or may_trend
 
     def split(self) -> Iterator[Entry]:
         if self._time:
@@ -68,15 +69,18 @@ class ModelAdvice:
         linear = "logistic" if self._target.classes else "ridge"
         model: str | list[str] = "boosting"
         why = "With this many rows, boosted trees are likely to win. They take missing values, "
-        why += "categories and any scale as they are. To see how the score varies, put folds: 5 "
-        why += "in place of cross_validate."
+        why += "categories and any scale as they are."
         if not self._has_boosting:
             model, why = linear, "A linear model is quick and can be read. "
             why += f"To compare, try model: [{linear}, boosting]."
         elif self.has_linear:
             model, why = [linear, "boosting"], "Either model may win here, so the folds choose."
         settings: dict[str, object] = {"model": model}
-        settings |= {"folds": _PARTS} if self.has_linear else {"cross_validate": False}
+        if self._is_large and isinstance(model, str):
+            why += " To see how the score varies, put folds: 5 in place of cross_validate."
+            settings["cross_validate"] = False
+        else:
+            settings["folds"] = _PARTS
         if self._has_rare_class():
             why += " A class is rare, so the classes weigh equally, lest it never be predicted."
             settings["balance"] = True

@@ -39,7 +39,7 @@ def count_odd_zeros(ordered: Floats, distinct: int) -> int:
     others = ordered[(zeros := _count(ordered, 0)) :]
     low, q1, q3 = sorted_quantiles(others, [0.01, 0.25, 0.75]).tolist()
     is_clear = 0 < q3 - q1 < min(low, 4 * float(others[0]))
-    return zeros if is_clear and zeros < len(others) else 0
+    return zeros if is_clear and len(ordered) / 500 < zeros < len(others) else 0
 
 
 def _count(ordered: Floats, value: float) -> int:

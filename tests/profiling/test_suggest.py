@@ -172,3 +172,9 @@ def test_zeros_far_from_the_rest_are_a_finding_and_a_count_has_none(fecli, write
     assert suggested(fecli, write, frame)["na"] == ["pressure=0"]
     columns = fecli("profile t.csv --report report.json").report["columns"]
     assert columns["pressure"]["findings"][0].startswith("impossible zeros: 0 (20 of the rows)")
+
+
+def test_one_class_gets_steps_and_no_model(fecli, write):
+    write("t.csv", noise(100).assign(y="benign"))
+    pipeline, _ = suggest_and_run(fecli, ["t.csv", "-t", "y"])
+    assert not {"split", "evaluate"} & pipeline.keys()

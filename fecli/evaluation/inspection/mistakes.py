@@ -29,8 +29,7 @@ def reasons_for_worst(
         found, predictor.design, lineage(pipeline.saved, {}), pipeline.input.names
     )
     rows = rows.take(worst)
-    no_cells = rows.with_columns({})  # a report may be shared where the rows may not
-    reasons = describe_reasons(no_cells, effects.of(rows, explained), effects.names, _REASONS)
+    reasons = describe_reasons(effects.of(rows, explained), effects.names, _REASONS)
     return dict(zip(rows.row_ids.tolist(), reasons, strict=True))
 
 

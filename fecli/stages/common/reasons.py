@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import MISSING, Batch, Levels, Values
+from fecli.data import MISSING, Levels, Values
 
 MOST_REASONS = 1000
-_LONGEST_VALUE = 40
 
 
 def reason_names(count: int) -> list[str]:
@@ -40,28 +39,11 @@ def reason_columns(effects: Floats, names: Sequence[str], count: int) -> dict[st
 
 
 def describe_reasons(
-    rows: Batch, effects: Floats, names: Sequence[str], count: int
+    effects: Floats, names: Sequence[str], count: int
 ) -> list[list[dict[str, Any]]]:
-    """For a report: each row's leading columns, with their effects and any values in `rows`."""
+    """Each row's leading columns, without its cells: a report may be shared."""
     places, sizes = leading_effects(effects, count)
-    used = np.unique(places[places >= 0]).tolist()
-    cells = {at: _cells(rows, names[at]) for at in used if names[at] in rows}
     return [
-        [
-            {
-                "column": names[at],
-                **({"value": cells[at][row]} if at in cells else {}),
-                "effect": size,
-            }
-            for at, size in zip(places[:, row].tolist(), sizes[:, row].tolist(), strict=True)
-            if at >= 0
-        ]
-        for row in range(len(rows))
+        [{"column": names[at], "effect": size} for at, size in zip(*row, strict=True) if at >= 0]
+        for row in zip(places.T.tolist(), sizes.T.tolist(), strict=True)
     ]
-
-
-def _cells(rows: Batch, name: str) -> list[str | None] | list[float]:
-    if not isinstance(values := rows.values(name), Levels):
-        return list(values.tolist())
-    texts = [n if len(n) <= _LONGEST_VALUE else n[:_LONGEST_VALUE] + "…" for n in values.names]
-    return [None if code < 0 else texts[code] for code in values.codes.tolist()]

@@ -65,7 +65,7 @@ class Finder(Learned, frozen=True, kw_only=True):
         order = np.flatnonzero(scores >= np.sort(scores)[-_ODDEST:].min(initial=np.inf))
         order = order[np.argsort(-scores[order], kind="stable")[:_ODDEST]]
         shown = batch.take(rows[order])
-        reasons = describe_reasons(shown.as_read(), *self._traced(shown, batch.sources), _REASONS)
+        reasons = describe_reasons(*self._traced(shown, batch.sources), _REASONS)
         listed = zip(shown.row_ids.tolist(), scores[order].tolist(), reasons, strict=True)
         # The copies of a weighted row share its number.
         found = {row: {"row": row + 1, "score": s, "reasons": why} for row, s, why in listed}

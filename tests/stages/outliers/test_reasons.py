@@ -82,6 +82,4 @@ def test_the_report_lists_the_oddest_rows(fecli, method):
     assert len(oddest) == 20
     assert [each["score"] for each in oddest] == sorted(each["score"] for each in oddest)[::-1]
     for each in oddest:
-        first, row = each["reasons"][0], each["row"] - 1
-        assert first["column"] == causes[row]
-        assert first["value"] == pytest.approx(frame.loc[row, causes[row]])
+        assert each["reasons"][0]["column"] == causes[each["row"] - 1]
