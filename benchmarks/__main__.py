@@ -4,6 +4,7 @@ import argparse
 from fnmatch import fnmatch
 from itertools import groupby
 
+from benchmarks.case import SIMPLE
 from benchmarks.cases import all_cases
 from benchmarks.timing import time_cases
 
@@ -16,13 +17,14 @@ parser.add_argument("--seed", type=int, default=0, help="of the tables")
 options = parser.parse_args()
 
 
-def row(case, ours, peer, agrees):
+def row(case, ours, peer, agrees, copying):
     cells = [case.name, f"{int(case.rows * options.scale):,}"]
     cells += [f"{ours.seconds:#.3g}", f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
     if peer:
         ratio = peer.seconds / ours.seconds
-        shown = f"{ratio:.1f}x" if ratio >= case.floor else f"**{ratio:.1f}x**"
-        cells += [f"{peer.seconds:#.3g}", f"{peer.megabytes:.0f}", shown, f"{case.floor:g}x"]
+        floor = peer.seconds / (2 * copying) if case.floor is SIMPLE else case.floor
+        shown = f"{ratio:.1f}x" if ratio >= floor else f"**{ratio:.1f}x**"
+        cells += [f"{peer.seconds:#.3g}", f"{peer.megabytes:.0f}", shown, f"{floor:.2g}x"]
         cells += ["agree" if agrees else "**differ**"]
     return f"| {' | '.join(cells)} |"
 
@@ -30,8 +32,12 @@ def row(case, ours, peer, agrees):
 print("| case | rows | fecli s | cpu s | MB | peer s | peer MB | ratio | floor | answers |")
 print("| --- |" + " ---: |" * 8 + " --- |")
 chosen = [case for case in all_cases() if any(fnmatch(case.name, name) for name in options.names)]
+copying = None  # the seconds of the least that a stage can do
+if any(case.floor is SIMPLE for case in chosen) and options.peer_turns:
+    drop = [case for case in all_cases() if case.name == "select-drop"]
+    copying = time_cases(drop, options.scale, options.seed, options.turns, 0)[0][0].seconds
 for _, alike in groupby(chosen, lambda case: case.job):
     cases = list(alike)
     timed = time_cases(cases, options.scale, options.seed, options.turns, options.peer_turns)
     for case, result in zip(cases, timed, strict=True):
-        print(row(case, *result), flush=True)
+        print(row(case, *result, copying), flush=True)

@@ -11,6 +11,9 @@ import pandas as pd
 from benchmarks import tables
 
 CASES = []
+# The floor of a simple stage whose peer takes under 6 s. Ten times quicker would be quicker than
+# copying the file, so it may take twice the time of `select-drop` instead.
+SIMPLE = None
 
 _ON_FRAME = """import json, sys
 import numpy as np
@@ -61,7 +64,7 @@ def same_answer(ours, report, theirs, tolerance=1e-6):
 class Case:
     command: str  # what follows `fecli`, less the input and `-o`
     peer: Callable
-    floor: float  # the least ratio of the peer's time to fecli's
+    floor: float | None  # the least ratio of the peer's time to fecli's
     table: Callable = tables.standard  # (rows, rng) -> frame, or (path, rows, rng) that writes
     rows: int = 1_000_000
     agree: Callable = same_answer  # (fecli's table, its report, the peer's result) -> bool

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.case import case
+from benchmarks.case import SIMPLE, case
 from benchmarks.tables import standard
 
 
@@ -31,28 +31,28 @@ def as_tight(ours, report, theirs):
     return all(error(ours, name) <= 1.001 * error(theirs, name) for name in ("x0", "x5", "n2"))
 
 
-@case("bin -m frequency -t target", floor=10, agree=mostly_same_bins)
+@case("bin -m frequency -t target", floor=SIMPLE, agree=mostly_same_bins)
 def bin_frequency(frame):
     for name in frame.filter(regex="^[xn]"):
         frame[name] = pd.qcut(frame[name], 10, labels=False, duplicates="drop")
     return frame
 
 
-@case("bin -m width -t target", floor=10, agree=mostly_same_bins)
+@case("bin -m width -t target", floor=SIMPLE, agree=mostly_same_bins)
 def bin_width(frame):
     for name in frame.filter(regex="^[xn]"):
         frame[name] = pd.cut(frame[name], 10, labels=False, right=False)
     return frame
 
 
-@case("bin -m custom --edges 3,20,100 -t target", floor=10)
+@case("bin -m custom --edges 3,20,100 -t target", floor=SIMPLE)
 def bin_custom(frame):
     for name in frame.filter(regex="^[xn]"):
         frame[name] = pd.cut(frame[name], [-np.inf, 3, 20, 100, np.inf], labels=False, right=False)
     return frame
 
 
-@case("bin -m threshold --threshold 20 -t target", floor=10)
+@case("bin -m threshold --threshold 20 -t target", floor=SIMPLE)
 def bin_threshold(frame):
     numbers = frame.filter(regex="^[xn]")
     frame[numbers.columns] = (numbers > 20).astype("Int8").mask(numbers.isna())
@@ -105,7 +105,7 @@ def bin_monotonic(frame):
     return frame
 
 
-@case("bin -m mdlp -t target", floor=10, agree=as_informative)
+@case("bin -m mdlp -t target", floor=SIMPLE, agree=as_informative)
 def bin_mdlp(frame):
     from optbinning import MDLP
 

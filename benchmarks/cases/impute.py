@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.case import case
+from benchmarks.case import SIMPLE, case
 
 
 def linked(rows, rng, gaps=0.05):
@@ -66,17 +66,17 @@ def impute_mode(frame):
     return frame
 
 
-@case("impute -m constant --value 0 -t target", floor=10)
+@case("impute -m constant --value 0 -t target", floor=SIMPLE)
 def impute_constant(frame):
     return frame.fillna(0)
 
 
-@case("impute -m drop-rows -t target", floor=10)
+@case("impute -m drop-rows -t target", floor=SIMPLE)
 def impute_drop_rows(frame):
     return frame.dropna()
 
 
-@case("impute -m drop-columns --max-missing 0.01 -t target", floor=10)
+@case("impute -m drop-columns --max-missing 0.01 -t target", floor=SIMPLE)
 def impute_drop_columns(frame):
     return frame.loc[:, frame.isna().mean() <= 0.01]
 
@@ -143,7 +143,7 @@ for method in ("em", "model"):
     case(command, floor=5, agree=close_fills(0.02), label=f"impute-{method}")(iterative)
 
 
-@case("impute -m random -c 'x*'", floor=10, agree=close_fills(0.25))
+@case("impute -m random -c 'x*'", floor=SIMPLE, agree=close_fills(0.25))
 def impute_random(frame):
     rng = np.random.default_rng(0)
     for name, column in frame.filter(regex="^x").items():
@@ -152,7 +152,7 @@ def impute_random(frame):
     return frame
 
 
-@case("impute -m ffill -t target", floor=10)
+@case("impute -m ffill -t target", floor=SIMPLE)
 def impute_ffill(frame):
     return frame.ffill()
 

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from benchmarks.case import case
+from benchmarks.case import SIMPLE, case
 
 NUMBERS = "x[4-9],n*"  # the standard table's numbers without gaps
 
@@ -41,7 +41,7 @@ def outliers_auto(frame):
     return frame.assign(outlier=odd.any(axis=1).astype(int))
 
 
-@case("outliers -m iqr --action clip -t target", floor=10)
+@case("outliers -m iqr --action clip -t target", floor=SIMPLE)
 def outliers_iqr(frame):
     x = frame.filter(regex="^[xn]")
     q1, q3 = x.quantile(0.25), x.quantile(0.75)
@@ -49,13 +49,13 @@ def outliers_iqr(frame):
     return frame
 
 
-@case("outliers -m sigma -t target", floor=10)
+@case("outliers -m sigma -t target", floor=SIMPLE)
 def outliers_sigma(frame):
     x = frame.filter(regex="^[xn]")
     return frame.assign(outlier=((x - x.mean()).abs() > 3 * x.std()).any(axis=1).astype(int))
 
 
-@case("outliers -m mad --action drop -t target", floor=10)
+@case("outliers -m mad --action drop -t target", floor=SIMPLE)
 def outliers_mad(frame):
     x = frame.filter(regex="^[xn]")
     deviations = (x - x.median()).abs()

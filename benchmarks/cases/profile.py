@@ -1,5 +1,6 @@
 import numpy as np
 
+from benchmarks import shapes
 from benchmarks.case import case
 
 
@@ -11,6 +12,10 @@ def same_statistics(ours, report, theirs):
     )
 
 
+# As many cells as 125,000 standard rows make 500 rows of 5,000 columns.
+@case(
+    "profile", floor=3, table=shapes.wide, rows=125_000, agree=same_statistics, label="profile-wide"
+)
 @case("profile", floor=2, agree=same_statistics)
 def profile_columns(frame):
     found = frame.describe(include="all").T.rename(columns={"50%": "median"})

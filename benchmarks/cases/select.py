@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.case import case, same_answer
+from benchmarks.case import SIMPLE, case, same_answer
 
 
 def planted(rows, rng, columns=10):
@@ -45,19 +45,19 @@ def select_mutual_info(frame):
     return frame[[*scores.nlargest(3).index, "target"]]
 
 
-@selection("variance --threshold 10", floor=5)
+@selection("variance --threshold 10", floor=SIMPLE)
 def select_variance(frame):
     variances = frame.filter(regex="^[xn]").var()
     return frame.drop(columns=variances.index[variances <= 10])
 
 
-@selection("correlation -c x*,n* --top 2", floor=5)
+@selection("correlation -c x*,n* --top 2", floor=SIMPLE)
 def select_correlation(frame):
     scores = frame.filter(regex="^[xn]").corrwith(frame.target).abs()
     return frame.drop(columns=scores.sort_values().index[:-2])
 
 
-@selection("chi2 --top 2", floor=5)
+@selection("chi2 --top 2", floor=SIMPLE)
 def select_chi2(frame):
     from scipy.stats import chi2_contingency
 
@@ -70,7 +70,7 @@ def select_chi2(frame):
     return frame[["id", *p_values.nsmallest(2).index, "target"]]
 
 
-@selection("anova -c x*,n* --top 2", floor=5)
+@selection("anova -c x*,n* --top 2", floor=SIMPLE)
 def select_anova(frame):
     from sklearn.feature_selection import f_classif
 
@@ -79,7 +79,7 @@ def select_anova(frame):
     return frame.drop(columns=scores.sort_values().index[:-2])
 
 
-@selection("iv -c x*,n* --top 2", floor=5)
+@selection("iv -c x*,n* --top 2", floor=SIMPLE)
 def select_iv(frame):
     def value(column):
         bins = pd.qcut(column, 10, labels=False, duplicates="drop").fillna(-1)
@@ -91,23 +91,23 @@ def select_iv(frame):
     return frame.drop(columns=scores.sort_values().index[:-2])
 
 
-@selection("redundant -c x*,n*", floor=5)
+@selection("redundant -c x*,n*", floor=SIMPLE)
 def select_redundant(frame):
     correlations = frame.filter(regex="^[xn]").corr().abs()
     return frame.drop(columns=correlations.index[(np.tril(correlations, -1) > 0.95).any(axis=1)])
 
 
-@selection("keep -c id,x*", floor=5)
+@selection("keep -c id,x*", floor=SIMPLE)
 def select_keep(frame):
     return frame.filter(regex="^(id|x|target)")
 
 
-@selection("drop -c c*", floor=5)
+@selection("drop -c c*", floor=SIMPLE)
 def select_drop(frame):
     return frame.drop(columns=frame.filter(regex="^c").columns)
 
 
-@selection("relief -c x*,n* --top 2", floor=5)
+@selection("relief -c x*,n* --top 2", floor=SIMPLE)
 def select_relief(frame):
     from sklearn.neighbors import NearestNeighbors
     from sklearn.preprocessing import scale

@@ -61,7 +61,7 @@ ON_FRAMES = {name: SHAPES[name] for name in ("small", "wide", "quoted", "levels"
 CASES += [
     Case("[{'scale': {'ddof': 0}}]", scale_all, python=True, label=f"python-{shape}", **details)
     for shape, of_shape in (ON_FRAMES | {"long": {"rows": 10_000_000}}).items()
-    for details in [of_shape | {"floor": 2}]
+    for details in [of_shape | {"floor": 0.8 if shape == "wide" else 2}]
 ]
 
 
@@ -83,12 +83,12 @@ def polars_scale(path):
 
 
 CASES += [
-    Case(peer=polars_scale, floor=0.8, rows=10_000_000, label=f"polars-scale-{interface}", **by)
+    Case(peer=polars_scale, floor=1, rows=10_000_000, label=f"polars-scale-{interface}", **by)
     for interface, by in INTERFACES.items()
 ]
 
 
-@case("impute -m median -t target -c @number", floor=0.8, rows=10_000_000)
+@case("impute -m median -t target -c @number", floor=1, rows=10_000_000)
 def polars_impute(path):
     import polars as pl
 

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from benchmarks.case import case
+from benchmarks.case import SIMPLE, case
 from benchmarks.cases.bin import mostly_same_bins
 
 
-@case("bin -m frequency -t target", floor=10, agree=mostly_same_bins)
+@case("bin -m frequency -t target", floor=SIMPLE, agree=mostly_same_bins)
 def sklearn_bin_frequency(frame):
     from sklearn.preprocessing import KBinsDiscretizer
 
@@ -17,7 +17,7 @@ def sklearn_bin_frequency(frame):
     return frame
 
 
-@case("bin -m width -t target", floor=10, agree=mostly_same_bins)
+@case("bin -m width -t target", floor=SIMPLE, agree=mostly_same_bins)
 def sklearn_bin_width(frame):
     from sklearn.preprocessing import KBinsDiscretizer
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.case import case
+from benchmarks.case import SIMPLE, case
 
 
 def alike(column, tolerance=1e-3):
@@ -38,7 +38,7 @@ def split_groups(frame):
     return frame
 
 
-@case("split --key id", floor=10, agree=alike("split", 0.06))
+@case("split --key id", floor=SIMPLE, agree=alike("split", 0.06))
 def split_key(frame):
 
     frame["split"] = np.where(pd.util.hash_array(frame.id.to_numpy()) % 5, "train", "test")
@@ -64,7 +64,7 @@ def split_bootstrap(frame):
     return pd.concat([train.assign(split="train"), frame.drop(train.index).assign(split="test")])
 
 
-@case("split -m time --time id", floor=10)
+@case("split -m time --time id", floor=SIMPLE)
 def split_time(frame):
 
     frame["split"] = np.where(frame.id > frame.id.quantile(0.8), "test", "train")

@@ -1,7 +1,7 @@
 """Recipes and a table's rows in, rows out: all of `apply` that has nothing to do with files."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import numpy as np
@@ -16,13 +16,15 @@ from fecli.drift.monitor import Comparison, Drift
 from fecli.drift.reference import LevelBins, Reference
 from fecli.drift.scores import SCORE, ScoreWatch, watched_score
 from fecli.errors import DataError, UsageError, listing, quote
-from fecli.models.predictor import Predictor, prediction_columns
 from fecli.options import Options, column_list, option
 from fecli.pipeline.memory import Memory
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 from fecli.pipeline.respelling import respell, verbatim_columns
 from fecli.stages.common.reasons import MOST_REASONS
+
+if TYPE_CHECKING:
+    from fecli.models.predictor import Predictor
 
 
 class ReplayOptions(Options, frozen=True):
@@ -146,8 +148,10 @@ class _Pass:
         predicted = None if self._model is None else self._predict(self._model, batch)
         return alignment.outward(batch), predicted
 
-    def _predict(self, model: Predictor, batch: Batch) -> Change:
+    def _predict(self, model: "Predictor", batch: Batch) -> Change:
         """A numeric target comes in its own units."""
+        from fecli.models.predictor import prediction_columns
+
         predicted = model.apply(batch)
         score = watched_score(predicted, len(model.classes))
         target = self.recipe.context.target

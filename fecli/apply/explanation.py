@@ -10,7 +10,6 @@ from fecli.apply.alignment import Alignment
 from fecli.arrays import Ints
 from fecli.data import Batch, Levels, NameSet, Values, Vocabulary
 from fecli.errors import UsageError
-from fecli.models.effects import explainer
 from fecli.pipeline.lineage import InputEffects, Lineage, lineage
 from fecli.pipeline.recipe import Recipe, Step
 from fecli.stages.common.reasons import reason_columns
@@ -21,6 +20,8 @@ Explain: TypeAlias = int | Literal["all"]
 class Explanation:
     def __init__(self, recipes: Sequence[Recipe], names: Sequence[str], asked: Explain) -> None:
         """The last of the recipes holds the model. `names` are the table's columns."""
+        from fecli.models.effects import explainer
+
         model = recipes[-1].model
         assert model is not None
         if (found := explainer(model.fitted, model.design)) is None:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from fecli.data import Batch, Change, Values
 from fecli.drift.monitor import Comparison, Drift
 from fecli.drift.reference import Reference, learn_references
 from fecli.metrics.decision import decide
-from fecli.models.predictor import Predictor
+
+if TYPE_CHECKING:
+    from fecli.models.predictor import Predictor
 
 SCORE = "prediction"
 
@@ -29,7 +31,7 @@ def score_reference(rows: Batch, score: Values) -> list[Reference]:
 class ScoreWatch:
     """Counts the scores that pass, from any thread."""
 
-    def __init__(self, model: Predictor, references: Sequence[Reference]) -> None:
+    def __init__(self, model: "Predictor", references: Sequence[Reference]) -> None:
         self._threshold = model.threshold
         self._drift = Drift({str(at): (SCORE, each) for at, each in enumerate(references)})
         self.alerts = {"alerts": 0, "scored": 0} if len(model.classes) == 2 else {}

@@ -1,14 +1,17 @@
 """Steps that have learned."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from fecli.data import Batch, Context
 from fecli.drift.reference import learn_references
-from fecli.models.predictor import Predictor
 from fecli.pipeline.recipe import Recipe, Step, columns_read
 from fecli.pipeline.report import Json
 from fecli.pipeline.tally import Tally
 from fecli.stages.method import Fit, Method
+
+if TYPE_CHECKING:
+    from fecli.models.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class FittedPipeline:
     def warnings(self) -> list[str]:
         return [warning for step in self.steps for warning in step.fit.warnings]
 
-    def recipe(self, model: Predictor | None = None) -> Recipe:
+    def recipe(self, model: "Predictor | None" = None) -> Recipe:
         read, source = columns_read(self.saved, model), self.input.source
         names = [name for name in self.input.names if name in read]
         # New rows are always later, and may have no label yet.

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch
-from fecli.models.design import Design
-from fecli.models.effects.explainer import Explainer
 from fecli.pipeline.recipe import Step, columns_written
+
+if TYPE_CHECKING:
+    from fecli.models.design import Design
+    from fecli.models.effects.explainer import Explainer
 
 Lineage = Mapping[str, Sequence[str]]  # a column that is absent is its own source
 
@@ -28,7 +31,7 @@ class InputEffects:
     """A model's effects by input column. The sources of a feature share its effect equally."""
 
     def __init__(
-        self, explainer: Explainer, design: Design, known: Lineage, order: Sequence[str]
+        self, explainer: "Explainer", design: "Design", known: Lineage, order: Sequence[str]
     ) -> None:
         """`names` will follow the `order` of the table's columns."""
         self.bases, self._explainer, self._design = explainer.bases, explainer, design

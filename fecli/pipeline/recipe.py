@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -16,9 +16,13 @@ from fecli import stages
 from fecli.data import ColumnFormat, Context, ReadOptions
 from fecli.drift.reference import Reference
 from fecli.errors import DataError, FecliError, quote
-from fecli.models.predictor import Predictor
 from fecli.stages.method import Learned, Nothing, Output
 from fecli.version import __version__
+
+if TYPE_CHECKING:
+    from fecli.models.predictor import Predictor
+else:
+    Predictor = Any  # `load` gives it its class, so that only a recipe with a model imports them
 
 FORMAT = 2
 
@@ -98,7 +102,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
             raise _damaged(path, "it was edited or damaged after it was saved")
         try:
             recipe = msgspec.convert(body, cls, dec_hook=_decode_array)
-            return msgspec.structs.replace(recipe, steps=[_typed(step) for step in recipe.steps])
+            steps, model = list(map(_typed, recipe.steps)), _typed_model(recipe.model)
+            return msgspec.structs.replace(recipe, steps=steps, model=model)
         except (ValueError, TypeError, KeyError, FecliError) as error:
             raise DataError(
                 f"{path} holds what fecli {__version__} does not know ({error}). Use the version "
@@ -153,6 +158,14 @@ def _typed(step: Step) -> Step:
     kind = {each.__struct_config__.tag: each for each in learned_types()}[step.learned["type"]]
     learned = msgspec.convert(step.learned, kind, dec_hook=_decode_array)
     return msgspec.structs.replace(step, learned=learned)
+
+
+def _typed_model(stored: Any) -> Predictor | None:
+    if stored is None:
+        return None
+    from fecli.models import predictor
+
+    return msgspec.convert(stored, predictor.Predictor, dec_hook=_decode_array)
 
 
 def _wrong_file(problem: str) -> DataError:

@@ -32,6 +32,7 @@ ON_FLOWS = [
         ("evaluate flows.csv -t attack --model logistic", HEAVY),
         ("reduce clusters.csv --save recipe.json", HEAVY),
         *((f"{command} flows.csv -t attack -o out.csv", HEAVY) for command in ON_FLOWS),
+        ("scale flows.csv -o out.csv --save recipe.json", {"fecli.models.predictor"}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -21,8 +21,8 @@ from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.report import Json, Report
 from fecli.progress import notify
 
-# Chunks of more columns are large, and their work is mostly Python's: threads only add memory.
-_WIDE = 1000
+# Chunks of more columns have so few rows that their work is Python's: threads only add memory.
+_WIDE = 10_000
 _LATE = "A late row is missing from the windows of the rows before it; a file has no such loss."
 
 

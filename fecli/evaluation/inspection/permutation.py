@@ -75,7 +75,7 @@ class Permutation:
 
 
 def _sample(
-    truth: Floats, has_classes: bool, size: int, random: np.random.Generator
+    truth: Floats, has_classes: bool, size: int, random: "np.random.Generator"
 ) -> tuple[Ints, Floats]:
     """Rare classes are drawn more often, and their weights undo that."""
     classes = truth.astype(np.intp) if has_classes else np.zeros(len(truth), np.intp)
