@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 _EXAMPLE = """\
 fecli profile data.csv -t label
-fecli suggest data.csv -t label -o pipeline.yaml
-fecli run pipeline.yaml --into build/"""
+fecli auto data.csv -t label --into build/
+fecli apply new.csv --recipe build/recipe.json --predict -o scored.csv"""
 
 
 class LazyGroup(click.Group):
