@@ -11,6 +11,7 @@ from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic
 from fecli.models.stored.blend import RampLinear, Ramps, outputs_of
 from fecli.models.target_scale import TargetScale
+from fecli.parallel import single_blas
 from fecli.sampling.splitter import Fold
 
 SHALLOW = {"max_leaf_nodes": 6, "l2_regularization": 5.0}  # the second booster of a blend
@@ -49,6 +50,7 @@ class Labels:
         return losses * self.weights
 
 
+@single_blas
 def fit_linear(
     x: Floats, labels: Labels, folds: Sequence[Fold], gains: Floats, is_log: bool = False
 ) -> tuple[RampLinear, Floats]:

@@ -37,6 +37,7 @@ SOURCES = {
     f"{MODEL} --learning-curve": {"folds": "baseline", "learning-curve": "training rows"},
     MODEL: {"effects": "mean score_1"},
     f"{MODEL} --sweep max_depth=1,4 --bias-variance": {"complexity": "variance"},
+    "auto scored.csv -t label --effort quick --into .": {"search": "baseline"},
     "apply flows.csv --recipe recipe.json": {"drift": "bytes_in"},
 }
 
@@ -58,7 +59,7 @@ def test_every_chart_is_tested():
 @pytest.mark.parametrize("line", SOURCES)
 def test_charts_show_their_data_and_are_on_the_page(fecli, samples, line):
     fecli("scale flows.csv --save recipe.json")
-    fecli(f"{line} --report report.json -v")
+    fecli(f"{line} -v" if "--into" in line else f"{line} --report report.json -v")
     page = fecli("report report.json").out
     for chart, text in SOURCES[line].items():
         assert text in texts(fecli(f"report report.json --chart {chart}").out)

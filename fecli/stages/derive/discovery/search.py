@@ -13,6 +13,7 @@ from fecli.errors import DataError
 from fecli.metrics.rows import usable_rows
 from fecli.models.blending import Labels
 from fecli.models.boosting import Spread
+from fecli.parallel import single_blas
 from fecli.progress import track
 from fecli.sampling.folds import inner_folds
 from fecli.stages.common.space import sample_rows
@@ -98,6 +99,7 @@ class Search:
         search.stages.append(Stage("columns", len(raw), len(columns), bench.outputs))
         return search
 
+    @single_blas
     def run(
         self, families: Sequence[Family] = FAMILIES, status: Callable[[Floats], str] | None = None
     ) -> None:
