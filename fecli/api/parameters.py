@@ -14,7 +14,7 @@ from fecli.evaluation.options import ModelOptions
 from fecli.evaluation.sweep import find_option, with_options
 from fecli.metrics.predictions import MetricOptions
 from fecli.options import Setting, Settings, build, fields, refuse_unknown
-from fecli.sampling import RESAMPLING
+from fecli.sampling.families import RESAMPLING
 from fecli.stages.method import Method
 
 Step = str | Mapping[str, Mapping[str, Any] | str | None]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import orjson
 
-from fecli import sampling, stages
+from fecli import stages
 from fecli.commands import evaluate
 from fecli.commands.common.command import Command, Listing, Outcome, Request
 from fecli.config.schema import pipeline_schema
@@ -14,6 +14,7 @@ from fecli.export.methods import can_export
 from fecli.io.write.options import WriteOptions
 from fecli.io.writer import TableWriter
 from fecli.options import Choice, Family, Options, fields, flag, keyword, option
+from fecli.sampling.families import METHODS as SPLITTERS
 
 
 class MethodsOptions(Options, frozen=True):
@@ -23,7 +24,7 @@ class MethodsOptions(Options, frozen=True):
 
 
 def families() -> dict[str, Family[Any]]:
-    return {stage: stages.family(stage) for stage in stages.STAGES} | {"split": sampling.METHODS}
+    return {stage: stages.family(stage) for stage in stages.STAGES} | {"split": SPLITTERS}
 
 
 def list_methods(request: Request) -> Outcome:

@@ -13,8 +13,8 @@ from fecli.commands.common.stale_parts import StaleParts, run_leftovers
 from fecli.config.options import ConfigOption, IntoOption, OutputOptions
 from fecli.data import MISSING, Batch, Change, Levels, ReadOptions, RoleOptions, Values
 from fecli.io.write.options import WriteOptions
-from fecli.sampling import METHODS, build_splitter
 from fecli.sampling.description import describe_split
+from fecli.sampling.families import METHODS, build_splitter
 from fecli.sampling.shuffled import Bootstrap, KFold
 from fecli.sampling.splitter import SIDES, Fold, Splitter
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import msgspec
 
-from fecli import sampling, stages
+from fecli import stages
 from fecli.config.options import PIPELINE_OPTIONS, SHARED, ConfigOption, HeldOutOptions, InputOption
 from fecli.options import Family, Field, Options, fields
+from fecli.sampling.families import METHODS as SPLITTERS
 
 Schema = dict[str, Any]
 
@@ -19,14 +20,14 @@ def pipeline_schema(evaluate: Sequence[type[Options]]) -> Schema:
     """`evaluate` are the options of that command, which its section may hold."""
     steps = {stage: _choice(stages.family(stage)) for stage in stages.STAGES}
     step = _object(steps) | {"minProperties": 1, "maxProperties": 1}
-    evaluation = fields(*sampling.METHODS.methods, *evaluate)
+    evaluation = fields(*SPLITTERS.methods, *evaluate)
     for key in fields(*SHARED, *PIPELINE_OPTIONS, ConfigOption).keys() - {"require", "warn"}:
         evaluation.pop(key, None)
     evaluation |= fields(HeldOutOptions)
     sections = {
-        "split": _choice(sampling.METHODS),
+        "split": _choice(SPLITTERS),
         "steps": {"type": "array", "items": {"anyOf": [{"enum": list(steps)}, step]}},
-        "evaluate": _object({"method": _tags(sampling.METHODS)} | _properties(evaluation)),
+        "evaluate": _object({"method": _tags(SPLITTERS)} | _properties(evaluation)),
     }
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "fecli pipeline"}
     return head | _object(_properties(fields(InputOption, *PIPELINE_OPTIONS)) | sections)

@@ -18,7 +18,6 @@ import pyarrow as pa
 
 from fecli.errors import DataError, EncodingError
 from fecli.io.pauses import PAUSE, WholeLines, bursts, has_row
-from fecli.io.spool import Spool
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 READ_BYTES = 3 << 20
@@ -69,6 +68,8 @@ class Stream:
         self._pipe: Iterator[bytes] | None = None
         if is_pipe(path):
             self._pipe = self._read()
+            from fecli.io.spool import Spool
+
             self._spool = Spool()
             self._lock = threading.Lock()
             weakref.finalize(self, self._spool.close)

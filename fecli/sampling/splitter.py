@@ -1,7 +1,7 @@
 """What a splitter is, and what it gives."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from fecli.arrays import Ints
 from fecli.data import MISSING, Batch, Context, Levels
 from fecli.errors import DataError, UsageError
 from fecli.options import Choice, flag, option
-from fecli.sampling.repeats import Repeats
+
+if TYPE_CHECKING:
+    from fecli.sampling.repeats import Repeats
 
 TestSize = Annotated[float, option("The test part: a share, or a count of rows.", gt=0)]
 ValidSize = Annotated[float, option("A validation part: a share, or a count of rows.", ge=0)]
@@ -49,7 +51,7 @@ class Fold:
 class Division:
     folds: list[Fold]  # at least one; each has rows to train on and rows to test on
     warnings: list[str]
-    repeats: Repeats | None = None  # those that a shuffled split found
+    repeats: "Repeats | None" = None  # those that a shuffled split found
 
 
 class Splitter(Choice, frozen=True):

@@ -11,7 +11,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
 from fecli.options import Setting
-from fecli.sampling import METHODS
+from fecli.sampling.families import METHODS
 from fecli.sampling.folds import inner_folds
 from fecli.sampling.stratify import Strata
 

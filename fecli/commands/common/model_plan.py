@@ -22,7 +22,7 @@ from fecli.metrics.predictions import MetricOptions
 from fecli.models.cross_validation import FoldTask, on_threads
 from fecli.models.threads import map_fits
 from fecli.options import Options, option
-from fecli.sampling import RESAMPLING, build_splitter
+from fecli.sampling.families import RESAMPLING, build_splitter
 from fecli.stages.method import Method
 
 R = TypeVar("R")

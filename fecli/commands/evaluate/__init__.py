@@ -17,7 +17,7 @@ from fecli.io.write.options import WriteOptions
 from fecli.metrics.predictions import MetricOptions
 from fecli.numerics.distance import Distance
 from fecli.options import fields, flag
-from fecli.sampling import RESAMPLING
+from fecli.sampling.families import RESAMPLING
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from fecli.data import RoleOptions
 from fecli.errors import DataError, UsageError, listing
 from fecli.metrics.predictions import MetricOptions
 from fecli.options import Setting, Settings, fields
-from fecli.sampling import METHODS, RESAMPLING, build_splitter
+from fecli.sampling.families import METHODS, RESAMPLING, build_splitter
 from fecli.sampling.splitter import Splitter
 from fecli.stages.method import Method
 
