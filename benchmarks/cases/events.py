@@ -46,7 +46,7 @@ def with_assets(table, folder):
 
 
 EVENTS = "derive -m events --table events.csv --key user -c amount"
-UNTIMED = f"{EVENTS},port --stats count,mean,max,std,distinct"
+UNTIMED = f"{EVENTS},port --no-timed --stats count,mean,max,std,distinct"
 TIMED = f"{EVENTS} --time time --window 1d,7d --stats count,mean,max"
 LOOKUP = "derive -m lookup --table assets.csv --key c3"
 AGGREGATE = "aggregate --by host --time time --every 1d -c port,amount --stats distinct,mean"

@@ -25,12 +25,12 @@ def set_aside_target_copies(batch: Batch, context: Context) -> Batch:
         return batch
     # A few rows clear nearly every column.
     some = batch.take(rows[:: max(len(rows) // _PROBES, 1)])
-    alike = _matching(some, [name for name in names if name not in context.feature], target)
-    copies = _matching(batch.take(rows), alike, target) if alike else []
+    alike = copies_of_target(some, [name for name in names if name not in context.feature], target)
+    copies = copies_of_target(batch.take(rows), alike, target) if alike else []
     return batch.with_roles(dict.fromkeys(copies, TARGET_COPY)) if copies else batch
 
 
-def _matching(batch: Batch, names: list[str], target: Target) -> list[str]:
+def copies_of_target(batch: Batch, names: list[str], target: Target) -> list[str]:
     """Classes may be spelled in any way, as they were read or as --positive joins them."""
     batch.load(names)
     labels = target.values(batch)

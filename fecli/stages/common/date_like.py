@@ -3,6 +3,7 @@
 import re
 
 from fecli.data import Batch
+from fecli.data.timestamps import looks_like_unix_time
 
 _DAYS = [
     r"\d{4}([-/.])\d\d?\1\d\d?",
@@ -16,6 +17,10 @@ _DAYS = [
 _DATE = re.compile(rf"(?:{'|'.join(_DAYS)})(([T:]|,? +)\d.*)?")
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[AaPp][Mm])?")
 _GLANCE = 50
+
+
+def is_date(batch: Batch, name: str) -> bool:
+    return looks_like_dates(batch, name) or looks_like_unix_time(batch, name)
 
 
 def looks_like_dates(batch: Batch, name: str) -> bool:

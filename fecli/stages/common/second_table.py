@@ -35,7 +35,7 @@ class Joined(Learned, frozen=True):
     key: list[str]
     table_key: list[str]
 
-    def arrange(self, rows: Batch) -> Index:
+    def arrange(self, rows: Batch, table: SecondTable) -> Index:
         raise NotImplementedError
 
     def times(self) -> list[str]:
@@ -65,7 +65,7 @@ class Joined(Learned, frozen=True):
 
         def arrange() -> Index:
             with _about(table.name):
-                return self.arrange(self._rows_of(table) if rows is None else rows)
+                return self.arrange(self._rows_of(table) if rows is None else rows, table)
 
         return table.once(msgspec.json.encode(self), arrange)
 
@@ -126,7 +126,9 @@ class Joining(Method, frozen=True, kw_only=True):
         """What is learned, with no table given yet, and a fit with the findings on it."""
         raise NotImplementedError
 
-    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+    @contextmanager
+    def opened(self, batch: Batch, context: Context) -> Iterator["Join"]:
+        """The table and the keys. An error in the block is said to be about the table."""
         key = list(batch.name_set().expand(self.key, "--key", batch.of_kind))
         context.refuse_target("--key", key)
         reading = self._reading(batch.source.options)
@@ -138,14 +140,17 @@ class Joining(Method, frozen=True, kw_only=True):
             ]
             if len(table_key) != len(key):
                 raise UsageError("--table-key needs one column for each of --key.")
-            join = Join(self, table, reading, key, table_key)
+            yield Join(self, table, reading, key, table_key)
+
+    def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
+        with self.opened(batch, context) as join:
             learned, fit = self.join(batch, context, join)
         fit.learned = learned.given(self.table, join.rows)
         fit.findings["table_rows"] = len(join.rows)
-        fit.warnings += table.warnings()
+        fit.warnings += join.warnings()
         if all(_matches_none(fit.learned, rows) for rows in (batch.take(slice(100)), batch)):
             fit.warnings.append(
-                f"no row's {listing(key)} is in {self.table}. Check how both spell their keys."
+                f"no row's {listing(join.key)} is in {self.table}. Check how both spell their keys."
             )
         return fit
 
@@ -176,7 +181,7 @@ class Join:
     ) -> None:
         self._method, self._table, self._reading = method, table, reading
         self.names, self.key, self.table_key = NameSet(table.names), key, table_key
-        self.once = table.once
+        self.once, self.warnings = table.once, table.warnings
 
     def read(self, context: Context, times: Sequence[str] = ()) -> dict[str, bool]:
         """Parse what is needed. It gives the columns of -c, each with whether it was named."""

@@ -52,48 +52,67 @@ class AllEvents:
         return _change({name: each[codes] for name, each in self._columns.items()}, codes)
 
 
+class Timeline:
+    """The events in order of key, and then of time. All steps on one table share it."""
+
+    def __init__(self, keys: Levels, times: Floats) -> None:
+        self.keys = Vocabulary(keys.names)
+        rows = np.flatnonzero(~(keys.missing | np.isnan(times)))
+        rows = rows[_in_order(times[rows])]
+        self._times, codes = times[rows], keys.codes[rows]
+        self._ranks = stable_order(codes)  # each position's place in time
+        self._places = self._place(codes[self._ranks], self._ranks)
+        self.rows = rows[self._ranks]
+
+    def first_from(self, codes: Ints, times: Floats, by_key: Ints) -> Ints:
+        """The position of each key's first event at or after the time, in the order `by_key`."""
+        ranks = self._times.searchsorted(times)
+        return self._places.searchsorted(self._place(codes, ranks)[by_key])
+
+    def times_at(self, positions: Ints) -> Floats:
+        return self._times[self._ranks[positions]]
+
+    def _place(self, codes: Ints, ranks: Ints) -> Ints:
+        """One number that orders by key and then by time."""
+        places: Ints = codes.astype(np.int64) * (len(self._times) + 1) + ranks
+        return places
+
+
 class EarlierEvents:
     """With times, a row's events in a window are one span of its key's events."""
 
     def __init__(
         self,
         events: Batch,
-        keys: Levels,
+        timeline: Timeline,
         key: Sequence[str],
         features: Mapping[str, Feature],
-        clocks: tuple[Clock, Clock],
+        clock: Clock,
         gap: float,
     ) -> None:
-        self._events, self._keys, self._key = events, Vocabulary(keys.names), key
-        self._features, self._clock, self._gap = features, clocks[0], gap
-        times = clocks[1].seconds(events)
-        rows = np.flatnonzero(~(keys.missing | np.isnan(times)))
-        rows = rows[_in_order(times[rows])]
-        self._times, codes = times[rows], keys.codes[rows]
-        self._ranks = stable_order(codes)  # each position's place in time
-        self._places = self._place(codes[self._ranks], self._ranks)
-        rows = rows[self._ranks]
+        self._events, self._timeline, self._key = events, timeline, key
+        self._features, self._clock, self._gap = features, clock, gap
         wanted = {
             each.statistic.column: each.statistic for each in features.values() if each.statistic
         }
         self._values = {
-            name: each.inputs(events).take(rows) for name, each in wanted.items() if name
+            name: each.inputs(events).take(timeline.rows) for name, each in wanted.items() if name
         }
 
     def apply(self, batch: Batch) -> Change:
-        codes, times = self._keys.codes(keys_of(batch, self._key)), self._clock.seconds(batch)
+        timeline, times = self._timeline, self._clock.seconds(batch)
+        codes = timeline.keys.codes(keys_of(batch, self._key))
         codes = np.where(np.isnan(times), MISSING, codes)
         rows = np.flatnonzero(codes != MISSING)
         rows = rows[_in_order(times[rows])]
-        times = times[rows]
-        by_key = stable_order(codes[rows] - UNSEEN)
-        rows, owners = rows[by_key], codes[rows][by_key]
+        times, owners = times[rows], codes[rows]
+        by_key = stable_order(owners - UNSEEN)
+        rows = rows[by_key]
 
         def first_since(seconds: float) -> Ints:
             """The position of each row's first event that is at most so long before it."""
             oldest = window_start(times, seconds) if seconds else times
-            ranks = self._times.searchsorted(oldest)[by_key]
-            return self._places.searchsorted(self._place(owners, ranks))
+            return timeline.first_from(owners, oldest, by_key)
 
         ends, firsts = first_since(self._gap), first_since(np.inf)
         windows = {
@@ -105,7 +124,7 @@ class EarlierEvents:
             column, wanted = np.full(len(batch), np.nan), feature.statistic
             if wanted is None:
                 some = np.flatnonzero(ends > firsts)
-                last = self._times[self._ranks[ends[some] - 1]]
+                last = timeline.times_at(ends[some] - 1)
                 column[rows[some]] = times[by_key[some]] - last
                 return column
             values = None if wanted.column is None else self._values[wanted.column]
@@ -114,11 +133,6 @@ class EarlierEvents:
 
         columns = map_columns(compute, self._features.values(), len(batch))
         return _change(dict(zip(self._features, columns, strict=True)), codes)
-
-    def _place(self, codes: Ints, ranks: Ints) -> Ints:
-        """One number that orders by key and then by time."""
-        places: Ints = codes.astype(np.int64) * (len(self._times) + 1) + ranks
-        return places
 
 
 class _Window:

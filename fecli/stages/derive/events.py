@@ -9,11 +9,12 @@ from fecli.data import Batch, Clock, Context
 from fecli.data.date_numbers import NUMBER, UNITS
 from fecli.data.durations import SECONDS, duration, plain_duration
 from fecli.errors import DataError, UsageError, listing, quote
+from fecli.io.second_table import SecondTable
 from fecli.options import column_list, option
-from fecli.stages.common.date_like import looks_like_dates
+from fecli.stages.common.date_like import is_date
 from fecli.stages.common.second_table import Index, Join, Joined, Joining, keys_of, refuse_labels
 from fecli.stages.common.statistics import Stat, plan_statistics
-from fecli.stages.derive.event_index import AllEvents, EarlierEvents, Feature
+from fecli.stages.derive.event_index import AllEvents, EarlierEvents, Feature, Timeline
 from fecli.stages.derive.summaries import by_suffix
 from fecli.stages.method import Fit, Output
 
@@ -34,11 +35,14 @@ class EventFeatures(Joined, frozen=True, tag="events"):
     def times(self) -> list[str]:
         return self.clocks[1].columns if self.clocks else []
 
-    def arrange(self, rows: Batch) -> Index:
-        keys = keys_of(rows, self.table_key)
-        if self.clocks is None:
-            return AllEvents(rows, keys, self.key, self.features)
-        return EarlierEvents(rows, keys, self.key, self.features, self.clocks, self.gap)
+    def arrange(self, rows: Batch, table: SecondTable) -> Index:
+        if (clocks := self.clocks) is None:
+            return AllEvents(rows, keys_of(rows, self.table_key), self.key, self.features)
+        timeline = table.once(
+            ("timeline", repr(clocks[1]), *self.table_key),
+            lambda: Timeline(keys_of(rows, self.table_key), clocks[1].seconds(rows)),
+        )
+        return EarlierEvents(rows, timeline, self.key, self.features, clocks[0], self.gap)
 
 
 class Events(Joining, frozen=True, kw_only=True, tag="events"):
@@ -63,7 +67,7 @@ class Events(Joining, frozen=True, kw_only=True, tag="events"):
         str | None, option("Hide the events of this last stretch of time.", metavar="SIZE")
     ] = None
     table_time: Annotated[list[str], column_list("The table's name for --time, if another.")] = []
-    timed: Annotated[bool, option("With --time, see only earlier events.")] = True
+    timed: Annotated[bool, option("See only earlier events. --no-timed sees all.")] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,6 +92,8 @@ class Events(Joining, frozen=True, kw_only=True, tag="events"):
                 "--window, --gap, --table-time and since-last need each row's time. "
                 "Name it with --time."
             )
+        if clock is None and self.timed:
+            self._refuse_shared_dates(batch, join)
         times = self._times(clock, join) if clock else []
         asked = join.read(context, times)
         if clock is None:
@@ -107,27 +113,27 @@ class Events(Joining, frozen=True, kw_only=True, tag="events"):
         clocks = (clock, _clock_of(join, times, clock, batch)) if clock else None
         if clock and measures_time:
             clock.require_unit(batch)
+        if clocks:
+            self._refuse_bare_days(batch, join, clocks)
         stored = join.stored([*times, *(each.column for each in plan if each.column)])
         learned = EventFeatures(*stored, features, clocks, self._gap())
-        return learned, Fit(learned, skipped=skipped, warnings=self._doubts(batch, join, clocks))
+        return learned, Fit(learned, skipped=skipped)
 
-    def _doubts(self, batch: Batch, join: Join, clocks: tuple[Clock, Clock] | None) -> list[str]:
-        """Ways in which a row may see later events after all."""
-        if clocks is None:
-            names = [name for name in join.rows.names if self.timed and name in batch]
-            return [
-                f"both tables have the dates {quote(name)}, and each row sees later events too. "
-                "Add --time to stop that, or --no-timed if it is meant."
-                for name in names
-                if name not in join.key and looks_like_dates(batch, name)
-            ]
+    def _refuse_shared_dates(self, batch: Batch, join: Join) -> None:
+        for name in batch.names:
+            if name not in join.key and join.names.match(name) and is_date(batch, name):
+                raise UsageError(
+                    f"both tables have the dates {quote(name)}, so each row would see later events "
+                    "too. Name them with --time, or add --no-timed if that is meant."
+                )
+
+    def _refuse_bare_days(self, batch: Batch, join: Join, clocks: tuple[Clock, Clock]) -> None:
         may_be_late = self.gap is None and not _has_only_days(clocks[0], batch)
         if may_be_late and join.once(repr(clocks[1]), lambda: _has_only_days(clocks[1], join.rows)):
             raise DataError(
                 f"{self.table} has days but no time of day, so an event late in a row's day would "
                 "count as earlier than the row. Add --gap 1d, or --gap 0 if they are at midnight."
             )
-        return []
 
     def _times(self, clock: Clock, join: Join) -> list[str]:
         if self.table_time:

@@ -8,6 +8,7 @@ from fecli.arrays import Ints
 from fecli.data import MISSING, UNSEEN, Batch, Change, Context, Levels, Values, Vocabulary
 from fecli.data.networks import Networks
 from fecli.errors import DataError, quote
+from fecli.io.second_table import SecondTable
 from fecli.options import option
 from fecli.stages.common.second_table import Index, Join, Joined, Joining, keys_of, refuse_labels
 from fecli.stages.method import Fit, Output
@@ -23,7 +24,7 @@ class LookedUp(Joined, frozen=True, tag="looked-up"):
     def writes(self) -> dict[str, Output]:
         return dict.fromkeys([*self.columns, *filter(None, [self.indicator])], Output(self.key))
 
-    def arrange(self, rows: Batch) -> Index:
+    def arrange(self, rows: Batch, table: SecondTable) -> Index:
         return _RowsByKey(self, rows)
 
 

@@ -152,8 +152,11 @@ def test_events_dated_by_the_day_ask_for_a_gap(fecli, write):
     assert fecli(f"{line} --gap 1d", rows).cells["count_by_user"] == ["0"]
 
 
-def test_dates_on_both_sides_ask_for_time(fecli, write):
-    rows = write("e.csv", {"user": ["a"], "t": ["2027-01-15"]}).read_text()
+@pytest.mark.parametrize(("name", "time"), [("ts", "2027-01-15"), ("TS", 1_800_000_000)])
+def test_dates_on_both_sides_stop_without_time(fecli, write, name, time):
+    write("e.csv", {"user": ["a"], name: [time]})
+    rows = f"user,ts\na,{time}\n"
     line = "derive -m events --table e.csv --key user"
-    assert "--time" in fecli(line, rows).err
+    error = fecli(line, rows, code=2).err
+    assert "--time," in error and "--no-timed" in error
     assert not fecli(f"{line} --no-timed", rows).err

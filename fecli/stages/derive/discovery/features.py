@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fecli.data import Batch, Context, Selection
 from fecli.data.string_kinds import string_kind
-from fecli.data.timestamps import looks_like_unix_time
-from fecli.stages.common.date_like import looks_like_dates
+from fecli.stages.common.date_like import is_date
 from fecli.stages.method import Fit, Method, Nothing
 
 if TYPE_CHECKING:
@@ -47,10 +46,6 @@ def widened(chosen: Selection, batch: Batch) -> Selection:
     names = {*chosen.columns, *(n for n in unique if is_date(batch, n) or string_kind(batch, n))}
     skipped = {name: why for name, why in chosen.skipped.items() if name not in names}
     return Selection([name for name in batch.names if name in names], skipped, chosen.warnings)
-
-
-def is_date(batch: Batch, name: str) -> bool:
-    return looks_like_dates(batch, name) or looks_like_unix_time(batch, name)
 
 
 def fit_step(method: Method, batch: Batch, context: Context) -> tuple[Fit, Batch]:

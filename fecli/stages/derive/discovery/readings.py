@@ -5,10 +5,11 @@ from typing import get_args
 
 from fecli.data.identifiers import is_named_like_id
 from fecli.data.string_kinds import string_kind
+from fecli.stages.common.date_like import is_date
 from fecli.stages.derive.date import Date
 from fecli.stages.derive.date import Part as DatePart
 from fecli.stages.derive.discovery.bench import Bench
-from fecli.stages.derive.discovery.features import Proposal, is_date
+from fecli.stages.derive.discovery.features import Proposal
 from fecli.stages.derive.ip import Ip
 from fecli.stages.derive.ngrams import Ngrams
 from fecli.stages.derive.text import Part as TextPart

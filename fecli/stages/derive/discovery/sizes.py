@@ -7,8 +7,8 @@ import numpy as np
 
 from fecli.arrays import Ints
 from fecli.data import Batch
+from fecli.stages.common.date_like import is_date
 from fecli.stages.derive.discovery.bench import Bench
-from fecli.stages.derive.discovery.features import is_date
 from fecli.stages.method import Learned
 
 MOST_CATEGORIES = 60_000
