@@ -10,11 +10,10 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
+from fecli.allocator import reuse_freed_memory
 from fecli.cli.boundary import Terminated, run
 
 __all__ = ["main", "run"]
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def main() -> NoReturn:
@@ -26,7 +25,11 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     # Idle BLAS threads would spin on a core that the reader needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    _tune_allocators()
+    # And the booster's would spin for one another when the machine is busy.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # In KiB. Arrow's allocator would reserve 1 GB at a time, and `ulimit -v` counts it all.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")
+    reuse_freed_memory()
     if not sys.warnoptions:
         # A library's plans are for fecli's developers, and would have cron send mail every night.
         warnings.simplefilter("ignore", FutureWarning)
@@ -49,21 +52,6 @@ def _fill_closed_streams() -> None:
         if getattr(sys, name) is None:
             mode = "r" if name == "stdin" else "w"
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
-
-
-def _tune_allocators() -> None:
-    """Reuse freed memory, and reserve little that is not used, since `ulimit -v` counts it all."""
-    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")  # KiB; Arrow's takes 1 GB at a time
-    with suppress(ImportError, AttributeError, OSError):  # where the C library is not glibc
-        import ctypes
-        import resource
-
-        mallopt = ctypes.CDLL(None).mallopt
-        # Or else each chunk's buffers go back to the system, and are faulted in again.
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-            mallopt(_M_ARENA_MAX, 1)  # an arena for each thread takes 64 MB
 
 
 def _terminate(number: int, _: object) -> NoReturn:

@@ -10,7 +10,8 @@ from fecli.data import Batch, Change, interleave
 from fecli.errors import DataError
 from fecli.evaluation.decisions import OutOfFold
 from fecli.evaluation.model import Prepared
-from fecli.models.boosting import Binned, Booster
+from fecli.models.binned import Binned
+from fecli.models.boosting import Booster
 from fecli.models.stored.intervals import Intervals
 from fecli.models.tree_design import tree_design
 from fecli.sampling.folds import inner_folds

@@ -1,6 +1,6 @@
 """A learner behind fitted steps."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from fecli.evaluation.decisions import Settled
 from fecli.metrics.rows import usable_rows
 from fecli.models.learners.base import Learner
 from fecli.models.learners.estimators import Estimator
-from fecli.models.packed import Packed
+from fecli.models.linear import Gram
 from fecli.models.predictor import Predictor
 from fecli.models.problem import Problem
 from fecli.models.stored.blend import Blend
@@ -43,7 +43,7 @@ class Prepared:
         }
         self.features = choose_columns(self.rows, context, patterns)
         refuse_unsettled_weights(self.rows, context, self.rows.names, self.features.columns)
-        self._problem: dict[tuple[str, str | None, bool], Problem] = {}
+        self._problem: dict[Hashable, Problem] = {}
         why = ", and cannot be a feature. Leave it out."
         context.refuse_target("--columns", self.features.columns, why)
         if context.target is not None and context.target.task == "regression":
@@ -51,7 +51,7 @@ class Prepared:
 
     def problem(self, learner: Learner, balance: bool = False) -> Problem:
         """The latest matrix is kept, as a sweep's next trial tends to need the same."""
-        if (key := (learner.name, learner.path, balance)) not in self._problem:
+        if (key := (learner.summary_key, balance)) not in self._problem:
             self._problem.clear()
             columns = self.features.columns
             self._problem[key] = Problem(
@@ -115,9 +115,9 @@ class FittedModel:
 
     def outputs(self, batch: Batch) -> Floats:
         """Numbers come in the target's original units, followed by the ends of any interval."""
-        data, target = self.problem.data, self.prepared.context.target
-        if batch is self.problem.rows and isinstance(data, Packed):
-            outputs = self.fitted.outputs(data)
+        target = self.prepared.context.target
+        if batch is self.problem.rows and not isinstance(self.problem.data, Gram):
+            outputs = self.problem.outputs(self.fitted)
         else:
             outputs = self.problem.design.run(self._scorer, batch)
         if target is not None and not self.learner.classes and not self.learner.makes_clusters:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.models.binned import Binned
 from fecli.models.linear import NEVER
 from fecli.models.stored.ensembles import BoostedTrees
 from fecli.models.stored.nodes import LEAF, GrownTree, Nodes
@@ -19,38 +20,7 @@ Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # `map`
 
 MOST_ROUNDS = 1000
 QUICK = {"learning_rate": 0.25, "max_iter": 150, "n_iter_no_change": 6, "max_leaf_nodes": 16}
-_BINNED_ROWS = 200_000
 _THREADED_ROWS = 100_000
-
-
-@dataclass(frozen=True)
-class Binned:
-    """A matrix as bin numbers. Bin it once, however many fits follow."""
-
-    codes: Sequence[Any]  # a byte for each row of each column; 255 for a missing value
-    edges: Sequence[Floats]  # the highest value of each bin
-
-    @classmethod
-    def of(cls, x: Floats, bins: int = 255) -> "Binned":
-        edges = [_edges(column, bins) for column in x.T]
-        codes = [
-            np.where(np.isnan(column), 255, each.searchsorted(column)).astype(np.uint8)
-            for column, each in zip(x.T, edges, strict=True)
-        ]
-        return cls(codes, edges)
-
-    def __add__(self, other: "Binned") -> "Binned":
-        """The columns of both."""
-        return Binned([*self.codes, *other.codes], [*self.edges, *other.edges])
-
-    def matrix(self, rows: Ints) -> Floats:
-        matrix = np.empty((len(rows), len(self.codes)), order="F")
-        numbers = np.append(np.arange(255.0), np.nan)
-        for at, codes in enumerate(self.codes):
-            matrix[:, at] = numbers.take(codes.take(rows))
-            if np.isnan(matrix[:, at]).all():
-                matrix[:, at] = 0  # scikit-learn cannot bin an empty column
-        return matrix
 
 
 @dataclass(frozen=True)
@@ -210,20 +180,3 @@ def _defaults(y: Floats, classes: int) -> dict[str, Any]:
         "max_features": 0.5,
         "min_samples_leaf": min(max(len(y) // 600, 3), 20),
     }
-
-
-def _edges(column: Floats, bins: int) -> Floats:
-    """Midway between distinct values; if those are too many, near quantiles."""
-    values = column[~np.isnan(column)]
-    if len(values) > _BINNED_ROWS:
-        values = np.random.default_rng(0).choice(values, _BINNED_ROWS, replace=False)
-    distinct, counts = np.unique(values, return_counts=True)
-    below = np.arange(len(distinct) - 1)
-    if len(distinct) > bins:
-        # A very common value must not use up the bins of the others.
-        running = np.minimum(counts, len(values) / bins).cumsum()
-        marks = running.searchsorted(np.arange(1, bins) * running[-1] / bins)
-        below = np.unique(np.minimum(marks, len(distinct) - 2))
-    low, high = distinct[below], distinct[below + 1]
-    middles = low / 2 + high / 2
-    return np.append(np.where(middles < high, middles, low), np.inf)

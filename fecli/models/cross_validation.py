@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from threading import Semaphore
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 from fecli.data import Batch, Context
 from fecli.models.threads import map_fits, suppress_warnings
-from fecli.parallel import THREADS
+from fecli.parallel import THREADS, single_blas
 from fecli.progress import track
 from fecli.sampling.splitter import Fold
 
 R = TypeVar("R")
 T = TypeVar("T")
 Shared = dict[Hashable, Any]
+
+_SPARE_BYTES = 100e6  # of the 300 MB, once the libraries are loaded
+_FOLD_COPIES = 2.25  # of the table: its rows as the steps leave them, and the learner's matrix
 
 
 @dataclass(frozen=True)
@@ -77,10 +82,28 @@ class Executor(Protocol):
 
 
 def on_threads(rows: Batch, context: Context, tasks: Sequence[FoldTask[R]]) -> Iterator[list[R]]:
-    if len(tasks) > 1:
-        return map_fits(lambda task: task.run(rows, context), tasks)
-    with suppress_warnings():  # a lone task may use all the cores
-        return iter([task.run(rows, context) for task in tasks])
+    """Side by side, as many as memory allows. A task that runs alone has all the cores."""
+    at_once = _folds_at_once(rows)
+    if len(tasks) > 1 and at_once > 1:
+        room = Semaphore(at_once)
+
+        def run(task: FoldTask[R]) -> list[R]:
+            with room:
+                return task.run(rows, context)
+
+        yield from map_fits(run, tasks)
+        return
+    for task in tasks:
+        # The digits must not depend on whether several folds took turns.
+        with suppress_warnings(), single_blas if len(tasks) > 1 else nullcontext():
+            results = task.run(rows, context)
+        yield results
+
+
+def _folds_at_once(rows: Batch) -> int:
+    """A run may take 300 MB and four times its numbers, of which the table itself is one."""
+    size = 8 * max(len(rows) * len(rows.columns), 1)
+    return int((_SPARE_BYTES + 3 * size) / (_FOLD_COPIES * size))
 
 
 def cross_validate(

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import msgspec
 import numpy as np
 
+from fecli.allocator import make_room
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Vocabulary
 from fecli.models.fitted import Fitted
@@ -137,6 +138,7 @@ class Design(msgspec.Struct, frozen=True):
         numbers = {at: each for at, each in placed if not isinstance(each, TextInput)}
         texts = {at: each for at, each in placed if isinstance(each, TextInput)}
         places = [at + step for at, each in numbers.items() for step in range(len(each.labels()))]
+        make_room(8 * len(batch) * len(places))
         matrix, index = np.empty((len(batch), len(places)), order="F"), 0
         for each in numbers.values():
             size = len(each.labels())
@@ -154,9 +156,11 @@ class Design(msgspec.Struct, frozen=True):
 
     def blocks(self, batch: Batch) -> Iterator[tuple[slice, Packed]]:
         """The matrix, some rows at a time."""
+        return ((rows, self.packed(batch.take(rows))) for rows in self.spans(len(batch)))
+
+    def spans(self, rows: int) -> list[slice]:
         size = max(_BLOCK_CELLS // (len(self.labels()) + 1), 1024)
-        for at in range(0, len(batch) or 1, size):
-            yield slice(at, at + size), self.packed(batch.take(slice(at, at + size)))
+        return [slice(at, at + size) for at in range(0, rows or 1, size)]
 
     def describe(self) -> dict[str, list[str]]:
         """For the report: the columns that the model could not take as they were."""

@@ -90,6 +90,14 @@ class Problem:
         fitted = self.learner.fit(self.data.columns(places), self.y, self.weights)
         return _Narrowed(fitted, places, width)
 
+    def outputs(self, fitted: Fitted) -> Floats:
+        """For the training rows, as the learner saw them."""
+        assert not isinstance(self.data, Gram)
+        if isinstance(self.data, Packed):
+            return fitted.outputs(self.data)
+        blocks = self.design.spans(len(self.y))
+        return np.concatenate([fitted.outputs(self.data.dense(rows)) for rows in blocks])
+
     def importances_of(self, fitted: Fitted) -> dict[str, float]:
         """A tree's share of the fall in impurity; for others, the spread of a column's effect."""
         sizes, count = fitted.importances(), len(self.design.inputs)

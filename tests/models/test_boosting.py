@@ -6,7 +6,8 @@ from sklearn.metrics import r2_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from fecli.models import threads
-from fecli.models.boosting import QUICK, Binned, Booster, read_trees
+from fecli.models.binned import Binned
+from fecli.models.boosting import QUICK, Booster, read_trees
 from fecli.models.learners import LEARNERS
 from fecli.models.problem import Problem
 from fecli.models.stored.ensembles import BoostedTrees
@@ -146,3 +147,10 @@ def test_a_constant_target_with_missing_features(fecli):
     rows = {"x": X[:40, 0], "z": X[:40, 1] * np.nan, "y": np.full(40, 2.5)}
     fecli("evaluate -t y --task regression --model boosting --folds 2 --save r.json", rows)
     assert set(fecli("apply --recipe r.json --predict", rows).frame.prediction) == {2.5}
+
+
+def test_bins_stand_in_for_the_values_in_every_tree():
+    x = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+    booster = Booster(binned := Binned.of(x, 16), Y, 0, params=PLAIN)
+    model = booster.model([booster.fit_all(20)])
+    assert np.array_equal(model.outputs(binned.dense(slice(None))), model.outputs(x))

@@ -1,7 +1,7 @@
 """What a learner is: its traits, its parameters, and how it fits a matrix."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -12,6 +12,7 @@ from fecli.arrays import Floats
 from fecli.data import Context
 from fecli.data.target import Task
 from fecli.errors import DataError, UsageError, quote, suggestion
+from fecli.models.binned import Binned
 from fecli.models.fitted import Fitted
 from fecli.models.learners import estimators
 from fecli.models.learners.estimators import Estimator
@@ -99,21 +100,27 @@ class Learner:
         """Whether it takes missing values, and categories as counts and target means."""
         return False
 
-    def summarize(self, x: Packed, y: Floats, weights: Floats | None) -> Gram | Packed:
+    @property
+    def summary_key(self) -> Hashable:
+        """Learners with the same key make the same summary of the same rows."""
+        return self.name, self.path
+
+    def summarize(self, x: Packed, y: Floats, weights: Floats | None) -> Gram | Packed | Binned:
         """As much of the rows as fitting on any of their columns needs."""
         return x
 
-    def fit(self, x: Matrix, y: Floats, weights: Floats | None = None) -> Fitted:
+    def fit(self, x: Matrix | Binned, y: Floats, weights: Floats | None = None) -> Fitted:
         """`y` holds numbers, or positions among the classes. None is missing."""
-        x = Packed.of(x)
+        x = x if isinstance(x, Binned) else Packed.of(x)
         if not x.width or (self.classes and y.min() == y.max()):
             return self.prior(x, y, weights)
         if self.path is None:
+            assert isinstance(x, Packed)
             return self.solve(x, y, weights)
         if not self.makes_clusters and not x.variances().any():
             return self.prior(x, y, weights)
         try:
-            fitted = self.estimate(x.dense(), y, weights)
+            fitted = self.estimate_from(x, y, weights)
             fitted.outputs(x.dense(slice(1)))  # some parameters fail only now
             return fitted
         except (ValueError, TypeError, IndexError, NotImplementedError) as error:
@@ -124,6 +131,9 @@ class Learner:
 
     def solve(self, x: Packed, y: Floats, weights: Floats | None) -> Fitted:
         raise NotImplementedError
+
+    def estimate_from(self, x: Packed | Binned, y: Floats, weights: Floats | None) -> Fitted:
+        return self.estimate(x.dense(slice(None)), y, weights)
 
     def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
         return self.adapter(self.estimator(), self.classes).fit(x, y, weights)
@@ -140,7 +150,7 @@ class Learner:
         assert isinstance(stored, StoredModel)
         return stored
 
-    def prior(self, x: Packed, y: Floats, weights: Floats | None) -> LinearModel:
+    def prior(self, x: Packed | Binned, y: Floats, weights: Floats | None) -> LinearModel:
         """The mean, or the classes' shares."""
         is_logit = bool(self.classes) and not self.gives_margins
         if not self.classes:

@@ -10,6 +10,7 @@ from fecli.arrays import Floats
 from fecli.models.blending import SHALLOW, Labels, blend_weights, fit_linear
 from fecli.models.fitted import Fitted
 from fecli.models.learners.boosting import Boosting
+from fecli.models.packed import Packed
 from fecli.models.stored.blend import Blend, Member
 
 # Under any other loss, the trees aim at something else than the linear model does.
@@ -25,6 +26,9 @@ class Blended(Boosting):
     name = "blend"
     classifiers = Boosting.classifiers[:1]
     regressors = Boosting.regressors[:1]
+
+    def summarize(self, x: Packed, y: Floats, weights: Floats | None) -> Packed:
+        return x  # the linear model needs more than bins
 
     def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
         usual = {"max_features": 0.3} if x.shape[1] >= _WIDE else {}

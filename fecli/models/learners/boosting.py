@@ -1,16 +1,18 @@
 """Gradient-boosted trees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.models.boosting import Binned, Booster, place_outputs
+from fecli.models.binned import Binned
+from fecli.models.boosting import Booster, Member, place_outputs
 from fecli.models.fitted import Fitted
 from fecli.models.learners.base import Learner
 from fecli.models.learners.tree_estimators import TreeEstimator, grown_tree
+from fecli.models.packed import Packed
 from fecli.models.stored.ensembles import BoostedTrees
 from fecli.models.stored.nodes import Nodes
 from fecli.models.stored.trees import to_single
@@ -37,6 +39,19 @@ class Boosting(Learner):
     def takes_raw_columns(self) -> bool:
         return self.path in (self.classifiers[0], self.regressors[0])
 
+    @property
+    def summary_key(self) -> Hashable:
+        return self.name, self.path, self.params.get("max_bins")
+
+    def summarize(self, x: Packed, y: Floats, weights: Floats | None) -> Packed | Binned:
+        return self._binned(x.dense()) if self.takes_raw_columns else x
+
+    def estimate_from(self, x: Packed | Binned, y: Floats, weights: Floats | None) -> Fitted:
+        if isinstance(x, Packed):
+            return super().estimate_from(x, y, weights)
+        booster, kept, _ = self._grow(x, y, weights)
+        return booster.model(kept)
+
     def estimate(self, x: Floats, y: Floats, weights: Floats | None) -> Fitted:
         if not self.takes_raw_columns:
             return self._exact(x, y, weights)
@@ -46,8 +61,17 @@ class Boosting(Learner):
         self, x: Floats, y: Floats, weights: Floats | None
     ) -> tuple[BoostedTrees, Callable[[], Floats] | None]:
         """The model, and a function for the raw scores of the rows that stopped it, if any did."""
-        params = dict(self.params)
-        binned = Binned.of(x, params.pop("max_bins", 255))
+        booster, kept, stopped = self._grow(self._binned(x), y, weights)
+        return booster.model(kept), partial(booster.out_of_fold, stopped, x) if stopped else None
+
+    def _binned(self, x: Floats) -> Binned:
+        return Binned.of(x, self.params.get("max_bins", 255))
+
+    def _grow(
+        self, binned: Binned, y: Floats, weights: Floats | None
+    ) -> tuple[Booster, list[Member], list[Member]]:
+        """With the members to keep, and those that held-out rows stopped."""
+        params = {key: each for key, each in self.params.items() if key != "max_bins"}
         if (stops := params.get("early_stopping", "auto")) == "auto":
             stops = "max_iter" not in params
         trees_a_round = self.classes if self.classes > 2 else 1
@@ -55,14 +79,14 @@ class Boosting(Learner):
             params = _GENTLE | params
         booster = Booster(binned, y, self.classes, weights, params, self.seed)
         if not (stops and self.folds):
-            return booster.model([booster.fit_all(params.get("max_iter", _FIXED_ROUNDS))]), None
+            return booster, [booster.fit_all(params.get("max_iter", _FIXED_ROUNDS))], []
         if is_small and sum(len(fold.test) for fold in self.folds) == len(y):
             members = kept = booster.fit_folds(self.folds)
         else:
             # Folds in time never train on the latest rows, so they only count the rounds.
             members = booster.fit_folds(self.folds[-3 if is_small else -1 :])
             kept = [booster.fit_all(int(np.median([each.rounds for each in members])))]
-        return booster.model(kept), partial(booster.out_of_fold, members, x)
+        return booster, kept, members
 
     def _exact(self, x: Floats, y: Floats, weights: Floats | None) -> BoostedTrees:
         """By GradientBoosting, which tries every threshold."""

@@ -9,8 +9,9 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context, distinct_codes
+from fecli.models.binned import Binned
 from fecli.models.blending import Labels
-from fecli.models.boosting import QUICK, Binned, Booster, Member, Spread
+from fecli.models.boosting import QUICK, Booster, Member, Spread
 from fecli.models.stored.blend import outputs_of
 from fecli.models.stored.ensembles import BoostedTrees
 from fecli.models.tree_design import tree_design
