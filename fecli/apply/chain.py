@@ -69,7 +69,9 @@ class ReplayOptions(Options, frozen=True):
             raise UsageError("--as names a column to undo. Add --inverse.")
         if (self.features or self.columns) and not self.predict:
             given = "--features" if self.features else "--columns"
-            raise UsageError(f"{given} says what stands beside the predictions. Add --predict.")
+            raise UsageError(
+                f"{given} chooses the columns that go with the predictions. Add --predict."
+            )
         if self.prefix and not self.predict:
             raise UsageError("--prefix names the columns of predictions. Add --predict.")
         if self.explain == "all" and not self.predict:

@@ -40,7 +40,8 @@ class Inverse:
             return ["these columns are in their own units already, as --predict writes them."]
         if self._undid_nothing and not self._needless:
             return [
-                "--inverse found no column to undo. Name one that stands for another with --as."
+                "--inverse found no column to undo. To undo one column as if it were another, "
+                "add --as."
             ]
         return [
             f"{quote(column)} is in the units of {quote(name)} already, as --predict writes it, "

@@ -27,7 +27,7 @@ CHARTS = {
     "roc": Chart("ROC curve", scores.roc, _SCORES),
     "precision-recall": Chart("Precision and recall", scores.precision_recall, _SCORES),
     "calibration": Chart("Calibration", scores.calibration, "evaluate on probabilities"),
-    "residuals": Chart("Residuals", scores.residuals, "evaluate on amounts"),
+    "residuals": Chart("Residuals", scores.residuals, "evaluate on a numeric target"),
     "segments": Chart("Segments", scores.segments, "evaluate --by"),
     "silhouette": Chart("Silhouettes", scores.silhouette, "evaluate --cluster"),
     "complexity": Chart("Model complexity", scores.complexity, "evaluate --sweep"),

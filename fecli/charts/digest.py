@@ -71,7 +71,7 @@ def mistakes(report: Json) -> ReportTable:
 
 def oddest(report: Json) -> Iterator[ReportTable]:
     for step in report.get("steps", []):
-        yield _with_reasons(f"Oddest rows by {step_name(step)}", step.get("oddest", []))
+        yield _with_reasons(f"Most anomalous rows by {step_name(step)}", step.get("oddest", []))
 
 
 def _with_reasons(title: str, rows: list[Json]) -> ReportTable:

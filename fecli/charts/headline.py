@@ -17,7 +17,8 @@ MAIN_METRICS = (
 _VERDICTS = {
     "good": "The fit is good: its gain on the baseline holds on held-out rows.",
     "overfit": "It overfits: much of its gain on training rows is lost on held-out rows.",
-    "suspect": "The fit is suspect: one column alone nearly settles the target, and may be a leak.",
+    "suspect": "The fit is suspect: one column alone nearly determines "
+    "the target, and may be a leak.",
     "underfit": "It underfits: it gains little on the baseline.",
 }
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 BLUE, RED, GREY = "#0072b2", "#d55e00", "#8a949e"
 COLOURS = [BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#7b3294"]
 COLOURS += ["#8c6d31", GREY]
-Numbers = Sequence[Any] | Floats  # in which None is a gap
+Numbers = Sequence[Any] | Floats  # in which None is missing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Bars(Panel):
-    """Named amounts, one under another."""
+    """Named values, one under another."""
 
     bars: Sequence[Bar]
     reach: float = 0  # the axis goes at least this far

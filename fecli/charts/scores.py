@@ -66,7 +66,7 @@ def residuals(report: Json) -> Iterator[Panel]:
         line = Line("mean ± standard deviation", at, mean, (mean - std, mean + std))
         yield Lines([line], Line("no bias", at[[0, -1]], [0, 0]), x="prediction", y="residual")
         edges, counts = found["histogram"]["edges"], found["histogram"]["counts"]
-        yield Histogram(edges, counts, x="residual: truth less prediction", y="rows")
+        yield Histogram(edges, counts, x="residual: actual minus predicted", y="rows")
 
 
 def folds(report: Json) -> Iterator[Panel]:

@@ -49,7 +49,7 @@ def _files(folder: Path, folds: list[Fold]) -> Iterator[tuple[Path, Ints]]:
 
 
 def _marked(splitter: Splitter, folds: list[Fold], batch: Batch) -> Batch:
-    """The table with columns that say where each row went. One that went nowhere has a gap."""
+    """The table with columns that say where each row went. They are empty for a row in no part."""
     columns: list[tuple[str, Values]]
     if isinstance(splitter, Bootstrap):
         batch, columns = _draws(folds, batch)

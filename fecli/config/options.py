@@ -8,7 +8,11 @@ from fecli.options import Options, option
 
 Required = Annotated[
     list[str],
-    option("A check, such as 'rows>=1000', that stops the output.", metavar="EXPR", split=False),
+    option(
+        "A check, such as 'rows>=1000', that stops the output if it fails.",
+        metavar="EXPR",
+        split=False,
+    ),
 ]
 
 Warned = Annotated[list[str], option("A check that only warns.", metavar="EXPR", split=False)]
@@ -18,7 +22,8 @@ class ConfigOption(Options, frozen=True):
     """Configuration"""
 
     config: Annotated[
-        str | None, option("YAML with options as keys, or a pipeline. Flags win.", metavar="FILE")
+        str | None,
+        option("A YAML file of options, or a pipeline. Flags override it.", metavar="FILE"),
     ] = None
 
 
@@ -46,7 +51,7 @@ class HeldOutOptions(Options, frozen=True):
         bool, option("After the scoring, learn the recipe again from all the input's rows.")
     ] = False
     cross_validate: Annotated[
-        bool, option("Cross-validate even if there are test rows and nothing to choose or settle.")
+        bool, option("Cross-validate even if there are test rows and nothing to tune.")
     ] = True
 
 
@@ -56,7 +61,8 @@ class OutputOptions(Options, frozen=True):
     output: Annotated[
         str | None,
         option(
-            "The CSV; standard output by default. .tsv, .jsonl, .parquet and .gz go by name.",
+            "The output table; standard output by default. Its extension sets the format: .csv, "
+            ".tsv, .jsonl, .parquet or .gz.",
             short="-o",
             metavar="FILE",
             path=True,

@@ -139,7 +139,7 @@ class Batch:
         )
 
     def matrix(self, names: Sequence[str]) -> Floats:
-        """The number columns side by side, in a new array whose columns are contiguous."""
+        """The numeric columns side by side, in a new array whose columns are contiguous."""
         self.load(names)
         matrix = np.empty((len(self), len(names)), order="F")
         for index, name in enumerate(names):
@@ -147,12 +147,12 @@ class Batch:
         return matrix
 
     def block(self, names: Sequence[str]) -> Floats:
-        """The number columns with a line for each. A lone one is not copied."""
+        """The numeric columns with a line for each. A lone one is not copied."""
         columns = list(map(self.numbers, names))
         return columns[0][None] if len(columns) == 1 else np.array(columns)
 
     def levels(self, name: str) -> Levels:
-        """The column as levels. Those of a number column are its distinct numbers."""
+        """The column as categories. Those of a numeric column are its distinct numbers."""
         values = self.values(name)
         if isinstance(values, Levels):
             return values
@@ -168,7 +168,7 @@ class Batch:
         return None if seconds is None else self._own_rows(seconds)
 
     def groups(self, names: Sequence[str], gaps_are_levels: bool = True) -> Levels:
-        """One level for each combination of the columns' values. A gap counts, or makes a gap."""
+        """One category for each combination of values. A missing value counts, or gives none."""
         groups = combine([self.levels(name) for name in names])
         if gaps_are_levels:
             return groups

@@ -36,8 +36,8 @@ def refuse_unsettled_weights(
     for name in _unsettled(batch, context, filter(_WEIGHT.fullmatch, among)):
         if name not in named and batch.kind(name) == "number":
             raise UsageError(
-                f"column {quote(name)} may weigh the rows or describe them. Say which, with "
-                f"--weight {name}, --feature {name} or --exclude {name}."
+                f"column {quote(name)} may be row weights or a feature. Say which, with --weight "
+                f"{name}, --feature {name} or --exclude {name}."
             )
 
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from fecli.arrays import Ints, Mask
 from fecli.data.levels import Levels
 
-# Floats with NaN for gaps, or text. Flags and codes without gaps may be booleans or integers,
-# which are smaller and quicker to write.
+# Floats with NaN for missing values, or text. Flags and codes with none missing may be booleans or
+# integers, which are smaller and quicker to write.
 Values: TypeAlias = NDArray[Any] | Levels
 
 

@@ -1,4 +1,4 @@
-"""A column as levels: one small code a row, and each distinct text once."""
+"""A column as categories: one small code a row, and each distinct text once."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +15,7 @@ UNSEEN = -2
 
 
 class Levels:
-    """`names[codes[i]]` is row i's level; a gap has the code -1.
+    """`names[codes[i]]` is row i's category; a missing value has the code -1.
 
     From a batch, the names are sorted and each occurs, so they tell nothing of other rows.
     """
@@ -34,7 +34,7 @@ class Levels:
 
     @classmethod
     def of(cls, codes: Ints, names: Sequence[str]) -> "Levels":
-        """Levels from names in any order, which may repeat or be unused."""
+        """Categories from names in any order, which may repeat or be unused."""
         ordered = sorted(set(names))
         position = {name: index for index, name in enumerate(ordered)}
         recode = np.array([*map(position.__getitem__, names), MISSING], np.int32)
@@ -42,7 +42,7 @@ class Levels:
 
     @classmethod
     def of_numbers(cls, values: Floats) -> "Levels":
-        """One level for each distinct number, in order of size."""
+        """One category for each distinct number, in order of size."""
         distinct, codes = distinct_codes(values)
         return cls(codes, number_names(distinct))
 
@@ -85,14 +85,14 @@ class Levels:
         return Levels(recode.take(self.codes), list(compress(self.names, occurs.tolist())))
 
     def put(self, rows: Ints | Mask, codes: Ints | int, names: Sequence[str]) -> "Levels":
-        """These levels, with `names[codes]` in the given rows; a negative code makes a gap."""
+        """This column, with `names[codes]` in the given rows; a negative code means missing."""
         merged = self.codes.astype(np.int32)
         merged[rows] = np.where(np.asarray(codes) < 0, MISSING, np.add(codes, len(self.names)))
         return Levels.of(merged, [*self.names, *names])
 
 
 class _Taken(Levels):
-    """Some rows of other levels. The names are sifted only when asked for, as they may be many."""
+    """Some rows of another column. Unused names are dropped lazily, as they may be many."""
 
     _sifted: Levels | None = None
 
@@ -111,7 +111,7 @@ class _Taken(Levels):
 
 
 class Vocabulary(msgspec.Struct, frozen=True, dict=True):
-    """Levels that were learned, against which new rows are looked up."""
+    """Categories that were learned, against which new rows are looked up."""
 
     levels: list[str]
 
@@ -149,7 +149,7 @@ def distinct_codes(values: Floats) -> tuple[Floats, Ints]:
 
 
 def combine(columns: Sequence[Levels]) -> Levels:
-    """One level for each combination of the columns' levels, in which a gap counts as a level."""
+    """One category for each combination of the columns' values, missing ones included."""
     codes, names = columns[0].codes + 1, ["", *columns[0].names]
     for column in columns[1:]:
         labels = ["", *column.names]

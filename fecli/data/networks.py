@@ -80,7 +80,7 @@ def _prefix_length(text: str, version: int) -> int:
         length = -1
     length -= 96 * (version == 4 and ":" in address)
     if not 0 <= length <= (32 if version == 4 else 128):
-        raise DataError(f"{quote(text)} is not a network. Mend its prefix length.")
+        raise DataError(f"{quote(text)} is not a network. Fix its prefix length.")
     return length
 
 

@@ -60,7 +60,7 @@ def rounded(values: NDArray[Any], precision: int | None) -> NDArray[Any]:
 
 
 def number_names(values: NDArray[Any]) -> list[str]:
-    """Numbers as the names of levels."""
+    """Numbers as the names of categories."""
     return list(format_numbers(values).to_pylist())
 
 
@@ -71,7 +71,7 @@ def number_name(value: float) -> str:
 
 
 def _dump(values: NDArray[Any]) -> tuple[bytes, NDArray[np.int8]]:
-    """The numbers as a JSON list, and the length of each one's surplus: `.0`, or all of a gap."""
+    """The numbers as a JSON list, and the length of each one's surplus: `.0`, or all of a NaN."""
     surplus = np.zeros(len(values), np.int8)
     if values.dtype.kind == "f":
         gaps = ~np.isfinite(values)

@@ -14,14 +14,14 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
 
     sep: Annotated[
         str | None,
-        option("The separator, such as ; or tab. Worked out by default.", metavar="CHAR"),
+        option("The separator, such as ; or tab. Detected by default.", metavar="CHAR"),
     ] = None
     quote: Annotated[
         Literal["double", "none"] | None,
         option("Whether double quotes enclose cells, or are text like any other."),
     ] = None
     decimal: Annotated[
-        Literal[".", ","] | None, option("The decimal mark. Worked out per column by default.")
+        Literal[".", ","] | None, option("The decimal mark. Detected per column by default.")
     ] = None
     thousands: Annotated[str | None, option("The mark between thousands.", metavar="CHAR")] = None
     encoding: Annotated[str, option("The encoding, such as cp1252.", metavar="NAME")] = "utf-8"
@@ -29,12 +29,16 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
         str | None, option("The sheet of a workbook, by name or from 1.", metavar="NAME")
     ] = None
     skip_rows: Annotated[
-        int | None, option("Lines above the header. Worked out by default.", ge=0)
+        int | None, option("Lines to skip above the header. Detected by default.", ge=0)
     ] = None
     header: Annotated[bool | None, option("Whether the first row holds the names.")] = None
     names: Annotated[list[str], option("Column names, for a file without a header.")] = []
-    na: Annotated[list[str], option("More missing markers; COLUMN=VALUE for one column.")] = []
-    keep_text: Annotated[list[str], option("Markers, such as NA, that are real values.")] = []
+    na: Annotated[
+        list[str], option("More texts that mean a missing value; COLUMN=VALUE for one column.")
+    ] = []
+    keep_text: Annotated[
+        list[str], option("Texts, such as NA, to read as real values and not as missing.")
+    ] = []
     text: Annotated[list[str], column_list("Columns to read as text.")] = []
     number: Annotated[list[str], column_list("Columns to read as numbers.")] = []
     date_format: Annotated[
@@ -49,7 +53,9 @@ class ReadOptions(Options, frozen=True, omit_defaults=True):
     ] = None
     year_cutoff: Annotated[
         int | None,
-        option("The first year that two digits can mean.", metavar="YEAR", ge=1000, le=9000),
+        option(
+            "The earliest year that a two-digit year can mean.", metavar="YEAR", ge=1000, le=9000
+        ),
     ] = None
     bad_lines: Annotated[
         Literal["error", "skip"], option("What to do with a row of too few or too many cells.")

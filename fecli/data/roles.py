@@ -21,9 +21,12 @@ class RoleOptions(Options, frozen=True):
     """Roles"""
 
     target: Annotated[
-        str | None, option("The label. It is never a feature.", short="-t", metavar="NAME")
+        str | None,
+        option("The column to predict. It is never a feature.", short="-t", metavar="NAME"),
     ] = None
-    task: Annotated[Task | None, option("How the target is read. Inferred by default.")] = None
+    task: Annotated[
+        Task | None, option("Whether the target holds classes or quantities. Inferred by default.")
+    ] = None
     positive: Annotated[list[str], option("The labels of the positive class.")] = []
     negative: Annotated[list[str], option("The labels of the negative class.")] = []
     exclude: Annotated[list[str], column_list("Columns that are neither changed nor used.")] = []
@@ -89,13 +92,13 @@ class Context(msgspec.Struct, frozen=True, omit_defaults=True):
         name = quote(target.name)
         if (binary or task == "classification") and target.task != "classification":
             raise DataError(
-                f"{user} needs classes, but {name} holds amounts. "
-                "Add --task classification if they are classes."
+                f"{user} needs classes, but {name} is a numeric target. Add --task classification "
+                "if they are classes."
             )
         if task == "regression" and target.task != task:
             raise DataError(
-                f"{user} needs amounts, but {name} holds classes. "
-                "Add --task regression if they are amounts."
+                f"{user} needs a numeric target, but {name} holds classes. Add --task regression "
+                "if they are quantities."
             )
         if binary and not target.is_binary:
             raise DataError(

@@ -61,8 +61,8 @@ def choose_columns(
             skipped[name] = roles[name]
         if skipped.get(name) == TARGET_COPY:
             warnings.append(
-                f"column {quote(name)} is the target under other names, and is left out. "
-                "If it is known at the time of prediction, name it with --feature."
+                f"column {quote(name)} is the target with its labels renamed, and is left out. If "
+                "it is known at the time of prediction, name it with --feature."
             )
     batch.load_kinds(name for name in candidates if name not in skipped)
     by_kind = {"@number", "@text"}.intersection(patterns)
@@ -82,7 +82,7 @@ def choose_columns(
             raise DataError(not_text if kind == "number" else batch.why_not_numbers(name))
         skipped[name] = _REASONS.get(kind, kind)
     if len(usable := [name for name in candidates if name not in skipped]) > 1:
-        batch.load(usable)  # in one pass; a lone column may never be needed as levels
+        batch.load(usable)  # in one pass; a lone column may never be needed as categories
     unasked = [name for name in usable if not asked.get(name)]
     skipped |= {name: "identifier" for name in unasked if names_rows(batch, name)}
     left = [name for name in unasked if name not in skipped]

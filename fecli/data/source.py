@@ -34,7 +34,7 @@ class Source(Protocol):
     def values(self, name: str) -> Floats | Levels: ...
 
     def number_levels(self, name: str) -> Levels:
-        """A number column as levels, which a target is asked for many times."""
+        """A numeric column as categories, which a target is asked for many times."""
 
     def iso_seconds(self, name: str) -> Floats | None:
         """A column that is all ISO 8601, as `Stamps`. Nearly every one would be a category."""

@@ -13,7 +13,7 @@ from fecli.data.number_text import number_name
 from fecli.errors import DataError, UsageError, quote, suggestion
 
 Task = Literal["classification", "regression"]
-_MOST_CLASSES = 20  # more distinct whole numbers than this are amounts, not labels
+_MOST_CLASSES = 20  # more distinct whole numbers than this make a numeric target
 MOST_LEARNED_CLASSES = 500
 _PAIRS = {"1": "0", "true": "false", "yes": "no", "t": "f", "y": "n"}
 _YES, _NO = {"+1", *_PAIRS}, {"-1", *_PAIRS.values()}

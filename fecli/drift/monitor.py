@@ -114,7 +114,7 @@ class Drift:
             )
             for name, (_, reference) in watched.items()
         }
-        # Some unseen levels of the columns that have few.
+        # Some unseen categories of the columns that have few.
         self._strangers: dict[str, list[str]] = defaultdict(list)
         self._lock = threading.Lock()
 
@@ -130,7 +130,7 @@ class Drift:
                 self._strangers[name] = sorted(levels.union(self._strangers[name]))[:FEW_LEVELS]
 
     def warnings(self) -> list[str]:
-        """Of unseen levels that are learned ones in another spelling."""
+        """Of unseen categories that are learned ones in another spelling."""
         found = []
         for name, (column, reference) in self._watched.items():
             if name in self._strangers:

@@ -20,12 +20,12 @@ Hashes: TypeAlias = NDArray[np.uint32]
 
 
 class LevelBins(msgspec.Struct, frozen=True, tag="text"):
-    """Levels are kept as hashes, which are small and quick to load."""
+    """Categories are kept as hashes, which are small and quick to load."""
 
     seen: Hashes  # sorted
     common: list[int]  # those with a bin of their own
     pools: int  # the rest share these by hash; sharing by frequency would favour the training rows
-    names: list[str]  # the levels themselves if they are few, to tell a slip in spelling
+    names: list[str]  # the categories themselves if they are few, to tell a slip in spelling
     singletons: int | None = None  # how many categories have one row; unknown in format 1
 
     @classmethod
@@ -93,7 +93,7 @@ class Reference(msgspec.Struct, frozen=True):
 
     @property
     def levels(self) -> list[str]:
-        """Those of a text column that has few."""
+        """Those of a categorical column that has few."""
         return self.bins.names if isinstance(self.bins, LevelBins) else []
 
 

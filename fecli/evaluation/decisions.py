@@ -16,9 +16,9 @@ from fecli.pipeline.report import Json
 class DecisionOptions(Options, frozen=True):
     """Cross-validating a model"""
 
-    balance: Annotated[bool, option("Weigh the classes equally while learning.")] = False
+    balance: Annotated[bool, option("Weight the classes equally while learning.")] = False
     calibrate: Annotated[
-        bool, option("Correct the scores to true probabilities, from out-of-fold ones.")
+        bool, option("Calibrate the scores as probabilities, using out-of-fold predictions.")
     ] = False
     coverage: Annotated[
         float | None,

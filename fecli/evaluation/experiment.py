@@ -77,7 +77,7 @@ class Evaluation:
         ]
 
     def predictions(self, final: FittedModel | None) -> Batch:
-        """All rows, with gaps where no fold held one out. Clusters are those of the final model."""
+        """All rows, with NaN where no fold held one out. Clusters are those of the final model."""
         learner, best = self.chosen.learner, self.best
         if learner.makes_clusters:
             assert final is not None
@@ -251,6 +251,6 @@ def _need_two_classes(rows: Batch, target: Target) -> None:
     if target.classes and np.ptp(codes := target.values(rows)) == 0:
         only = target.classes[int(codes[0])]
         raise DataError(
-            f"every row of {quote(target.name)} is of the class {quote(only)}, "
-            "and one class gives a model nothing to tell apart. Give rows of at least two classes."
+            f"every row of {quote(target.name)} is of the class {quote(only)}, and a model cannot "
+            "learn from one class. Give rows of at least two classes."
         )

@@ -52,7 +52,9 @@ class ModelOptions(Options, frozen=True):
             metavar="NAME",
         ),
     ] = None
-    learning_curve: Annotated[bool, option("Measure error against training size.")] = False
+    learning_curve: Annotated[
+        bool, option("Measure the learning curve: error against training size.")
+    ] = False
 
     @property
     def makes_clusters(self) -> bool:

@@ -128,15 +128,15 @@ def _doubts(rule: ThresholdRule, rates: dict[str, float], truth: Floats) -> list
     text, kind, rate = rule.text, rule.kind, rule.value
     if not rates["recall"]:
         return [
-            f"--threshold {text} calls no positive training row positive, out of fold. "
+            f"--threshold {text} detects none of the positive training rows in cross-validation. "
             "Loosen it, or try a model whose scores have fewer ties."
         ]
     rows = np.count_nonzero(truth == (kind == "recall"))
     if kind in ("fpr", "recall") and rows * min(rate, 1 - rate) < _LEAST_ROWS:
         side = "positive" if kind == "recall" else "negative"
         return [
-            f"--threshold {text} rests on {rows} {side} rows, too few for that rate to hold "
-            "on new ones. Give more rows."
+            f"--threshold {text} is based on {rows} {side} rows, too few for that rate to hold on "
+            "new ones. Give more rows."
         ]
     return []
 

@@ -46,7 +46,7 @@ class _Parsed:
     """What has been worked out of one column so far."""
 
     counts: TypeCounts | None = None
-    pieces: Pieces | None = None  # its words, until they become levels
+    pieces: Pieces | None = None  # its words, until they become categories
     values: Floats | Levels | None = None
     number_levels: Levels | None = None
     seconds: Floats | Literal[False] | None = None  # False if it is not all ISO 8601
@@ -193,7 +193,7 @@ class ColumnReader:
         counts.drop_values()
 
     def _warn(self, counts: Mapping[str, TypeCounts]) -> None:
-        """Of amounts with a unit, and once of a totals row."""
+        """Of numbers with a unit, and once of a totals row."""
         if units := [
             n for n, each in counts.items() if each.unit and self.format(n).kind == "text"
         ]:

@@ -88,7 +88,7 @@ class LogFile:
     def _refuse_line(self, line: int, fault: str) -> None:
         """It returns only if bad lines are to be left out."""
         if self._options.bad_lines != "skip":
-            raise DataError(f"{self.name} line {line}: {fault}. Mend it, or add --bad-lines skip.")
+            raise DataError(f"{self.name} line {line}: {fault}. Fix it, or add --bad-lines skip.")
 
     def _end_pass(self, rows: int, bad_lines: int) -> None:
         if are_too_many(bad_lines, rows + bad_lines):

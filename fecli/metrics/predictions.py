@@ -27,8 +27,9 @@ class MetricOptions(Options, frozen=True):
     threshold: Annotated[
         float | str | None,
         option(
-            "A score of at least this is positive: 0.5 for probabilities, 0 if signed. With "
-            "--model also a rule: f1, fpr=0.01, recall=0.9, precision=0.9 or cost=1:20.",
+            "A score of at least this is positive. By default 0.5 for probabilities, and 0 for "
+            "signed scores. With --model also a rule: f1, fpr=0.01, recall=0.9, precision=0.9 or "
+            "cost=1:20.",
             metavar="X",
         ),
     ] = None
@@ -39,7 +40,10 @@ class MetricOptions(Options, frozen=True):
         float | None, option("Adds the best recall within this false-positive rate.", ge=0, le=1)
     ] = None
     intervals: Annotated[
-        int | None, option("Intervals for all metrics, from N resamples.", metavar="N", ge=2)
+        int | None,
+        option(
+            "Confidence intervals for all metrics, from N bootstrap resamples.", metavar="N", ge=2
+        ),
     ] = None
 
     def __post_init__(self) -> None:
@@ -60,9 +64,9 @@ class MetricOptions(Options, frozen=True):
 
 @dataclass(frozen=True)
 class ModelOutput:
-    """What a model says of each row. It has values, scores or both, and no gaps."""
+    """What a model says of each row. It has values, scores or both, and no missing values."""
 
-    values: Floats | Ints | None = None  # amounts, or positions in the target's classes
+    values: Floats | Ints | None = None  # numbers, or positions in the target's classes
     scores: Floats | None = None  # a column a class; of two classes, the positive one's will do
     bounds: Floats | None = None  # the low and the high end of each row's prediction interval
 
@@ -153,7 +157,7 @@ class Predictions:
 
     @cached_property
     def predicted(self) -> Floats | Ints:
-        """Each row's predicted amount or class."""
+        """Each row's predicted number or class."""
         if self.threshold is not None:
             return decide(self.scores, self.threshold)
         if self.output.values is not None:

@@ -1,4 +1,4 @@
-"""Metrics of predicted amounts. An error is the prediction less the truth."""
+"""Regression metrics. An error is the prediction minus the true value."""
 
 import math
 

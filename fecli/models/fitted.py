@@ -8,7 +8,7 @@ from fecli.models.packed import Matrix
 
 class Fitted(Protocol):
     def outputs(self, x: Matrix) -> Floats:
-        """One column of amounts or of cluster numbers, or a score for each class."""
+        """One column of numeric predictions or cluster numbers, or a score for each class."""
 
     def importances(self) -> Floats | None:
         """How much each column of the matrix counts, if the model tells."""

@@ -13,7 +13,7 @@ BLOCK_CELLS = 1 << 18  # a block of rows stays in the cache, and no matrix is co
 
 
 class Linear(msgspec.Struct, frozen=True):
-    """One output for each column of `coefficients`: an amount, or a class's margin."""
+    """One output for each column of `coefficients`: a number, or a class's margin."""
 
     coefficients: Floats
     intercepts: Floats
@@ -79,7 +79,7 @@ class Gram:
 
     @classmethod
     def of(cls, x: Matrix, y: Floats, weights: Floats | None = None) -> "Gram":
-        """`y` is one column of amounts, or several side by side."""
+        """`y` is one numeric target, or several side by side."""
         x, y = Packed.of(x), y.reshape(len(y), -1)
         weights = np.ones(len(y)) if weights is None else weights
         x_mean, y_mean = x.totals(weights[None])[0] / weights.sum(), weights @ y / weights.sum()

@@ -13,7 +13,8 @@ from fecli.arrays import Floats, Ints, Mask
 class Packed:
     numbers: Floats
     places: Ints  # of the numbers' columns in the whole matrix
-    ones: Sequence[Ints]  # for each text column, where each row has its 1; `width` for nowhere
+    # For each categorical column, where each row has its 1; `width` for nowhere.
+    ones: Sequence[Ints]
     width: int
 
     @classmethod

@@ -52,7 +52,7 @@ class Predictor(msgspec.Struct, frozen=True):
         return list(dict.fromkeys([*self.design.columns, *more]))
 
     def apply(self, batch: Batch) -> Change:
-        """Amounts are in the units that the model was fitted in."""
+        """Numeric predictions are in the units that the model was fitted in."""
         outputs = self.design.run(self.fitted, batch)
         if self.calibration is not None:
             outputs = self.calibration.apply(outputs)

@@ -15,7 +15,7 @@ _BLOCK_CELLS = 1 << 16
 
 @dataclass(frozen=True)
 class Copies:
-    """Sets of equal rows, in order of first appearance. Gaps equal each other."""
+    """Sets of equal rows, in order of first appearance. Missing values equal each other."""
 
     first: Ints  # each set's first row
     sets: Ints  # each row's set

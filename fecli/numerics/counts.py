@@ -26,7 +26,7 @@ def sorted_frequency_edges(ordered: Floats, bins: int, weights: Floats | None = 
 
 
 def bin_codes(values: Floats, edges: Floats) -> Ints:
-    """Each value's left-closed bin, from 0, or -1 for a gap. Few bins come as `int8`."""
+    """Each value's left-closed bin, from 0, or -1 for a missing value. Few bins come as `int8`."""
     if len(edges) > _FEW_EDGES:
         return np.where(np.isnan(values), -1, edges.searchsorted(values, "right"))
     codes = np.empty(len(values), np.int8)
@@ -39,7 +39,7 @@ def bin_codes(values: Floats, edges: Floats) -> Ints:
 
 
 def class_codes(labels: Floats) -> Ints:
-    """A target's class positions as integers, with -1 for a gap."""
+    """A target's class positions as integers, with -1 for a missing value."""
     codes: Ints = np.fmax(labels, -1, out=np.empty(len(labels), np.int32), casting="unsafe")
     return codes
 
@@ -49,7 +49,7 @@ def contingency(
 ) -> Counts:
     """Counts by code (rows) and class (columns).
 
-    One more row comes last, for the code -1, a gap. Rows of the class -1 are left out.
+    One more row comes last, for the code -1, a missing value. Rows of the class -1 are left out.
     """
     width = class_count + 1
     table = np.zeros((size + 1) * width, np.int64 if weights is None else np.float64)

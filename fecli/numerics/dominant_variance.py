@@ -13,6 +13,6 @@ def dominant_variance(columns: list[str], deviations: Floats) -> list[str]:
     if (share := 1 / np.square(deviations / deviations.max()).sum()) < 0.9:
         return []
     return [
-        f"column {quote(columns[deviations.argmax()])} has {share:.0%} of all the variance, so "
-        "its unit swamps the other columns. Add --standardize, or run fecli scale first."
+        f"column {quote(columns[deviations.argmax()])} has {share:.0%} of all the variance, so it "
+        "dominates the other columns. Add --standardize, or run fecli scale first."
     ]

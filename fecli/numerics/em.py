@@ -1,4 +1,4 @@
-"""The multivariate normal of rows with gaps, by expectation-maximisation."""
+"""The multivariate normal of rows with missing values, by expectation-maximisation."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -36,7 +36,7 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
         return Normal(self.mean[:width], self.covariance[:width, :width], self.ridge[:width])
 
     def complete(self, x: Floats) -> Floats:
-        """The rows, with conditional means in their gaps."""
+        """The rows, with conditional means for their missing values."""
         if not (gaps := np.isnan(x)).any():
             return x
         filled = np.where(gaps, self.mean, x)
@@ -66,7 +66,7 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
 
 @dataclass(frozen=True)
 class _Block:
-    """Rows with the same number of gaps, whose small systems are solved in one call."""
+    """Rows with the same number of missing values, whose small systems are solved in one call."""
 
     rows: Ints
     sets: Ints  # each row's pattern
@@ -92,8 +92,8 @@ class _Gaps:
     def expect(self, filled: Floats, normal: Normal, product: Callable[..., Floats]) -> Floats:
         """Move the fills to their conditional means, and give their summed covariance.
 
-        With the precision matrix P, the gaps m of a row have covariance inv(P[m, m]), and one
-        Newton step from any fill lands on their mean.
+        With the precision matrix P, the missing values m of a row have covariance inv(P[m, m]), and
+        one Newton step from any fill lands on their mean.
         """
         rows_of_precision = normal.precision[self.columns].T
         slopes = product(filled, rows_of_precision) - product(normal.mean[None], rows_of_precision)

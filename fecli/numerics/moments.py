@@ -1,4 +1,4 @@
-"""Statistics of one column, with its gaps left out."""
+"""Statistics of one column, with its missing values left out."""
 
 import math
 from collections.abc import Iterator, Sequence, Sized
@@ -19,7 +19,7 @@ def present(values: Floats) -> Floats:
 
 
 def without_infinities(values: NDArray[Any]) -> NDArray[Any]:
-    """The values, with a gap for each that has overflowed."""
+    """The values, with NaN for each that has overflowed."""
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
@@ -96,7 +96,7 @@ class Shape(NamedTuple):
 
 
 def shape_of(values: Floats, counts: Counts | None = None) -> Shape:
-    """Of values without gaps, each of which may stand for several rows."""
+    """Of values without missing values, each of which may stand for several rows."""
     rows = len(values) if counts is None else counts.sum().item()
     low, high = bounds(values)
     if low == high:

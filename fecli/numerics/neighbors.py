@@ -1,4 +1,4 @@
-"""The one neighbour search: exact, for any Minkowski power, with levels, gaps and repeated rows."""
+"""Exact neighbour search for any Minkowski power, with categories, NaN and repeated rows."""
 
 import threading
 from collections.abc import Iterator
@@ -18,9 +18,10 @@ _FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to
 class Neighbors:
     """Finds the nearest of some points, which the caller has put on a common scale.
 
-    `nominal` marks the columns that hold codes of levels, from 0: two levels that differ are as far
-    apart as their one-hot rows. A column in which a query has a gap is left out of its distances.
-    A gap in a point counts as an average value, one standard deviation further away.
+    `nominal` marks the columns that hold codes of categories, from 0: two categories that differ
+    are as far apart as their one-hot rows. A column in which a query has a missing value is left
+    out of its distances. A missing value in a point counts as an average value, one standard
+    deviation further away.
     """
 
     def __init__(self, points: Floats, power: float = 2.0, nominal: Mask | None = None) -> None:
@@ -43,7 +44,7 @@ class Neighbors:
         A query's answer, ties included, does not depend on the other queries.
         """
         k = min(k, len(self))
-        if len(self._gappy):  # a query is 0 in the columns that mark gaps, unless it has one too
+        if len(self._gappy):  # a query is 0 in the missing-value indicators, unless it has one too
             queries = np.hstack([queries, queries[:, self._gappy] * 0])
         copies = Copies.find(queries)
         distances = np.empty((len(queries), k))
@@ -86,7 +87,7 @@ class Neighbors:
                 yield from ((block, columns) for block in blocks)
 
     def _most_gaps_for_tree(self) -> int:
-        """Each pattern of gaps needs a tree of its own, so only the few likely ones get one.
+        """Each pattern of missing values needs its own tree, so only a few likely ones get one.
 
         It is -1 if no tree pays at all.
         """
@@ -129,7 +130,7 @@ class Neighbors:
 
 
 def _without_gaps(points: Floats, gappy: Ints) -> Floats:
-    """Means in the gaps, and for each column that had some, one more that sets them apart."""
+    """Fill missing values with the mean, and add an indicator for each column that had some."""
     if not len(gappy):
         return points
     gaps = np.isnan(columns := points[:, gappy])

@@ -16,7 +16,7 @@ from fecli.arrays import Floats, Ints, Mask
 
 Tiles = Callable[[slice], Floats]  # from a slab of points to the queries' rough distances
 
-MISMATCH = 2  # what two different levels add, as their one-hot columns would
+MISMATCH = 2  # what two different categories add, as their one-hot columns would
 _TILE_CELLS = 1 << 17  # a tile of distances stays in the cache
 _SINGLE_RANGE = 1e15  # single precision can square and add numbers up to this
 
@@ -76,7 +76,7 @@ class Scan:
         rounding = 4 * (queries.shape[1] + 4) * float(np.finfo(precision).eps)
         limits = kth + rounding * (np.abs(kth) + 3 * sizes) + float(np.finfo(precision).tiny)
         hits = np.flatnonzero(least <= limits.astype(precision)[:, None])
-        # A gap in a query matched no level.
+        # A missing value in a query matched no category.
         return hits, limits - MISMATCH * (codes == -2).sum(axis=1)
 
     def _product_tiles(self, numbers: Floats, precision: type) -> tuple[Tiles, Floats]:

@@ -13,7 +13,7 @@ Merge = Callable[[Floats, Floats], Floats]
 
 @dataclass(frozen=True)
 class Spans:
-    """Neither the starts nor the ends ever fall. Gaps are left out of every statistic."""
+    """Neither the starts nor the ends ever fall. Missing values are left out of every statistic."""
 
     starts: Ints
     ends: Ints

@@ -54,7 +54,7 @@ class Field:
         """The typed value: the one place where flags and YAML scalars get their meaning."""
         try:
             if setting.is_negated and not self.is_switch:
-                raise ValueError("it is no switch, so it has no opposite. Leave it out.")
+                raise ValueError("it is not an on/off option, so it has no opposite. Leave it out.")
             value = msgspec.convert(self._read(setting), self.annotation)
             return not value if setting.is_negated else value
         except ValueError as error:

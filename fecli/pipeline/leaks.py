@@ -28,8 +28,8 @@ def order_leaks(
         if method.picks_rows
     ]
     return warnings + [
-        f"{method.title()} fills gaps from later rows, which then leak into {last}. "
-        "Use the method ffill."
+        f"{method.title()} fills missing values from later rows, which then leak into {last}. Use "
+        "the method ffill."
         for method in methods[: looking_back[-1]]
         if method.looks_ahead
     ]

@@ -18,7 +18,7 @@ _CASES = (str.lower, str.upper, str.title, str.capitalize)
 
 
 def respell(batch: Batch, learned: Mapping[str, LevelBins]) -> Batch:
-    """`learned` has the training rows' categories for some of the batch's text columns."""
+    """`learned` has the training rows' categories for some of the batch's categorical columns."""
     columns = dict(batch.columns)
     for name, known in learned.items():
         levels = batch.levels(name)

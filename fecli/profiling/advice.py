@@ -46,7 +46,9 @@ def odd_zeros(context: Context, profile: Profile) -> Iterator[Entry]:
             why = (
                 f"Impossible zeros? 0 is in {column.figures['odd_zeros']:,} of the rows, far from "
             )
-            yield Entry(None, f"{column.name}=0", why + "the rest. Take this off if it means none.")
+            yield Entry(
+                None, f"{column.name}=0", why + "the rest. Remove this if 0 is a real value."
+            )
 
 
 class Advice:
@@ -80,7 +82,7 @@ class Advice:
         why = (
             f"The target has {len(target.classes)} classes."
             if target.classes
-            else "The target is an amount."
+            else "The target is numeric."
         )
         if len(target.classes) > 2 and self._batch.kind(target.name) == "number":
             why += " If they are quantities, write regression here, and ridge for logistic."
@@ -114,38 +116,46 @@ class Advice:
         """For a linear model, or for one that is not known."""
         numbers = [column for column in self._features if column.kind == "number"]
         if gappy := [column.name for column in numbers if column.missing]:
-            why = "Gaps in numbers get the median, and a flag, as a gap may itself mean something."
+            why = (
+                "Missing numbers get the median, and a 0/1 flag, as being missing may itself "
+                "mean something."
+            )
             yield Entry("impute", {"method": "median", "indicator": True, "columns": gappy}, why)
         if numbers or self._dates or self._strings.columns:
             yield from self._numbers()
         yield from self._texts([column for column in self._features if column.kind == "text"])
 
     def _numbers(self) -> Iterator[Entry]:
-        why = "New rows may have gaps where these rows have none."
+        why = "New rows may have missing values, though these rows have none."
         yield Entry("impute", {"method": "median", "columns": ["@number"]}, why)
         if skewed := [each.name for each in self._features if findings.SKEWED in each.findings]:
             why = "These have long tails, in which a few rows would steer a linear model."
             yield Entry("transform", {"method": "yeojohnson", "columns": skewed}, why)
-        why = "On one scale, the model's penalty treats all number columns alike."
+        why = "On one scale, the model's penalty treats all numeric columns alike."
         yield Entry("scale", {"method": "zscore"}, why)
 
     def _texts(self, texts: list[ColumnProfile]) -> Iterator[Entry]:
-        """Text that is mostly missing is not filled: one-hot makes its gaps all zeros."""
+        """A mostly missing categorical column is not filled: one-hot gives those rows all zeros."""
         dense = [column for column in texts if findings.SPARSE not in column.findings]
         if gappy := [column.name for column in dense if column.missing]:
-            why = "Gaps in text get the commonest level if they are few, else a level of their own."
+            why = (
+                "Missing categories get the commonest one if they are few, and otherwise a "
+                "category of their own."
+            )
             yield Entry("impute", {"method": "auto", "columns": gappy}, why)
         target = self._context.target
         many = [column.name for column in dense if findings.MANY_LEVELS in column.findings]
         # With more classes, mean encoding would make a column for each.
         by_mean = many if target and len(target.classes) in (0, 2) else []
         if by_mean:
-            why = "These have too many levels for a column each, so a level becomes its mean "
-            why += "target. A row's own label never reaches its code."
+            why = "These have too many categories for a column each, so each becomes its mean "
+            why += "target. A row's own label never affects its code."
             yield Entry("encode", {"method": "mean", "columns": by_mean}, why)
         if len(texts) > len(by_mean) or self._strings.adds_categories:
-            why = "Text has no order, so each level gets a 0/1 column. Past 50, the rarest share "
-            yield Entry("encode", {"method": "onehot"}, why + "one. A gap is all zeros.")
+            why = "Categories have no order, so each gets a 0/1 column. Past 50, the rarest share "
+            yield Entry(
+                "encode", {"method": "onehot"}, why + "one. A missing value gives all zeros."
+            )
 
 
 def _why_exclude(batch: Batch, column: ColumnProfile) -> str | None:

@@ -64,7 +64,7 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
 
 
 def _commonest(names: list[str], counts: Ints) -> dict[str, Any]:
-    # A level that one row has would put that row's text into the report.
+    # A category that one row has would put that row's text into the report.
     order = np.argsort(-counts, kind="stable")[:_TOP_LEVELS]
     if not (top := {names[at]: int(counts[at]) for at in order if counts[at] > 1}):
         return {}

@@ -57,7 +57,7 @@ def of_target(batch: Batch, column: ColumnProfile, target: Target) -> Findings:
     elif target.classes:
         yield "target", f"classes, {len(target.classes):,} in all"
     else:
-        yield "target", "an amount"
+        yield "target", "numeric"
     if column.missing:
         yield "unlabelled", f"{column.missing:,} of the rows have no target"
     if target.classes and column.distinct > 1 and not (target.positive or target.negative):
@@ -75,9 +75,12 @@ def _of_categories(column: ColumnProfile) -> Findings:
 
 def _of_values(column: ColumnProfile) -> Findings:
     if column.distinct == 1:
-        yield CONSTANT, "one value" + (", apart from its gaps" if column.missing else " throughout")
+        yield (
+            CONSTANT,
+            "one value" + (" where it is not missing" if column.missing else " throughout"),
+        )
     if column.missing_share > 0.5:
-        yield SPARSE, f"{column.missing_share:.1%} of its cells are gaps"
+        yield SPARSE, f"{column.missing_share:.1%} of its values are missing"
     if sentinels := column.figures.get("sentinels"):
         counts = " and ".join(
             f"{text} ({count:,} of the rows)" for text, count in sentinels.items()

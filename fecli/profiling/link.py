@@ -12,9 +12,10 @@ _MOST_CLASSES = 30  # the rarer ones count as one
 
 class Link:
     """The correlation ratio: the root of the share of the target's variance that a column's
-    levels or bins explain, net of what so many groups would explain by chance.
+    categories or bins explain, net of what so many groups would explain by chance.
 
-    An amount is taken by its rank, and classes as one 0/1 column each. Gaps are a group.
+    A numeric target is taken by its rank, and classes as one 0/1 column each. Missing values are a
+    group.
     """
 
     def __init__(self, batch: Batch, target: Target) -> None:
@@ -26,7 +27,7 @@ class Link:
         self._total = self._scatter(np.zeros_like(codes)) if len(counts) > 1 else 0
 
     def of(self, name: str) -> float | None:
-        """From 0 to 1; None if the target does not vary, or few rows share a level."""
+        """From 0 to 1; None if the target does not vary, or few rows share a category."""
         groups = self._codes(name).astype(np.intp) + 1
         freedom = self._rows - np.count_nonzero(np.bincount(groups))
         if not self._total or freedom < self._rows / 10:

@@ -43,7 +43,7 @@ class ModelAdvice:
 
     def split(self) -> Iterator[Entry]:
         if self._time:
-            why = "The rows follow this column, so they are taken for a series. If they are none, "
+            why = "The rows follow this column, so they are treated as a time series. If not, "
             yield Entry("time", self._time, why + "take this off, and split by holdout.")
         if self._is_timed:
             yield Entry(
@@ -82,7 +82,10 @@ class ModelAdvice:
         else:
             settings["folds"] = _PARTS
         if self._has_rare_class():
-            why += " A class is rare, so the classes weigh equally, lest it never be predicted."
+            why += (
+                " A class is rare, so the classes are weighted equally; otherwise it might never "
+                "be predicted."
+            )
             settings["balance"] = True
         return Entry("evaluate", settings, why)
 

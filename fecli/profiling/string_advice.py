@@ -39,7 +39,7 @@ class StringAdvice:
             yield Entry("derive", {"method": "url", "columns": self._urls, "parts": parts}, why)
         if self._texts:
             why = "New texts share runs of characters with known ones. " + (
-                "A linear model scores them, and a row's own label is never fitted for its score."
+                "A linear model scores them, and a row's own label never affects its score."
                 if self._has_target
                 else "They are reduced to a few columns."
             )

@@ -28,8 +28,8 @@ _TEST_SIZE = 0.2
 class Time(Splitter, frozen=True, tag="time"):
     """Test on the latest rows by --time: 0.2 of them, unless --test-size says otherwise.
 
-    With --folds the origin rolls: the rows are cut into one block more than that, and each block
-    but the first is tested against all before it. Rows of the same time stay on one side. With
+    With --folds K, the rows are cut into K + 1 blocks, and each block after the first is tested on
+    a model of all earlier ones (a rolling origin). Rows of the same time stay on one side. With
     --group the latest groups are tested, and their rows on the wrong side of the cut are left out.
     """
 
@@ -132,8 +132,8 @@ class Chronology:
 def _middle_ranks(values: Floats) -> Ints:
     """Equal values share the rank of their middle one, so a cut leaves them on the nearer side.
 
-    The least and the greatest take the ends, so that any cut has rows on both sides; a gap ranks
-    past the end.
+    The least and the greatest take the ends, so that any cut has rows on both sides; a missing
+    value ranks past the end.
     """
     ordered = sorted_present(values)
     starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))

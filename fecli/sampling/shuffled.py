@@ -28,9 +28,9 @@ _ROUNDS = option("How many samples to draw.", ge=1)
 class Holdout(Splitter, frozen=True, tag="holdout"):
     """One random part to test on, and optionally one to validate on.
 
-    Each class, or each tenth of a number target, is divided in proportion. With --key a row's side
-    follows from a hash of its key and the seed, so it stays as the file grows; sizes are then
-    approximate, and nothing is stratified.
+    The split is stratified by class, or by decile of a numeric target. With --key, a hash of the
+    key and the seed decides each row's part, so rows keep their parts as the file grows; sizes are
+    then approximate, and nothing is stratified.
     """
 
     shuffles = True
@@ -40,7 +40,7 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
     test_size: TestSize = 0.2
     valid_size: ValidSize = 0.0
     key: Annotated[
-        str | None, option("Choose each row's side by a hash of this column.", metavar="NAME")
+        str | None, option("Choose each row's part by a hash of this column.", metavar="NAME")
     ] = None
 
     def __post_init__(self) -> None:
@@ -75,8 +75,8 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
 class KFold(Splitter, frozen=True, tag="kfold"):
     """Equal random folds, each tested once against all the others.
 
-    Each class, or each tenth of a number target, is spread evenly. Every row is in one fold, so a
-    class with fewer rows than there are folds is absent from some.
+    The folds are stratified by class, or by decile of a numeric target. Every row is in one fold,
+    so a class with fewer rows than there are folds is absent from some.
     """
 
     shuffles = True
@@ -96,7 +96,7 @@ class KFold(Splitter, frozen=True, tag="kfold"):
 class Bootstrap(Splitter, frozen=True, tag="bootstrap"):
     """Train on m draws with replacement from the m rows; test on the rest, about 36.8%.
 
-    Draws are made within each class, or each tenth of a number target. With --group, whole groups
+    Draws are made within each class, or each decile of a numeric target. With --group, whole groups
     are drawn.
     """
 
@@ -135,7 +135,9 @@ def _hashed(batch: Batch, context: Context, key: str, strata: Strata) -> Floats:
     """
     name = batch.name_set().find(key, "--key")
     if context.group not in (None, name):
-        raise UsageError(f"--key could part the rows of a group. Use --key {quote(context.group)}.")
+        raise UsageError(
+            f"--key could separate the rows of a group. Use --key {quote(context.group)}."
+        )
     keys = batch.groups([name])
     sums = np.fromiter(map(zlib.crc32, map(str.encode, keys.names)), np.uint64, len(keys.names))
     salt = np.uint64(zlib.crc32(str(context.seed).encode()) << 32)

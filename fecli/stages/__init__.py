@@ -15,7 +15,7 @@ STAGES = {
     "transform": "Reshape skewed numbers.",
     "scale": "Put numbers on a common scale.",
     "bin": "Cut numbers into bins.",
-    "encode": "Turn levels into numbers.",
+    "encode": "Turn categories into numbers.",
     "select": "Keep the features that matter.",
     "reduce": "Project columns onto fewer axes.",
 }

@@ -11,7 +11,8 @@ from fecli.data.selectors import NUMBERS
 from fecli.options import Choice, column_list, option
 
 Columns = Annotated[
-    list[str], column_list("Names, globs, @number or @text. By default, all that fit.", "-c")
+    list[str],
+    column_list("Names, globs, @number or @text. By default, all of a suitable type.", "-c"),
 ]
 
 Role = Literal["feature", "weight", "diagnostic"]
@@ -101,7 +102,7 @@ class Method(Choice, frozen=True, kw_only=True):
     names_sources: ClassVar[bool] = False  # `fit` reads `batch.sources`
     weighting: ClassVar[Weighting] = "copies"
 
-    weighted: Annotated[bool, option("Count a row of --weight k as k rows.")] = True
+    weighted: Annotated[bool, option("Count a row whose --weight is k as k rows.")] = True
 
     def as_dict(self) -> dict[str, Any]:
         """`weighted` is named only where it was turned off."""

@@ -148,7 +148,10 @@ def test_a_switch_is_turned_off_by_the_key_of_its_flag(fecli, write):
     write("p.yaml", "no-header: true\nsteps: [{scale: minmax}]\n")
     assert fecli("run p.yaml", "1\n3\n").cells == {"column_1": ["0", "1"]}
     assert fecli("scale --config p.yaml", "1\n3\n").cells == {"column_1": ["0", "1"]}
-    for keys, words in (("no_output: true", "no switch"), ("header: 1\nno_header: 1", "opposite")):
+    for keys, words in (
+        ("no_output: true", "not an on/off option"),
+        ("header: 1\nno_header: 1", "opposite"),
+    ):
         write("p.yaml", f"{keys}\nsteps: [scale]\n")
         assert words in fecli("run p.yaml", code=2).err
 

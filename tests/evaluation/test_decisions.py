@@ -168,7 +168,7 @@ def test_intervals_cover_quiet_and_noisy_rows_alike(fecli, write, steps):
         ("--model logistic --coverage 0.9", "numeric target"),
         ("--model ridge --task regression --calibrate", "classes"),
         ("--model kmeans --balance", "classes"),
-        ("--score x --threshold f1", "very rows"),
+        ("--score x --threshold f1", "same rows"),
     ],
 )
 def test_what_cannot_apply_is_refused(fecli, flags, words):

@@ -28,7 +28,8 @@ _STEPS = (
     "removed, after those of earlier families."
 )
 _MODELS = {
-    "blend": "Deep and shallow boosted trees and a linear model, weighed on held-out rows.",
+    "blend": "Deep and shallow boosted trees and a linear model, with weights learned on held-out "
+    "rows.",
     "boosting": "Blending these boosted trees with other models gained nothing.",
 }
 

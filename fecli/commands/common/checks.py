@@ -119,7 +119,7 @@ def _figures(report: Json) -> dict[str, Figure]:
     for part in parts:
         found: dict[str, Figure] = defaultdict(dict)
         for column, record in part.items():
-            # A check on gaps means their share, where a report also has their count.
+            # A check on missing values means their share, where a report also has their count.
             share = {"missing": record["missing_share"]} if "missing_share" in record else {}
             for name, value in (record | share).items():
                 if name != "format" and isinstance(value, int | float | None):

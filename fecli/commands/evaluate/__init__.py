@@ -92,7 +92,7 @@ COMMAND = Command(
     family=RESAMPLING,
     details=(
         "It scores columns of predictions (--prediction, --score, --class-scores) or of clusters "
-        "(--cluster), or cross-validates a model (--model) behind the steps of --config. The "
-        "method, -m, is how the rows are resampled for a model."
+        "(--cluster), or cross-validates a model (--model) together with the steps of --config. "
+        "The method, -m, is how the rows are resampled for a model."
     ),
 )

@@ -35,7 +35,7 @@ class ClusteringOptions(Options, frozen=True):
     columns: Annotated[
         list[str], column_list("The columns to measure distance in. By default, all numbers.", "-c")
     ] = []
-    standardize: Annotated[bool, option("Give each column a deviation of 1 first.")] = False
+    standardize: Annotated[bool, option("Standardise each column first.")] = False
     noise: Annotated[
         list[str], option("A label, such as -1, whose rows are in no cluster.", metavar="LABEL")
     ] = []
@@ -56,8 +56,8 @@ def evaluate_clusters(request: Request) -> Scored:
     chosen = choose_columns(batch, others, asked.columns, NUMBERS)
     if not chosen.columns and context.target is None:
         raise DataError(
-            "there is no number column to measure the clusters in, and no target to compare them "
-            "with. Name one with --columns or --target."
+            "there is no numeric column to measure the clusters in, and no target to compare "
+            "them with. Name one with --columns or --target."
         )
     points, findings, warnings = _points(batch, context, chosen.columns, asked)
     classes, options = known_classes(batch, context), request.get(MetricOptions)
@@ -81,7 +81,7 @@ def _clusters(batch: Batch, name: str, noise: list[str]) -> Levels:
     clusters = batch.levels(name)
     labels = set(noise)
     for label in noise:
-        with suppress(ValueError):  # the level of -1.0 is called -1
+        with suppress(ValueError):  # the category of -1.0 is called -1
             labels.add(number_name(float(label)))
     is_noise = np.array([*(label in labels for label in clusters.names), True])
     codes = np.where(is_noise[clusters.codes], MISSING, clusters.codes)
@@ -101,7 +101,7 @@ def _copies(batch: Batch, context: Context) -> Floats | None:
 def _points(
     batch: Batch, context: Context, columns: list[str], asked: ClusteringOptions
 ) -> tuple[Floats | None, dict[str, Any], list[str]]:
-    """The rows' places, with gaps for rows that are not measured; findings; and warnings."""
+    """The rows' coordinates, NaN for rows that are not measured; findings; and warnings."""
     if not (columns := [name for name in columns if not batch.missing(name).all()]):
         return None, {}, []
     if asked.sample is None and len(batch) > MOST_ROWS:
@@ -120,8 +120,8 @@ def _points(
     findings = {"measured_in": columns, "incomplete_rows": len(batch) - len(complete)}
     if findings["incomplete_rows"]:
         warnings.append(
-            f"{findings['incomplete_rows']} rows have gaps, and are left out of the distances. "
-            "Fill them first with fecli impute."
+            f"{findings['incomplete_rows']} rows have missing values, and are left out of the "
+            "distances. Fill them first with fecli impute."
         )
     if asked.sample is not None and asked.sample < len(complete):
         points[context.random("evaluate", "sample").permutation(complete)[asked.sample :]] = np.nan

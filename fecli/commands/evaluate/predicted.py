@@ -90,7 +90,7 @@ class PredictedColumns:
             raise DataError(
                 f"column {quote(name)} holds {listing(unknown, 3)}, which are not classes of "
                 f"{quote(self.target.name)}. Give scores with --score, clusters with --cluster, "
-                "and amounts with --task regression."
+                "and numeric predictions with --task regression."
             )
         if unknown:
             self.warnings.append(
@@ -153,7 +153,7 @@ class PredictedColumns:
         if lacking:
             self.warnings.append(
                 f"--class-scores: there is no column for {listing(lacking)}, so the score is "
-                f"taken as {'1 less the other' if self.target.is_binary else 0}."
+                f"taken as {'1 minus the other' if self.target.is_binary else 0}."
             )
         return scores
 

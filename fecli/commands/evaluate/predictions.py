@@ -25,7 +25,7 @@ class PredictionOptions(Options, frozen=True):
     """Scoring predictions"""
 
     prediction: Annotated[
-        list[str], column_list("A column of predicted classes or amounts. Repeat it to compare.")
+        list[str], column_list("A column of predicted classes or numbers. Repeat it to compare.")
     ] = []
     score: Annotated[
         list[str], column_list("A column of scores for the positive class. Repeat it to compare.")
@@ -47,8 +47,9 @@ def evaluate_predictions(request: Request) -> Scored:
         raise UsageError("predictions are scored against a target. Name it with --target.")
     if options.rule is not None:
         raise UsageError(
-            f"--threshold {options.threshold} would be settled on the very rows that it is scored "
-            "on. Give a number, or use --model. The metrics have best_threshold, and see --at-fpr."
+            f"--threshold {options.threshold} would be tuned on the same rows that it is scored "
+            "on. Give a number, or use --model. The metrics have best_threshold, and see "
+            "--at-fpr."
         )
     data = Input.open(request, [*asked.prediction, *asked.score, *filter(None, [options.by])])
     batch, names = need_usable_rows(data.batch, data.context), data.batch.name_set()

@@ -124,7 +124,7 @@ class LineFilter:
         elif len(row.cells) < len(self._layout.names) and self._sep in "".join(row.cells):
             advice = " If its quotes are plain text, add --quote none; if not, --bad-lines skip."
         else:
-            advice = " Mend it, or add --bad-lines skip."
+            advice = " Fix it, or add --bad-lines skip."
         above = self._layout.data_line
         is_first = line == above + 1 > 1
         if is_first:

@@ -100,7 +100,7 @@ def is_rule(row: Record, below: Sequence[Record]) -> bool:
 
 
 def is_dashed(row: Record, below: Sequence[Record]) -> bool:
-    """Whether it has only dashes, which mean "no unit", and the rows below have none as gaps."""
+    """Whether it has only dashes, which mean "no unit", and no dash below means missing."""
     is_all_dashes = len(row.filled) > 1 and set(row.filled) == {"-"}
     return is_all_dashes and not any("-" in other.filled for other in below)
 
@@ -115,7 +115,7 @@ def repeats_header(row: Record, header: Record) -> bool:
 
 
 def totals_label(row: Record, others: Sequence[Record], markers: Collection[str]) -> str | None:
-    """The label of a last row that holds `Total` and numbers, unless it is a level like others."""
+    """The label of a last row that holds `Total` and numbers, unless it is just a category."""
     words = [cell for cell in row.filled if cell not in markers and not is_number(cell)]
     if len(words) != 1 or not TOTALS.fullmatch(words[0].rstrip(": ")):
         return None

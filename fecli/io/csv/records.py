@@ -43,7 +43,7 @@ def records(text: str, sep: str) -> Iterator[Record]:
 
 
 def number_columns(rows: Sequence[Record], markers: Collection[str]) -> list[int]:
-    """The positions, among the first hundred, at which the rows have numbers and gaps alone."""
+    """Which of the first hundred columns hold only numbers and missing values."""
 
     def holds_numbers(index: int) -> bool:
         cells = [cell for row in rows if (cell := row.cell(index)) not in markers]

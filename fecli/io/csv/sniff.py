@@ -66,7 +66,7 @@ def find_layout(head: str, name: str, options: ReadOptions, schema: Schema) -> L
     warnings += [f"{name} line {line} {doubt.format(line=line)}." for doubt in doubts]
     rows = [row for row in below[1:] if not repeats_header(row, first)]
     numbers = number_columns(rows, gap_texts(options))
-    # On replay the recipe knows the number columns, and its message lists every word in them.
+    # On replay the recipe knows the numeric columns, and its message lists every word in them.
     is_known = schema.formats.keys() & names
     is_checked = has_header and (options.bad_lines == "skip" or not is_known)
     units = is_checked and _has_units_row(below, numbers, names, name, options)

@@ -1,4 +1,4 @@
-"""From text to levels."""
+"""From text to categories."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -30,7 +30,7 @@ def encode_words(chunks: Iterable[Chunk], names: Sequence[str]) -> dict[str, Pie
 def read_levels(
     pieces: dict[str, Pieces], markers: Markers, settled: Mapping[str, bool | None]
 ) -> dict[str, tuple[Levels, bool]]:
-    """Each column's levels, and whether NA is one of them. `settled` may already say."""
+    """Each column's categories, and whether NA is one of them. `settled` may already say."""
     names = list(pieces)
     for name in names:
         if sum(piece.dictionary.nbytes for piece in pieces[name]) >= _MOST_TEXT_BYTES:
@@ -44,7 +44,7 @@ def read_levels(
 
 
 def na_columns(chunks: Iterable[Chunk], names: Sequence[str], markers: Markers) -> list[str]:
-    """The columns in which NA is a code, found without holding their levels."""
+    """The columns in which NA is a code, found without holding their categories."""
     distinct = dict.fromkeys(names, arrow.texts([]))
     for chunk in chunks:
         for name, seen in list(distinct.items()):
@@ -81,7 +81,7 @@ def _unify(
 
 
 def warn_of_twins(column: str, levels: Levels) -> list[str]:
-    """A warning if levels differ only in case, width or a final period."""
+    """A warning if categories differ only in case, width or a final period."""
     if len(levels.names) > _MOST_LEVELS_COMPARED:
         return []
     groups: dict[str, list[str]] = {}
@@ -91,6 +91,6 @@ def warn_of_twins(column: str, levels: Levels) -> list[str]:
     if not (twins := [name for group in groups.values() if len(group) > 1 for name in group]):
         return []
     return [
-        f"column {quote(column)}: the levels {listing(twins)} differ only in case, width or a "
-        "final period. They are kept apart; spell them alike to merge them."
+        f"column {quote(column)}: the categories {listing(twins)} differ only in case, width or a "
+        "final period. They count as different categories; spell them alike to merge them."
     ]

@@ -124,12 +124,12 @@ def _refuse_unsettled(chunk: Chunk, name: str) -> None:
     for row, cell in enumerate(cells.to_pylist()):
         if cell and "," in cell:
             raise DataError(
-                f"{chunk.place(row)}, column {quote(name)}: the comma in {quote(cell)} could be "
-                "decimal or part thousands. Add --decimal ',' or --decimal '.'."
+                f"{chunk.place(row)}, column {quote(name)}: the comma in {quote(cell)} could be a "
+                "decimal mark or a thousands separator. Add --decimal ',' or --decimal '.'."
             )
         if cell and not has_commas and re.search(r"\d\.\d{3}(?!\d)", cell):
             raise DataError(
                 f"{chunk.place(row)}, column {quote(name)}: the file has decimal commas, so the "
-                f"point in {quote(cell)} could part thousands. If it does, add --decimal ','; "
-                "if it is decimal, --decimal '.'."
+                f"point in {quote(cell)} could be a thousands separator. If it is, add --decimal "
+                "','; if it is decimal, --decimal '.'."
             )

@@ -42,7 +42,7 @@ def complain(
     elif HEXADECIMAL.fullmatch(word.strip()):
         remedy = f"If it is hexadecimal, add --number {_argument(name)}"
     elif found.unit:
-        remedy = f"If it is an amount, remove the unit {quote(found.unit)} from the cells"
+        remedy = f"If it is a quantity, remove the unit {quote(found.unit)} from the cells"
     elif found.numbers or is_settled:
         remedy = f"If it means missing, add --na {_argument(word.strip())}"
     else:

@@ -11,7 +11,8 @@ from fecli.io.chunk import CellSpans
 
 _ZEROS = int.from_bytes(b"0" * 8)
 _POINT, _MINUS = ord(".") ^ ord("0"), ord("-") ^ ord("0")
-# By the bytes before the point, which are 8 if there is none; then for negatives; then for gaps.
+# By the bytes before the point, which are 8 if there is none; then for negatives; then for missing
+# values.
 _POWERS = 10.0 ** np.arange(8, -1, -1)
 _DIVISORS = np.concatenate([_POWERS, -_POWERS, np.full(18, np.nan)])
 

@@ -18,7 +18,7 @@ _EVERYWHERE = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "\\N"]
 _AMONG_NUMBERS = ["None", "-", ".", "<NA>", "NAN", "-nan", "-NaN", "-NAN", "+nan"]
 _AMONG_NUMBERS += ["nan(ind)", "-nan(ind)", "1.#QNAN", "-1.#QNAN", "1.#IND", "-1.#IND"]  # Windows
 INFINITE = ["inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"]
-MOST_CODES = 2 * 26**2  # a column with more levels is not one of two-letter codes
+MOST_CODES = 2 * 26**2  # a column with more categories is not one of two-letter codes
 
 
 def given_markers(options: ReadOptions) -> list[str]:
@@ -27,7 +27,7 @@ def given_markers(options: ReadOptions) -> list[str]:
 
 
 def gap_texts(options: ReadOptions) -> set[str]:
-    """Every text that may be a gap among numbers, in one column or another."""
+    """Every text that may mean missing among numbers, in one column or another."""
     standard = _EVERYWHERE + _SPREADSHEET_ERRORS + _AMONG_NUMBERS + INFINITE
     return {*standard, *given_markers(options)}
 

@@ -70,7 +70,7 @@ def parse_columns(
 def _parse_together(
     chunk: Chunk, names: Sequence[str], markers: Texts, keep: Container[str] | None
 ) -> dict[str, Parsed]:
-    """The columns that turn out to hold only numbers and gaps, read several at a time."""
+    """The columns that turn out to hold only numbers and missing values, read several at a time."""
     head = chunk.cell_spans(names, _GLANCE)
     if chunk.rows < _FEW_ROWS:  # the calls for each column would cost more than any work
         is_likely = (head.data[head.starts] <= ord("9")) | (head.lengths == 0)

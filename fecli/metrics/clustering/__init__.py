@@ -25,7 +25,7 @@ METRICS: dict[str, Metric[Any]] = {
 
 @dataclass(frozen=True)
 class Clustering:
-    """A row with a gap is left out of the indices that need what it lacks."""
+    """A row with a missing value is left out of the indices that need what it lacks."""
 
     clusters: Levels
     classes: Levels | None = None

@@ -14,7 +14,7 @@ from fecli.stages.bin.pre_bins import total_entropy
 
 
 def chimerge_cuts(table: Counts, critical: float, bins: int, least_rows: int) -> Ints:
-    """Kerber's merging, after which bins that are too small join their likest neighbour."""
+    """Kerber's merging, after which bins that are too small join their most similar neighbour."""
     cells: list[list[float]] = table.tolist()
     cuts = list(range(1, len(cells)))
     scores = [_chi_square(left, right) for left, right in pairwise(cells)]

@@ -45,7 +45,7 @@ class PreBins:
 
     edges: Floats  # between the cells, midway between neighbouring values
     before: Counts  # for each cell and for the end, the rows of each class that come before it
-    totals: Counts  # the rows of each class, gaps included
+    totals: Counts  # the rows of each class, missing values included
     is_approximate: bool
 
     @classmethod

@@ -20,7 +20,7 @@ from fecli.stages.common.out_of_fold import feature_target
 from fecli.stages.method import Fit
 
 BinLimit = Annotated[int | None, option("The most bins.", ge=2)]
-MinSize = Annotated[float, option("The least rows in a bin: a share, or a count.", ge=0)]
+MinSize = Annotated[float, option("The minimum size of a bin: a share, or a count.", ge=0)]
 
 
 class Supervised(Binner, frozen=True):
@@ -68,7 +68,7 @@ class ChiMerge(Supervised, frozen=True, tag="chimerge"):
 
     It starts from a bin for each distinct value (500 pre-bins if there are over 2,000), and ends
     when every pair passes --alpha, with classes - 1 degrees of freedom, and at most --bins remain.
-    Bins under --min-size then join their likest neighbour.
+    Bins under --min-size then join their most similar neighbour.
     """
 
     term = "卡方分箱法"
@@ -83,10 +83,10 @@ class ChiMerge(Supervised, frozen=True, tag="chimerge"):
 
 
 class Entropy(Supervised, frozen=True, tag="entropy"):
-    """The bins of least total class entropy, over all cuttings.
+    """The bins of least total class entropy, over all possible cuts.
 
-    Dynamic programming finds the true optimum; over 2,000 distinct values, the one on 500 pre-bins.
-    A cut that gains nothing is not made.
+    Dynamic programming finds the exact optimum. A column of over 2,000 distinct values is first cut
+    into 500 pre-bins. A cut that gains nothing is not made.
     """
 
     term = "最小熵分箱法"
@@ -110,10 +110,10 @@ class Entropy(Supervised, frozen=True, tag="entropy"):
 
 
 class Mdlp(Supervised, frozen=True, tag="mdlp"):
-    """Fayyad and Irani's recursive cuts: each is made if its gain repays describing it.
+    """Fayyad and Irani's recursive cuts: each must pass the minimum description length test.
 
-    With --bins, the cuts of greatest gain come first. Over 2,000 distinct values, it runs on 2,000
-    pre-bins. A column that tells nothing of the target gets one bin.
+    With --bins, the cuts of greatest gain come first. A column of over 2,000 distinct values is
+    first cut into 2,000 pre-bins. A column that tells nothing of the target gets one bin.
     """
 
     example = "flows.csv -t attack -c duration,packets"
@@ -128,8 +128,8 @@ class Mdlp(Supervised, frozen=True, tag="mdlp"):
 class Monotonic(Supervised, frozen=True, tag="monotonic"):
     """The bins of greatest information value whose event rate only rises or only falls.
 
-    It needs two classes. Dynamic programming finds the true optimum; over 2,000 distinct values,
-    the one on 200 pre-bins.
+    It needs two classes. Dynamic programming finds the exact optimum. A column of over 2,000
+    distinct values is first cut into 200 pre-bins.
     """
 
     example = "flows.csv -t attack -c duration,packets --labels woe"

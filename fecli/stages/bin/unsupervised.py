@@ -109,8 +109,9 @@ class Threshold(Binner, frozen=True, tag="threshold"):
 class KMeans(Binner, frozen=True, tag="kmeans"):
     """The ordered clusters of least squared error, cut midway between their centres.
 
-    Dynamic programming finds the true optimum, with no random start. Over 2,000 distinct values it
-    runs on pre-bins, and Lloyd's steps then refine the cuts on all values.
+    Dynamic programming finds the true optimum, with no random start. A column of over 2,000
+    distinct values is first cut into pre-bins, and Lloyd's steps then refine the cuts on all
+    values.
     """
 
     term = "基于k均值聚类分箱"

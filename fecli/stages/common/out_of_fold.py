@@ -49,7 +49,7 @@ class OutOfFold:
         return cls(folds, [Fold(left[fold.train], left[fold.test]) for fold in spare])
 
     def look_up(self, codes: Ints, learn: Callable[[Ints], Floats]) -> Floats:
-        """Each row's figures. A gap, the code -1, has none.
+        """Each row's figures. A missing value, the code -1, has none.
 
         `learn(rows)` gives a table with a line for each figure and a column for each code, then a
         column for an unknown code. It must cope with no rows, which is all that a lone row gets.

@@ -14,14 +14,14 @@ from fecli.models.packed import Packed
 from fecli.numerics.em import standard_units
 from fecli.options import option
 
-Standardize = Annotated[bool, option("Give each number column a standard deviation of 1 first.")]
+Standardize = Annotated[bool, option("Give each numeric column a standard deviation of 1 first.")]
 NeighborCount = Annotated[int, option("How many of the nearest rows are used.", ge=1)]
 _FARTHEST = 1e100  # squares of this can still be summed
 _WIDEST = 2000
 
 
 class Space(msgspec.Struct, frozen=True):
-    """Unlike a `Design`, it keeps the gaps in numbers. They come first, then text, one-hot."""
+    """Unlike a `Design`, it keeps NaN. Numeric columns come first, then one-hot categories."""
 
     numbers: list[str]
     center: Floats
@@ -60,7 +60,7 @@ class Space(msgspec.Struct, frozen=True):
         return x
 
     def packed(self, batch: Batch) -> Packed:
-        """A target that is absent is all gaps."""
+        """A target that is absent is all NaN."""
         absent = [name for name in self.columns if name not in batch]
         batch = batch.patch(Change(added={name: np.full(len(batch), np.nan) for name in absent}))
         numbers, count = self.scale(batch.matrix(self.numbers)), len(self.numbers)
@@ -78,8 +78,8 @@ class Space(msgspec.Struct, frozen=True):
         """For a method whose work grows with the cube of the width."""
         if self.width > _WIDEST:
             raise DataError(
-                f"this method takes up to {_WIDEST:,} columns, counting levels, and there are "
-                f"{self.width:,}. Choose fewer with {flag}."
+                f"this method takes up to {_WIDEST:,} columns, counting one for each category, "
+                f"and there are {self.width:,}. Choose fewer with {flag}."
             )
 
 

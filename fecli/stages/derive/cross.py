@@ -42,8 +42,9 @@ def _escaped(column: Levels) -> list[str]:
 class Cross(Method, frozen=True, tag="cross"):
     """A_x_B: the combination of the two or more columns of -c, as a category such as tcp|80.
 
-    Numbers count as categories, and so does a missing value, which leaves its place empty. A bar
-    or a backslash in a value gets a backslash before it. Encode the result as any other text.
+    Numbers count as categories, and so does a missing value, which leaves its place empty. A bar or
+    a backslash in a value gets a backslash before it. Encode the result like any other categorical
+    column.
     """
 
     stage = "derive"

@@ -47,7 +47,7 @@ class Assignment(msgspec.Struct, frozen=True, dict=True):
         if isinstance(result, Levels):
             if (trimmed := list(map(str.strip, result.names))) != result.names:
                 result = Levels.of(result.codes, trimmed)
-            if "" in result.names:  # an empty text is a gap, as it is in a file
+            if "" in result.names:  # an empty text is missing, as it is in a file
                 result = result.put(result.codes == result.names.index(""), MISSING, [])
             return Change(added={self.output: result.compact()})
         undefined = np.isnan(result)
@@ -123,8 +123,8 @@ class Formula(Method, frozen=True, tag="formula"):
     in_network(ip, '10.0.0.0/8'). matches finds an RE2 pattern anywhere in the text. For both there
     are is_missing(x) and where(test, yes, no).
 
-    True is 1 and false is 0. A gap gives a gap, and so does an undefined result such as x / 0,
-    which is counted. It cannot read the target.
+    True is 1 and false is 0. A missing input gives a missing result, and so does an undefined
+    operation such as x / 0, which is counted. A formula cannot read the target.
     """
 
     stage = "derive"

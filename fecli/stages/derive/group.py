@@ -50,9 +50,9 @@ class GroupTable(Learned, frozen=True, tag="group-table"):
 class Group(Summarizer, frozen=True, tag="group"):
     """NAME_STAT_by_KEY: a statistic of a column over the training rows of each --by group.
 
-    std is the sample deviation. Without -c, count counts rows. A group that is new in apply has a
-    count of 0, the overall mean and median, and no std, min or max; a missing key gives missing
-    values. When -c names the target, training rows get out-of-fold values.
+    std is the sample standard deviation. Without -c, count counts rows. A group that is new in
+    apply has a count of 0, the overall mean and median, and no std, min or max; a missing key gives
+    missing values. When -c names the target, training rows get out-of-fold values.
     """
 
     example = "flows.csv -t attack -c bytes_in --by source --stats mean,count"

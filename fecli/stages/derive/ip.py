@@ -65,8 +65,8 @@ class Ip(StringMethod, frozen=True, tag="ip"):
     /48. Private means not reachable from the internet, so it includes loopback, link-local and
     documentation addresses. ::ffff:10.0.0.1 is read as 10.0.0.1.
 
-    A cell that is no address gives missing values, and is counted. Without -c it takes the columns
-    that hold addresses.
+    A cell that is not an address gives missing values, and is counted. Without -c it takes the
+    columns that hold addresses.
     """
 
     weighting = "needless"

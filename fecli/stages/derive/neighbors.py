@@ -73,9 +73,9 @@ class NearestLabels(ColumnMethod, frozen=True, tag="neighbors"):
     """NAME_K: the mean target of the K nearest training rows, and NAME_distance to the nearest.
 
     Distance is Euclidean over the standardised columns, such as latitude and longitude, and nearer
-    rows count for more. Over two classes there is a column NAME_K_CLASS for each. Training rows
-    get out-of-fold values. The recipe holds these columns and the target of the training rows, or
-    of a sample if they have over 50,000 rows or 300,000 cells.
+    rows count for more. With more than two classes there is a column NAME_K_CLASS for each.
+    Training rows get out-of-fold values. The recipe holds these columns and the target of the
+    training rows, or of a sample if they have over 50,000 rows or 300,000 cells.
     """
 
     stage = "derive"

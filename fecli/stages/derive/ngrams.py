@@ -51,10 +51,10 @@ class NgramModels(Columnwise[NgramWeights], frozen=True, tag="ngram-weights"):
 class Ngrams(StringMethod, frozen=True, tag="ngrams"):
     """NAME_ngrams: a linear model's score from the TF-IDF of a text's character or word n-grams.
 
-    The model is a ridge regression of the target, and over two classes there is a column
-    NAME_ngrams_CLASS for each. Training rows get out-of-fold scores, so a row's own label is never
-    fitted for its score, and apply gives the same rows different ones. The report lists the most
-    telling n-grams.
+    The model is a ridge regression of the target, and with more than two classes there is a column
+    NAME_ngrams_CLASS for each. Training rows get out-of-fold scores, so a row's own label never
+    affects its score; apply therefore gives the same rows different scores. The report lists the
+    most telling n-grams.
 
     Without a target, or with --components, it adds NAME_ngrams_1, NAME_ngrams_2 and so on: the
     leading components of a truncated SVD.
@@ -74,7 +74,8 @@ class Ngrams(StringMethod, frozen=True, tag="ngrams"):
         list[int], option("The values of n. By default 1 to 4, or for words 1 and 2.", ge=1, le=16)
     ] = []
     components: Annotated[
-        int | None, option("Add so many components. 16 if there is no target.", ge=1, le=500)
+        int | None,
+        option("Add this many SVD components. By default 16, if there is no target.", ge=1, le=500),
     ] = None
     alpha: Annotated[
         float | None, option("The ridge penalty. By default the folds choose it.", gt=0)

@@ -1,4 +1,4 @@
-"""All that a formula can do. A gap gives a gap, unless the answer holds whatever its value."""
+"""All that a formula can do. Missing in gives missing out, unless any value would do."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

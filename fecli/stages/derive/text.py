@@ -95,11 +95,11 @@ class Text(ColumnMethod, frozen=True, tag="text"):
     """NAME_length, NAME_entropy, NAME_word_count and other figures of each text's characters.
 
     Length counts characters, outer spaces aside; entropy is Shannon's over them, in bits; words are
-    what spaces part. NAME_digit_share, NAME_vowel_share, NAME_capital_share and NAME_symbol_share
-    are shares of the length, and a symbol is anything but a letter, a digit or a space.
-    NAME_consonant_run is the longest run of consonants. Vowels and consonants are Latin letters,
-    with or without accents, and y is a consonant. All-distinct text, such as domain names, is taken
-    when -c names it.
+    separated by spaces. NAME_digit_share, NAME_vowel_share, NAME_capital_share and
+    NAME_symbol_share are shares of the length, and a symbol is anything but a letter, a digit or a
+    space. NAME_consonant_run is the longest run of consonants. Vowels and consonants are Latin
+    letters, with or without accents, and y is a consonant. A column whose values are all distinct,
+    such as domain names, is used only if -c names it.
     """
 
     stage = "derive"

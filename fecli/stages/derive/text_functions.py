@@ -49,7 +49,7 @@ def read_network(text: str) -> Network:
     try:
         return ip_network(text.strip(), strict=False)
     except ValueError:
-        raise ValueError(f"{quote(text)} is no network. Write one as '10.0.0.0/8'.") from None
+        raise ValueError(f"{quote(text)} is not a network. Write one as '10.0.0.0/8'.") from None
 
 
 def _pairs(left: Levels, right: Levels) -> tuple[Ints, list[str], list[str]]:

@@ -58,11 +58,11 @@ class Url(StringMethod, frozen=True, tag="url"):
     NAME_is_ip of each URL.
 
     It reads URLs, bare domains, and paths that begin with /. The domain and the suffix of
-    www.example.co.uk are example.co.uk and co.uk, by the public suffix list, which comes with
-    fecli and is kept in the recipe. An address has neither. The port is missing unless it is
-    written. Nothing is looked up on the network.
+    www.example.co.uk are example.co.uk and co.uk, by the public suffix list, which comes with fecli
+    and is kept in the recipe. An IP address has neither. The port is missing unless it is written.
+    Nothing is looked up on the network.
 
-    A cell that is no URL gives missing values, and is counted. Without -c it takes the columns
+    A cell that is not a URL gives missing values, and is counted. Without -c it takes the columns
     that hold URLs or domains.
     """
 

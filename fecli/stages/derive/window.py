@@ -133,14 +133,15 @@ class Window(Summarizer, frozen=True, tag="window"):
 
     New rows, in apply or a test part, start with no history, unless apply has --history. The target
     is read only if -c names it, and then only at strictly earlier times, so use it where a label is
-    known before the next time comes. Behind this step the default split and folds are in order.
+    known before the next time comes. With this step in a pipeline, the default split and folds
+    follow the order of the rows.
     """
 
     looks_back = True
     weighting = "impossible"
     example = "flows.csv -t attack --by source --time time --window 60s"
 
-    lags: Annotated[list[int], option("Add the value so many rows before.", ge=1)] = []
+    lags: Annotated[list[int], option("Add the value from this many rows earlier.", ge=1)] = []
     window: Annotated[
         str | None, option("A number of rows, or a time such as 60s, 5m, 2h or 7d.", metavar="SIZE")
     ] = None
@@ -209,6 +210,7 @@ def _refuse_adjacent_repeats(batch: Batch, context: Context, keys: list[str]) ->
     if follows.sum() > _MOST_ADJACENT * len(rows):
         place = batch.source.text.place(int(batch.rows[rows[follows.argmax() + 1]]))
         raise DataError(
-            f"{place} repeats the row before it, as {follows.sum():,} rows do, so an earlier label "
-            "would be its own. Name the column of times with --time, or remove the repeats."
+            f"{place} repeats the row before it, as {follows.sum():,} rows do, so its own label "
+            "would leak in as an earlier one. Name the column of times with --time, or remove "
+            "the repeats."
         )

@@ -1,4 +1,4 @@
-"""Turn levels into numbers."""
+"""Turn categories into numbers."""
 
 from fecli.options import Family
 from fecli.stages.encode.codes import Frequency, Label

@@ -1,4 +1,4 @@
-"""Encodings that give each level a number."""
+"""Encodings that give each category a number."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -46,8 +46,8 @@ class Positions(Rule, frozen=True, tag="positions"):
 class Lookup(Rule, frozen=True, tag="lookup"):
     slots: Slots
     outputs: list[str]
-    table: Floats  # a line for each output; a column for each slot, then one for unseen levels
-    pools_unseen: bool = True  # with the rare levels, if there are any
+    table: Floats  # a line for each output; a column for each slot, then one for unseen categories
+    pools_unseen: bool = True  # with the rare categories, if there are any
 
     def writes(self, name: str) -> Iterable[str]:
         return self.outputs
@@ -65,7 +65,7 @@ class Lookup(Rule, frozen=True, tag="lookup"):
     def single(
         cls, name: str, slots: Slots, codes: Floats, pools_unseen: bool = True
     ) -> "ColumnFit[Code]":
-        """One code for each slot, under the column's own name. That of unseen levels is 0."""
+        """One code for each slot, under the column's own name. That of unseen categories is 0."""
         lookup = cls(slots, [name], np.append(codes, 0.0)[None], pools_unseen)
         return ColumnFit(lookup, slots.describe() | {"codes": codes})
 
@@ -80,18 +80,22 @@ class Codes(Columnwise[Code], frozen=True, tag="codes"):
 class Label(PoolingEncoder, frozen=True, tag="label"):
     """The codes 0 to n - 1, in sorted order or in that of --order.
 
-    An unseen level is -1, or the code of 'other' if rare levels were pooled. apply --inverse gives
-    the levels back.
+    An unseen category is -1, or the code of 'other' if rare categories were pooled. apply --inverse
+    gives the categories back.
     """
 
     term = "标签编码"
     example = "houses.csv -t price -c town,condition"
 
-    order: Annotated[list[str], option("All the levels, from the one to code as 0.")] = []
+    order: Annotated[
+        list[str], option("All the categories in order; the first gets the code 0.")
+    ] = []
 
     def __post_init__(self) -> None:
         if self.order and (self.min_count > 1 or self.max_levels):
-            raise UsageError("--order gives every level a code. Drop --min-count and --max-levels.")
+            raise UsageError(
+                "--order gives every category a code. Drop --min-count and --max-levels."
+            )
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Code]:
@@ -108,19 +112,19 @@ class Label(PoolingEncoder, frozen=True, tag="label"):
             except ValueError:
                 raise DataError(f"--order: {quote(name)} holds numbers. List only those.") from None
         if len(listed := set(order)) < len(order):
-            raise UsageError("--order names a level twice. Give each once.")
+            raise UsageError("--order names a category twice. Give each once.")
         if unlisted := [level for level in batch.levels(name).names if level not in listed]:
             raise DataError(
-                f"column {quote(name)} has levels that --order lacks: {listing(unlisted)}. "
+                f"column {quote(name)} has categories that --order lacks: {listing(unlisted)}. "
                 "Add them, or choose other columns with --columns."
             )
         return Slots(Vocabulary(order), len(order), self.unseen == "error")
 
 
 class Frequency(PoolingEncoder, frozen=True, tag="frequency"):
-    """The level's share of the training rows that have a level.
+    """The category's share of the training rows, among those that have a value.
 
-    An unseen level is 0, or the share of 'other' if rare levels were pooled.
+    An unseen category is 0, or the share of 'other' if rare categories were pooled.
     """
 
     example = "flows.csv -t attack -c source,service"

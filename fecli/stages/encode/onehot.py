@@ -31,7 +31,8 @@ class Flags(Rule, frozen=True, tag="flags"):
         first = len(self.slots) - len(outputs)
         flags = _flags(codes, outputs, first)
         if first and (gaps := codes == MISSING).any():
-            # All zeros stands for the first level here, so it cannot stand for a gap too.
+            # All zeros stands for the first category here, so it cannot stand for a missing value
+            # too.
             flags = {output: np.where(gaps, np.nan, flags[output]) for output in outputs}
         return in_place_of(name, flags, {"unseen": unseen})
 
@@ -58,7 +59,7 @@ def _flags(codes: Ints, outputs: list[str], first: int = 0) -> dict[str, NDArray
 class Flagging(Columnwise[Flags | Buckets], frozen=True, tag="flags"):
     @classmethod
     def named(cls, rules: dict[str, Flags | Buckets], batch: Batch) -> "Flagging":
-        """Turn each rule's outputs, which are bare levels so far, into free column names."""
+        """Turn each rule's outputs, which are bare categories so far, into free column names."""
         claim = batch.name_set().claim
         return cls(
             {
@@ -69,11 +70,11 @@ class Flagging(Columnwise[Flags | Buckets], frozen=True, tag="flags"):
 
 
 class OneHot(PoolingEncoder, frozen=True, tag="onehot"):
-    """A 0/1 column NAME_LEVEL for each level, in sorted order.
+    """A 0/1 column NAME_CATEGORY for each category, in sorted order.
 
-    A gap is all zeros, and so is an unseen level, unless rare levels were pooled as NAME_other.
-    With --drop-first all zeros means the first level, and a gap stays a gap. A number column is
-    encoded when -c names it.
+    A missing value gives all zeros, and so does an unseen category, unless rare categories were
+    pooled as NAME_other. With --drop-first all zeros means the first category, and a missing value
+    stays missing. A numeric column is encoded when -c names it.
     """
 
     term = "独热编码"
@@ -81,7 +82,7 @@ class OneHot(PoolingEncoder, frozen=True, tag="onehot"):
     joins_pairs: ClassVar[bool] = False
 
     max_levels: MaxLevels = 50
-    drop_first: Annotated[bool, option("Leave out the first level's column.")] = False
+    drop_first: Annotated[bool, option("Leave out the first category's column.")] = False
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Flags | Buckets]:
@@ -97,9 +98,10 @@ class OneHot(PoolingEncoder, frozen=True, tag="onehot"):
 
 
 class Binarize(OneHot, frozen=True, tag="binarize"):
-    """As onehot, but two levels make one column under the original name.
+    """As onehot, but two categories make one column under the original name.
 
-    It is 1 for the second level in sorted order and 0 for any other, and a gap stays a gap.
+    It is 1 for the second category in sorted order and 0 for any other, and a missing value stays
+    missing.
     """
 
     term = "标签二值化"
@@ -108,9 +110,10 @@ class Binarize(OneHot, frozen=True, tag="binarize"):
 
 
 class Hash(Encoder, frozen=True, tag="hash"):
-    """0/1 columns NAME_0, NAME_1..., of which a level's CRC-32 modulo --buckets picks one.
+    """The hashing trick: 0/1 columns NAME_0, NAME_1..., chosen by CRC-32 modulo --buckets.
 
-    No level is stored and none is unseen, but levels may share a column. A gap is all zeros.
+    No category is stored and none is unseen, but categories may share a column. A missing value
+    gives all zeros.
     """
 
     example = "flows.csv -t attack -c source --buckets 8"

@@ -1,4 +1,4 @@
-"""What all encoders share: each level gets a slot, and the rare ones get one together."""
+"""What all encoders share: each category gets a slot, and the rare ones get one together."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -13,16 +13,17 @@ from fecli.errors import DataError, quote
 from fecli.options import option
 from fecli.stages.method import ColumnMethod
 
-MinCount = Annotated[int, option("Pool levels of fewer rows as 'other'.", ge=1)]
+MinCount = Annotated[int, option("Pool categories with fewer rows than this as 'other'.", ge=1)]
 MaxLevels = Annotated[
-    int | None, option("The most levels, 'other' included; the rarest are pooled.", ge=2)
+    int | None,
+    option("Keep at most this many categories, 'other' included; the rarest are pooled.", ge=2),
 ]
 
 
 class Slots(msgspec.Struct, frozen=True):
-    """The kept levels have the slots from 0, and the pooled ones share the next."""
+    """The kept categories have the slots from 0, and the pooled ones share the next."""
 
-    vocabulary: Vocabulary  # the kept levels, then the pooled ones
+    vocabulary: Vocabulary  # the kept categories, then the pooled ones
     kept: int
     refuses_unseen: bool
 
@@ -37,9 +38,9 @@ class Slots(msgspec.Struct, frozen=True):
         return {"levels": self.names(), "pooled": len(self.vocabulary) - self.kept}
 
     def find(self, batch: Batch, name: str, pools_unseen: bool = True) -> tuple[Ints, int]:
-        """Each row's slot or MISSING, and the number of rows whose level is unseen.
+        """Each row's slot or MISSING, and the number of rows whose category is unseen.
 
-        Those have the slot after the kept levels, which is `other` if there is one; or unless
+        Those have the slot after the kept categories, which is `other` if there is one; or unless
         they are pooled, the one after all.
         """
         levels = batch.levels(name)
@@ -47,8 +48,9 @@ class Slots(msgspec.Struct, frozen=True):
         if (unseen := codes == UNSEEN).any() and self.refuses_unseen:
             row = int(unseen.argmax())
             raise DataError(
-                f"{batch.place(row, name)}: the level {quote(levels.names[levels.codes[row]])} was "
-                "not in the training rows. Learn with --unseen default to accept such levels."
+                f"{batch.place(row, name)}: the category {quote(levels.names[levels.codes[row]])} "
+                "was not in the training rows. Learn with --unseen default to accept such "
+                "categories."
             )
         slots = np.minimum(codes, self.kept)
         slots[unseen] = self.kept if pools_unseen else len(self)
@@ -66,7 +68,8 @@ class PoolingEncoder(Encoder, frozen=True):
     min_count: MinCount = 1
     max_levels: MaxLevels = None
     unseen: Annotated[
-        Literal["default", "error"], option("What a level that is new in apply gives.")
+        Literal["default", "error"],
+        option("What apply does with a category that was not in the training rows."),
     ] = "default"
 
     def pool(self, batch: Batch, name: str) -> tuple[Slots, Ints]:

@@ -18,14 +18,15 @@ from fecli.stages.method import Fit
 
 
 class Mean(PoolingEncoder, frozen=True, tag="mean"):
-    """The level's target mean, shrunk to the prior: (sum + m · prior) / (rows + m).
+    """The category's target mean, shrunk to the prior: (sum + m · prior) / (rows + m).
 
-    m is --smoothing, or by empirical Bayes the variance within levels over that between them. Over
-    two classes there is a column NAME_CLASS for each. An unseen level gets the prior.
+    m is --smoothing, or by default (empirical Bayes) the variance within categories divided by the
+    variance between them. With more than two classes there is a column NAME_CLASS for each. An
+    unseen category gets the prior.
 
-    Training rows get out-of-fold values, so a row's own label never reaches its code, and apply
-    gives the same rows slightly different ones. With --time they learn from earlier folds, and
-    the earliest get a prior alone.
+    Training rows get out-of-fold values, so a row's own label never affects its code; apply
+    therefore gives the same rows slightly different codes. With --time they learn from earlier
+    folds, and the earliest get a prior alone.
     """
 
     term = "平均数编码"
@@ -74,7 +75,7 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         weight = self.smoothing
         if weight is None:
             weight = _bayes_weight(counts, pulls, variance)
-        # The gaps have counted as one more level. Their slot now serves unseen ones.
+        # The missing values have counted as one more category. Their slot now serves unseen ones.
         pulls[:, -1] = 0
         table = prior[:, None] + pulls / np.where(counts > 0, counts + weight, 1)
         if target.classes:
@@ -83,7 +84,7 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
 
 
 class _Sums(NamedTuple):
-    """An outcome is a class or the amount. The last slot holds the gaps."""
+    """An outcome is a class or the numeric target. The last slot is for missing values."""
 
     prior: Floats  # by outcome
     counts: Counts  # the rows by slot
@@ -114,9 +115,9 @@ def _amount_sums(codes: Ints, size: int, labels: Floats, weights: Floats | None)
 
 
 def _bayes_weight(counts: Counts, pulls: Floats, variance: float) -> float:
-    """The variance within levels over that between them, from a one-way analysis of variance.
+    """The variance within categories over that between them, from a one-way analysis of variance.
 
-    One more row of the overall variance keeps pure levels from escaping all shrinkage, and the
+    One more row of the overall variance keeps pure categories from escaping all shrinkage, and the
     weight is at most that of all rows.
     """
     rows, levels = float(counts.sum()), int(np.count_nonzero(counts))
@@ -131,8 +132,9 @@ def _bayes_weight(counts: Counts, pulls: Floats, variance: float) -> float:
 class Woe(PoolingEncoder, frozen=True, tag="woe"):
     """Weight of evidence: ln(share of positives / share of negatives), half a row added to each.
 
-    It needs two classes. Each level has one code, as scorecards need, so levels under --min-count
-    are pooled, or they would give their rows' labels away. An unseen level gets 0, no evidence.
+    It needs two classes. Each category has a single code, as scorecards need. Categories with fewer
+    than --min-count rows are pooled, since their codes would leak their rows' labels. An unseen
+    category gets 0, no evidence.
     """
 
     example = "flows.csv -t attack -c protocol,service"
@@ -148,7 +150,7 @@ class Woe(PoolingEncoder, frozen=True, tag="woe"):
             fit = Lookup.single(name, slots, weight_of_evidence(table)[:-1], pools_unseen=False)
             fit.findings["iv"] = information_value(table)
             if not slots.kept:
-                fit.warning = f"no level has {self.min_count} rows, so all get one code. "
+                fit.warning = f"no category has {self.min_count} rows, so all get one code. "
                 fit.warning += "Lower --min-count, or use the method mean."
             return fit
 

@@ -23,8 +23,8 @@ class Balance(Method, frozen=True, tag="balance"):
     """Drops training rows of the common classes at random, or repeats those of the rare ones.
 
     Test rows, new rows and rows with no label are left alone. The copies of a row stay together in
-    inner folds. With --weight, a class's size is its total weight. A model behind this step learns
-    the new shares, so its scores rank rows but overstate the chance of a rare class.
+    inner folds. With --weight, a class's size is its total weight. A model trained after this step
+    learns the new class shares, so its scores rank rows but overstate the chance of a rare class.
     """
 
     stage = "filter"

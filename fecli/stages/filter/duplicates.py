@@ -49,7 +49,9 @@ class Duplicates(Method, frozen=True, tag="duplicates"):
     columns: Annotated[
         list[str], column_list("The columns to compare. By default, all but --exclude.", "-c")
     ] = []
-    keep: Annotated[Literal["first", "last"], option("Which of the rows stays.")] = "first"
+    keep: Annotated[Literal["first", "last"], option("Which of the duplicate rows to keep.")] = (
+        "first"
+    )
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         asked = batch.name_set().expand(self.columns or ["*"], "--columns", batch.of_kind)

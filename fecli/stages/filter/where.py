@@ -39,8 +39,8 @@ class Condition(Learned, frozen=True, tag="condition"):
 class Where(Method, frozen=True, tag="where"):
     """Keeps the rows for which --where is true. It is a formula, as in derive.
 
-    A row for which it is unknown, for a missing value, is dropped too: add 'or is_missing(x)' to
-    keep it. It may read the target. Test rows are all kept, and apply drops only with --drop-rows.
+    A row for which a missing value makes it unknown is dropped too: add 'or is_missing(x)' to keep
+    it. It may read the target. Test rows are all kept, and apply drops only with --drop-rows.
     """
 
     stage = "filter"
@@ -48,7 +48,9 @@ class Where(Method, frozen=True, tag="where"):
     weighting = "needless"
     example = "flows.csv -t attack --where 'packets > 5 and protocol != \"icmp\"'"
 
-    where: Annotated[str, option("What is true of the rows to keep.", metavar="FORMULA")]
+    where: Annotated[
+        str, option("The condition that a row must meet to be kept.", metavar="FORMULA")
+    ]
 
     def __post_init__(self) -> None:
         try:

@@ -59,7 +59,8 @@ class Chain(Predicting, frozen=True, tag="chain"):
         scaled = np.nan_to_num(x.numbers, copy=False)
         gaps = {name: batch.missing(name) for name in gappy}
         numbers = {name: at for at, name in enumerate(space.numbers) if name in gaps}
-        # Every row gets the same rounds, whatever its batch; one with a single gap needs just one.
+        # Every row gets the same rounds, whatever its batch; one with a single missing value needs
+        # just one.
         has_several = np.sum([gaps[name] for name in numbers], axis=0) > 1
         for turn in range(_ROUNDS):
             for name, at in numbers.items():
@@ -95,7 +96,7 @@ class _Trainer:
         self._doubts = np.zeros(x.shape[1])  # the variance of each column's values about its fills
 
     def refill(self, column: int, tune: bool = True) -> tuple[Linear, float]:
-        """Fit a number column and predict its gaps; also tell how far the fills moved."""
+        """Fit a numeric column, and predict its missing values and how far they moved."""
         gaps = self.gaps[:, column]
         rows = self._x[gaps]
         model = self._ridge(column, rows, tune)
@@ -123,7 +124,7 @@ class _Trainer:
         return self._widened(gram.ridge(self._penalties[column]), inputs)
 
     def logistic(self, columns: Ints) -> Linear:
-        """The fit of a text column, given the places of its one-hot columns."""
+        """The fit of a categorical column, given the places of its one-hot columns."""
         inputs, block = self._inputs(columns), self._x[:, columns[0] : columns[-1] + 1]
         rows = np.flatnonzero(block.any(axis=1))
         most = max(_LOGISTIC_WORK / (len(columns) * (len(inputs) + 1)), 40 * len(columns))
@@ -152,13 +153,13 @@ def _tune(xx: Floats, xy: Floats, squares: float, count: int) -> tuple[float, fl
 
 
 class ModelImputer(PredictingImputer, frozen=True, tag="model"):
-    """Ridge regression on the other columns, or logistic regression for text, chained.
+    """Predicts missing values from the other columns, by chained ridge or logistic regressions.
 
-    Gaps in numbers start at the mean; each column is then refitted and refilled in turn until the
+    Missing numbers start at the mean; each column is then refitted and refilled in turn until the
     fills settle, for at most 10 rounds. Generalised cross-validation picks each ridge penalty.
-    Text is filled last. It predicts, and is predicted, by its 50 commonest levels. A table of over
-    8 million cells is learned from a sample, as is a logistic model of many rows and levels.
-    A fill stays within the range of the training rows.
+    Categorical columns are filled last, and only their 50 commonest categories are used. A table of
+    over 8 million cells is learned from a sample, as is a logistic model of many rows and
+    categories. A fill stays within the range of the training rows.
     """
 
     term = "基于模型预测"

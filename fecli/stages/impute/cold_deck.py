@@ -42,9 +42,9 @@ class FillsByKey(Filling, frozen=True, tag="fills-by-key"):
 class ColdDeck(DonorMethod, frozen=True, kw_only=True, tag="cold-deck"):
     """Copies from the most similar row of --reference, an earlier data set, as `hot-deck` would.
 
-    With --key it copies from the row with the same key (the last that has the value), and a gap
-    whose key is not there stays, and is counted. The reference is read with the input's flags.
-    The recipe stores its rows, so replay does not need the file.
+    With --key it copies from the row with the same key (the last that has the value), and a value
+    whose key is not there stays missing, and is counted. The reference is read with the input's
+    flags. The recipe stores its rows, so apply does not need the file.
     """
 
     kinds = ANY

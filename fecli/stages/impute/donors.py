@@ -18,7 +18,7 @@ _SEARCHES_KEPT = 4
 
 
 class Stored(msgspec.Struct, frozen=True):
-    """A column of the donors: its numbers, or the positions of its levels."""
+    """A column of the donors: its numbers, or the positions of its categories."""
 
     values: Floats
     vocabulary: Vocabulary | None = None
@@ -31,7 +31,7 @@ class Stored(msgspec.Struct, frozen=True):
         return cls(np.where(levels.missing, np.nan, levels.codes), Vocabulary(levels.names))
 
     def read(self, batch: Batch, name: str) -> Floats:
-        """New rows in the same terms. A level that no donor has is one past the last."""
+        """New rows in the same terms. A category that no donor has is one past the last."""
         if self.vocabulary is None:
             return batch.numbers(name)
         levels = batch.levels(name)

@@ -1,4 +1,4 @@
-"""Drops the rows or the columns that have gaps."""
+"""Drops the rows or the columns that have missing values."""
 
 from typing import Annotated, Any
 
@@ -42,7 +42,7 @@ class DroppedColumns(Learned, frozen=True, tag="dropped-columns"):
 
 
 class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
-    """Drops the rows with a gap in the selected columns. Replay keeps and counts them."""
+    """Drops the rows with a missing value in the selected columns. apply keeps and counts them."""
 
     stage = "impute"
     kinds = FEATURES
@@ -55,12 +55,12 @@ class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
         share = incomplete(batch, columns).mean()
         worst = sorted(columns, key=lambda name: -gaps[name]["missing"])[:3]
         advice = (
-            f"most are in {listing([name for name in worst if gaps[name]['missing']])}. "
-            "Choose fewer with --columns, or fill the gaps."
+            f"most are in {listing([name for name in worst if gaps[name]['missing']])}. Choose "
+            "fewer with --columns, or fill the missing values."
         )
         if share == 1:
-            raise DataError(f"every row has gaps, so none would be left; {advice}")
-        warnings = [f"{share:.0%} of the rows are dropped for their gaps; {advice}"]
+            raise DataError(f"every row has missing values, so none would be left; {advice}")
+        warnings = [f"{share:.0%} of the rows are dropped for missing values; {advice}"]
         return Fit(CompleteRows(columns), gaps, warnings=warnings if share > 0.5 else [])
 
 
@@ -68,8 +68,8 @@ class Reweight(DropRows, frozen=True, tag="reweight"):
     """Drops incomplete rows and adds `sample_weight`, the inverse chance of being complete.
 
     The chance is the share of complete rows in the row's --by group, or else comes from logistic
-    regression on the features that have no gap. The weights sum to the number of rows before the
-    drop, and are 1 on replay.
+    regression on the features that have no missing values. The weights sum to the number of rows
+    before the drop, and are 1 in apply.
     """
 
     term = "改变权重"
@@ -127,7 +127,7 @@ class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
     example = "houses.csv --max-missing 0.3"
 
     max_missing: Annotated[
-        float, option("The greatest share of gaps that a column may have.", ge=0, le=1)
+        float, option("The largest share of missing values that a column may have.", ge=0, le=1)
     ] = 0.5
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:

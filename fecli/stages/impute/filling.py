@@ -1,4 +1,4 @@
-"""What all methods that fill gaps share: indicators, counts and the choice of predictors."""
+"""What all imputers share: indicators, counts and the choice of predictors."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -32,7 +32,7 @@ class Filling(Learned, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        """Those of the targets that have gaps in this batch, filled as far as they can be."""
+        """The targets that have missing values in this batch, filled as far as they can be."""
         raise NotImplementedError
 
     def writes(self) -> dict[str, Output]:
@@ -73,7 +73,10 @@ class Imputer(ColumnMethod, frozen=True):
     kinds = FEATURES
 
     indicator: Annotated[
-        bool, option("Add NAME_missing, 0 or 1, for each column that has gaps or is in --columns.")
+        bool,
+        option(
+            "Add NAME_missing, 0 or 1, for each column that has missing values or is in --columns."
+        ),
     ] = False
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
@@ -109,22 +112,23 @@ class Imputer(ColumnMethod, frozen=True):
 
 def _warnings(findings: dict[str, dict[str, Any]], change: Change | None) -> list[str]:
     warnings = [
-        f"column {quote(name)} is {share:.0%} empty, so its fills outnumber its facts. "
+        f"column {quote(name)} is {share:.0%} empty, so most of its values would be imputed. "
         "Consider --method drop-columns."
         for name, found in findings.items()
         if (share := found["missing_share"]) > 0.5
     ]
     if change and (left := [n for n, counts in change.counts.items() if "unfilled" in counts]):
         warnings.append(
-            f"some gaps in {listing(left)} had nothing to be filled from, and stay. "
-            "A second impute step can fill them."
+            f"some values in {listing(left)} are still missing, as there was nothing to fill them "
+            "from. A second impute step can fill them."
         )
     return warnings
 
 
 class PredictingImputer(Imputer, frozen=True):
     using: Annotated[
-        list[str], column_list("The predictors. By default, all other features, text included.")
+        list[str],
+        column_list("The predictors. By default, all other features, categorical ones included."),
     ] = []
 
     def predictors(self, batch: Batch, context: Context) -> list[str]:
@@ -156,7 +160,7 @@ def helper_columns(batch: Batch, context: Context, patterns: list[str], flag: st
 
 
 def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None = None) -> Values:
-    """The column with a fill for each gap: a number, a position in `levels`, or NaN for none."""
+    """Each missing value gets its fill: a number, a position in `levels`, or NaN for none."""
     gaps = np.flatnonzero(batch.missing(name))
     if levels is not None:
         return batch.levels(name).put(gaps, np.nan_to_num(fills, nan=-1).astype(np.int32), levels)
@@ -166,7 +170,7 @@ def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None 
 
 
 def incomplete(batch: Batch, columns: list[str]) -> Mask:
-    """The rows with a gap in any of those columns that the batch has."""
+    """The rows with a missing value in any of those columns that the batch has."""
     rows = np.zeros(len(batch), bool)
     for name in filter(batch.__contains__, columns):
         rows |= batch.missing(name)

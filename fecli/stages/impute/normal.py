@@ -53,10 +53,10 @@ class ConditionalMeans(Predicting, frozen=True, tag="conditional-means"):
 class Em(PredictingImputer, frozen=True, tag="em"):
     """The conditional mean under a multivariate normal, fitted by maximum likelihood with EM.
 
-    Text is filled with its mode, and predicts as one-hot columns of its 50 commonest levels, shrunk
-    a little. The report has each `mean`, the `covariance` of the `covariance_columns`, `iterations`
-    and `log_likelihood`. A table of over 8 million cells is learned from a sample. A fill stays
-    within the range of the training rows.
+    A categorical column is filled with its mode. As a predictor, it is one-hot encoded by its 50
+    commonest categories, with slight shrinkage. The report has each `mean`, the `covariance` of the
+    `covariance_columns`, `iterations` and `log_likelihood`. A table of over 8 million cells is
+    learned from a sample. A fill stays within the range of the training rows.
     """
 
     term = "期望最大化"

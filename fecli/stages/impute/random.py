@@ -55,7 +55,8 @@ class Draws(Filling, frozen=True, tag="draws"):
 class Random(Imputer, frozen=True, tag="random"):
     """The mean plus normal noise of the column's spread, clipped to its range.
 
-    Text is drawn by frequency. A draw depends on --seed, the column and the row's number.
+    Categories are drawn by their frequency. A draw depends on --seed, the column and the row's
+    number.
     """
 
     term = "随机填补"

@@ -86,7 +86,7 @@ def _interpolated(values: Floats, timeline: Timeline, flanks: Flanks) -> Floats:
     rows, times, filled = timeline.rows, timeline.times, values.copy()
     elapsed = times[flanks.places] - times[flanks.before]
     whole = times[flanks.after] - times[flanks.before]
-    # Between two rows of the same time, a gap is halfway.
+    # Between two rows of the same time, a missing value is halfway.
     elapsed[whole == 0], whole[whole == 0] = 1, 2
     ends = values[rows[np.stack([flanks.before, flanks.after])]]
     # Units that are powers of two cost no digit, and keep the rise from overflowing.
@@ -101,7 +101,9 @@ class SequenceMethod(Imputer, frozen=True):
     weighting = "impossible"
 
     by: By = []
-    max_gap: Annotated[int | None, option("The most rows in a run that are filled.", ge=1)] = None
+    max_gap: Annotated[
+        int | None, option("The longest run of missing values to fill, in rows.", ge=1)
+    ] = None
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         by = helper_columns(batch, context, self.by, "--by") if self.by else []
@@ -111,10 +113,10 @@ class SequenceMethod(Imputer, frozen=True):
 
 
 class Ffill(SequenceMethod, frozen=True, tag="ffill"):
-    """The last value before the gap, in row or --time order, within each --by group.
+    """The last known value, in row or --time order, within each --by group.
 
-    A value is carried over at most --max-gap rows. Gaps before the first value stay, and are
-    counted as `unfilled`. Replay starts with no history, unless apply has --history.
+    A value is carried over at most --max-gap rows. Values before the first known one stay missing,
+    and are counted as `unfilled`. In apply it starts with no history, unless --history is given.
     """
 
     example = "flows.csv -t attack --time time --by source"
@@ -124,8 +126,9 @@ class Ffill(SequenceMethod, frozen=True, tag="ffill"):
 class Interpolate(SequenceMethod, frozen=True, tag="interpolate"):
     """A straight line between the values before and after, by row or --time, in each --by group.
 
-    Gaps at either end, and runs of over --max-gap rows, stay, and are counted as `unfilled`. Text
-    takes the last value. It reads later rows, so it does not suit a forecast.
+    Values at either end, and runs of over --max-gap rows, stay missing and are counted as
+    `unfilled`. A categorical column takes the last known value. It reads later rows, so it does not
+    suit a forecast.
     """
 
     example = "flows.csv -t attack --time time --max-gap 3"

@@ -17,7 +17,7 @@ class DonorMethod(PredictingImputer, frozen=True):
         minkowski_power(self.distance, self.p)
 
     def enlist(self, rows: Batch, columns: list[str], predictors: list[str], count: int) -> Fit:
-        """These rows as donors, of which each gap takes `count`."""
+        """These rows as donors, of which each missing value takes `count`."""
         power = minkowski_power(self.distance, self.p)
         donors = Donors.of(rows, columns, predictors, count, power, self.standardize)
         findings = {name: {"donors": int(donors.pool(name).sum())} for name in columns}
@@ -38,13 +38,13 @@ class HotDeck(DonorMethod, frozen=True, tag="hot-deck"):
 
 
 class Knn(DonorMethod, frozen=True, tag="knn"):
-    """The mean of the nearest rows, weighted by inverse distance; for text, their weighted vote.
+    """The mean of the nearest rows, weighted by inverse distance; for categories, their vote.
 
-    Distance is measured on the predictors that the row has; two levels that differ are as far
+    Distance is measured on the predictors that the row has; two categories that differ are as far
     apart as their one-hot columns. Donors are the complete rows if there are 1,000 or they are a
     quarter of those that have the value, and otherwise all that have it. The search is exact, so
-    with text or many predictors its time grows with the square of the rows. The recipe stores the
-    rows.
+    with categorical or many predictors its time grows with the square of the rows. The recipe
+    stores the rows.
     """
 
     term = "k均值填补"

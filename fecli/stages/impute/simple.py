@@ -106,9 +106,9 @@ class Typical(Imputer, frozen=True):
 
 
 class Median(Typical, frozen=True, tag="median"):
-    """The median, or the mode of text.
+    """The median, or the mode of a categorical column.
 
-    With --by it is learned per group; a group that is new or has no value gets the overall one.
+    With --by it is learned per group. A group that is new or has no values gets the overall value.
     """
 
     example = "houses.csv -t price --by town"
@@ -119,9 +119,9 @@ class Median(Typical, frozen=True, tag="median"):
 
 
 class Auto(Median, frozen=True, tag="auto"):
-    """The median. For text, the mode if at most 5% is missing, else a level `missing`.
+    """The median; for categories, the mode if at most 5% is missing, else a category `missing`.
 
-    The level keeps facts from being invented where a gap is common, and often means "none".
+    Where many values are missing, that often means "none", and the mode would invent facts.
     """
 
     example = "houses.csv -t price"
@@ -136,9 +136,9 @@ class Auto(Median, frozen=True, tag="auto"):
 
 
 class Mean(Typical, frozen=True, tag="mean"):
-    """The mean, or the mode of text.
+    """The mean, or the mode of a categorical column.
 
-    With --by it is learned per group; a group that is new or has no value gets the overall one.
+    With --by it is learned per group. A group that is new or has no values gets the overall value.
     """
 
     term = "均值填补"
@@ -162,7 +162,7 @@ class Mode(Typical, frozen=True, tag="mode"):
 
 
 class Constant(Imputer, frozen=True, kw_only=True, tag="constant"):
-    """The --value. A word goes into text columns only, so that numbers stay numbers."""
+    """The --value. A word fills categorical columns only, so that numbers stay numbers."""
 
     kinds = ANY
     weighting = "native"
@@ -185,7 +185,9 @@ class Constant(Imputer, frozen=True, kw_only=True, tag="constant"):
             if name not in unfit
         }
         left = [name for name in unfit if batch.missing(name).any()]
-        warning = f"--value is not a number, so the gaps in {listing(left)} are left."
+        warning = (
+            f"--value is not a number, so the missing values in {listing(left)} are not filled."
+        )
         return Fit(
             Fills(fills),
             columns={name: {"fill": fill.value} for name, fill in fills.items()},

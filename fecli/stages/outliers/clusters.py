@@ -52,7 +52,7 @@ class Likelihood(Detector, frozen=True, tag="likelihood"):
         return parts
 
     def _log_densities(self, x: Floats) -> Floats:
-        # The likeliest values stand in for gaps, so that all rows are on one scale.
+        # The likeliest values stand in for missing values, so that all rows are on one scale.
         densities = [normal.log_density(normal.complete(x)) for normal in self.normals]
         weighted: Floats = densities + np.log(self.weights)[:, None]
         return weighted
@@ -61,9 +61,10 @@ class Likelihood(Detector, frozen=True, tag="likelihood"):
 class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
     """Rows far from the nearest k-means centre. The score is that distance.
 
-    Outliers form tiny clusters by themselves, so one with under a quarter of an even share of the
-    rows, or a single row, is not counted. The cut-off is as for `knn`, with a power of 1.5. The
-    centres are learned from at most 100,000 rows, by least squares; --distance measures the score.
+    Outliers can form tiny clusters of their own, so a cluster is ignored if it has a single row, or
+    under a quarter of the average cluster's size. The cut-off is as for `knn`, with a power of 1.5.
+    The centres are learned from at most 100,000 rows, by least squares; --distance measures the
+    score.
     """
 
     term = "基于聚类的检测"
@@ -93,9 +94,9 @@ class KMeans(DistanceMethod, frozen=True, tag="kmeans"):
 class Mixture(ReferenceMethod, frozen=True, tag="mixture"):
     """Rows of low likelihood under a Gaussian mixture. The score is minus the log density.
 
-    A component with under 5% of the rows is not counted, since outliers form such by themselves.
-    The cut-off is the score that the share --alpha of the mixture's own draws pass. It is learned
-    from at most 20,000 rows.
+    A component with under 5% of the rows is ignored, since outliers can form components of their
+    own. The cut-off is the score that a share --alpha of samples from the mixture would exceed. It
+    is learned from at most 20,000 rows.
     """
 
     term = "基于模型的检测"

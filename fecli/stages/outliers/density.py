@@ -115,8 +115,9 @@ def _stored(reference: Mask, copies: Copies, neighbors: int) -> Mask:
 class Knn(NeighborMethod, frozen=True, tag="knn"):
     """Rows of low density. The score is its inverse, the mean distance to the nearest rows.
 
-    The cut-off is Q3 * (Q3 / Q1) ^ 2.5 of the scores, within 1 + 2 / sqrt(columns) to 10 times
-    Q3. A row with gaps is judged on the columns that it has. The recipe stores the rows.
+    The cut-off is Q3 * (Q3 / Q1) ^ 2.5 of the scores, kept between 1 + 2 / sqrt(columns) and 10
+    times Q3. A row with missing values is judged on the columns that it has. The recipe stores the
+    rows.
     """
 
     term = "基于密度的检测"
@@ -134,8 +135,8 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
 
     A core row has --min-samples rows within --eps, itself counted. The score is the least eps at
     which a row is not noise. By default, eps is the cut-off of `knn` on the distances that make
-    rows core rows. A row with gaps is judged on the columns that it has. The recipe stores the
-    rows.
+    rows core rows. A row with missing values is judged on the columns that it has. The recipe
+    stores the rows.
     """
 
     term = "基于密度的检测"
@@ -144,7 +145,9 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
     eps: Annotated[
         float | None, option("The radius, in standard deviations unless --no-standardize.", gt=0)
     ] = None
-    min_samples: Annotated[int, option("The rows that make a core row, itself too.", ge=2)] = 5
+    min_samples: Annotated[
+        int, option("The number of rows within --eps that make a core row, itself included.", ge=2)
+    ] = 5
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -175,8 +178,8 @@ class Lof(NeighborMethod, frozen=True, tag="lof"):
     """The local outlier factor: the density of a row's neighbours over its own.
 
     A row with over --neighbors repeats would be infinitely dense, so it counts as a neighbourhood
-    of median size that holds them all. The cut-off is as for `knn`. A row with gaps is judged on
-    the columns that it has. The recipe stores the rows.
+    of median size that holds them all. The cut-off is as for `knn`. A row with missing values is
+    judged on the columns that it has. The recipe stores the rows.
     """
 
     example = "houses.csv -t price -c area,lot,built --contamination 0.02"

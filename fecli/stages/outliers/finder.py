@@ -19,7 +19,9 @@ from fecli.stages.method import Learned, Output
 
 Explain = Annotated[
     int | None,
-    option("Add the N columns that made each row oddest, as reason_1...", ge=1, le=MOST_REASONS),
+    option(
+        "Add the N columns that made each row most anomalous, as reason_1...", ge=1, le=MOST_REASONS
+    ),
 ]
 Sources = Mapping[str, Sequence[str]]  # the input columns of each computed column
 _ODDEST, _REASONS = 20, 3

@@ -38,8 +38,8 @@ class Isolation(Detector, frozen=True, tag="isolation"):
 class RandomCuts(ReferenceMethod, frozen=True, tag="forest"):
     """Isolation forest: each tree cuts 256 rows at random, and odd rows end up alone soonest.
 
-    The score is 2 ^ -(mean path length / that of an average row), from 0 to 1. The cut-off is
-    Q3 + 2.5 * IQR of the scores, within 0.6 to 0.7. A gap counts as the median.
+    The score is 2 ^ -(mean path length / that of an average row), from 0 to 1. The cut-off is Q3 +
+    2.5 * IQR of the scores, kept between 0.6 and 0.7. A missing value is replaced by the median.
     """
 
     example = "flows.csv -t attack --trees 20"

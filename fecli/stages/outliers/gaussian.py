@@ -31,9 +31,9 @@ class Mahalanobis(Detector, frozen=True, tag="mahalanobis"):
 class Gaussian(RowMethod, frozen=True, tag="gaussian"):
     """Rows whose squared Mahalanobis distance is past the chi-square tail --alpha.
 
-    The score is the distance. Outliers stretch the fit and hide each other, so it is made again
-    without them until no more are found, or a tenth of the rows are. A row with gaps is judged on
-    the columns that it has. It is learned from at most 200,000 rows.
+    The score is the distance. Outliers distort the fit and mask each other, so it is repeated
+    without them until no more are found, or a tenth of the rows are. A row with missing values is
+    judged on the columns that it has. It is learned from at most 200,000 rows.
     """
 
     term = "基于模型的检测"

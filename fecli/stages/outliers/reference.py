@@ -1,4 +1,4 @@
-"""The rows that a detector learns from, in a table that has gaps or is large."""
+"""The rows that a detector learns from, in a table that has missing values or is large."""
 
 from typing import Any
 
@@ -26,13 +26,14 @@ class ReferenceMethod(RowMethod, frozen=True):
         found = self.measure(space, x, reference, context)
         odd = found.scores > found.threshold
         if odd[~reference].sum() >= 10 and odd[~reference].mean() > odd[reference].mean() + 0.1:
-            # The rows with gaps are a kind of their own, as when one protocol lacks a field.
+            # The rows with missing values are a kind of their own, as when one protocol lacks a
+            # field.
             return self.measure(space, x, np.ones(len(x), bool), context)
         return found
 
 
 def reference_rows(x: Floats, fewest: int, usable: Mask | None = None) -> Mask:
-    """The rows to learn from: those without gaps, if there are enough."""
+    """The rows to learn from: the complete ones, if there are enough."""
     complete = np.asarray(~np.isnan(x).any(axis=1))
     return complete_if_enough(complete, np.ones(len(x), bool) if usable is None else usable, fewest)
 
@@ -44,7 +45,7 @@ def column_medians(x: Floats) -> Floats:
 def learning_rows(
     x: Floats, reference: Mask, most: int, random: "np.random.Generator"
 ) -> tuple[Floats, dict[str, Any]]:
-    """Rows without gaps for a learner that takes none, and a finding if they are a sample."""
+    """Complete rows for a learner that needs them, and a finding if they are a sample."""
     usable = np.flatnonzero(reference)
     rows = x[usable[sample_rows(len(usable), most, random)]]
     if (gaps := np.isnan(rows)).any():

@@ -116,7 +116,11 @@ class RowMethod(ColumnMethod, frozen=True):
     action: Annotated[Action, option(ACTION_HELP)] = "flag"
     contamination: Annotated[
         float | None,
-        option("Take this share of the rows, in place of the method's cut-off.", gt=0, le=0.5),
+        option(
+            "Flag this share of the rows as outliers, in place of the method's cut-off.",
+            gt=0,
+            le=0.5,
+        ),
     ] = None
     explain: Explain = None
 

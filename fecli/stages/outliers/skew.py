@@ -41,11 +41,11 @@ class _Side:
 
 
 class Auto(FenceMethod, frozen=True, tag="auto"):
-    """Values beyond fences that follow the column's skew, so that a long tail is no error.
+    """Values beyond fences that follow the column's skew, so that a long tail is not flagged.
 
-    Each side of the median has its own spread, and its fence is where a lognormal tail of that
-    lopsidedness would end. A fence then moves out for as long as the outer half of its reach
-    holds 0.7% of the side's rows.
+    Each side of the median has its own spread, and its fence is where a lognormal tail with the
+    same skew would end. A fence then moves outward while 0.7% of that side's rows lie in the outer
+    half of its distance from the median.
     """
 
     example = "houses.csv -t price"

@@ -19,12 +19,12 @@ _LEAST_WITHIN = 1e-8  # the share of an axis's scatter that is taken to lie with
 
 
 class Lda(ColumnMethod, frozen=True, tag="lda"):
-    """Fisher's discriminants ld1, ld2...: the axes that best part the target's classes.
+    """Fisher's discriminants ld1, ld2...: the axes that best separate the target's classes.
 
     Each has the greatest ratio of scatter between classes to scatter within them, a variance of 1
     within classes, and its largest loading positive. There are at most classes - 1. Constant and
-    collinear columns do no harm. A gap is an error when learning; on replay it gives missing
-    outputs.
+    collinear columns do no harm. A missing value is an error when learning; in apply it gives
+    missing outputs.
     """
 
     stage = "reduce"

@@ -18,8 +18,8 @@ from fecli.stages.reduce.spectrum import Spectrum
 class Pca(ColumnMethod, frozen=True, tag="pca"):
     """Principal components pc1, pc2...: the orthogonal axes of greatest variance.
 
-    The columns are centred and replaced. Each axis has its largest loading positive. A gap is an
-    error when learning; on replay it gives missing outputs. `apply --inverse` goes back.
+    The columns are centred and replaced. Each axis has its largest loading positive. A missing
+    value is an error when learning; in apply it gives missing outputs. `apply --inverse` goes back.
     """
 
     stage = "reduce"
@@ -30,7 +30,9 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
     components: Annotated[
         int | float, option("How many axes to keep; under 1, the share of variance.", gt=0)
     ] = 0.95
-    standardize: Annotated[bool, option("Divide each column by its sample deviation.")] = False
+    standardize: Annotated[bool, option("Divide each column by its sample standard deviation.")] = (
+        False
+    )
     whiten: Annotated[bool, option("Give each output a variance of 1.")] = False
 
     def __post_init__(self) -> None:

@@ -26,7 +26,7 @@ class Projection(Learned, frozen=True, tag="projection"):
         return type(self)(self.columns, self.outputs[:count], self.center, self.weights[:count])
 
     def coordinates(self, batch: Batch) -> Floats:
-        """A row for each output. A gap in any column makes all outputs missing."""
+        """A row for each output. Any missing input makes all outputs missing."""
         points = batch.matrix(self.columns)
         points -= self.center
         return steady_product(points, self.weights.T).T

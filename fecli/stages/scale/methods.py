@@ -26,7 +26,7 @@ class Scaler(ColumnMethod, frozen=True):
     is_centered: ClassVar[bool] = True  # if so, reversing flips the sign; else it swaps the ends
 
     reverse: Annotated[
-        list[str], column_list("Columns where smaller is better, to turn round (逆指标).")
+        list[str], column_list("Columns where smaller is better, to be reversed (逆指标).")
     ] = []
 
     def measure(self, batch: Batch, name: str) -> ColumnFit[Scale] | Skip:
@@ -59,7 +59,7 @@ class Scaler(ColumnMethod, frozen=True):
 
 
 class ZScore(Scaler, frozen=True, tag="zscore"):
-    """(x - mean) / std, with the sample deviation, as in SPSS and R.
+    """(x - mean) / std, with the sample standard deviation, as in SPSS and R.
 
     A constant column becomes 0. --reverse flips the sign.
     """
@@ -110,8 +110,9 @@ class MinMax(Scaler, frozen=True, tag="minmax"):
 class LogMax(Scaler, frozen=True, tag="logmax"):
     """log10 x / log10 max, which runs from 0 to 1 for values of 1 and over.
 
-    Zeros bring a shift of 1, and negative values need --shift. A column whose maximum is 1 or less
-    is skipped, as the formula would divide by zero or turn it round. --reverse gives 1 - x.
+    A column with zeros is shifted by 1, and negative values need --shift. A column whose maximum is
+    1 or less is skipped, as the formula would divide by zero or reverse its order. --reverse gives
+    1 - x.
     """
 
     term = "对数函数转换"
@@ -132,7 +133,7 @@ class LogMax(Scaler, frozen=True, tag="logmax"):
 class Arctan(Scaler, frozen=True, tag="arctan"):
     """2/π · atan x, which lies between -1 and 1.
 
-    It learns nothing, and presses values far from 0 together. --reverse flips the sign.
+    It learns nothing, and compresses values far from 0. --reverse flips the sign.
     """
 
     term = "反正切函数转换"

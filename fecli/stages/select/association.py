@@ -1,4 +1,4 @@
-"""How much of one column's variance another explains, for numbers and levels alike."""
+"""How much of one column's variance another explains, for numbers and categories alike."""
 
 import math
 import sys
@@ -32,14 +32,14 @@ class Association:
 
     @property
     def adjusted(self) -> float:
-        """The share net of chance, which would give much to a column of many levels."""
+        """The share minus what chance would give, which is much for a column of many categories."""
         if not self.is_testable:
             return 0.0
         return max(self.share - (1 - self.share) * self.dof / self.residual_dof, 0.0)
 
     @property
     def correlation(self) -> float:
-        """Absolute; for more than two levels, net of chance."""
+        """Absolute; for more than two categories, corrected for chance."""
         return math.sqrt(self.share if self.dof == 1 else self.adjusted)
 
     @property

@@ -1,4 +1,4 @@
-"""Filters that count a feature's levels or bins against the target's."""
+"""Filters that count a feature's categories or bins against the target's."""
 
 import math
 from typing import Annotated
@@ -23,7 +23,7 @@ class TableFilter(Supervised, frozen=True):
     ] = 10
 
     def merit(self, table: Counts) -> Merit:
-        """The table has a column for each class, and its last row counts the gaps."""
+        """The table has a column for each class, and its last row counts the missing values."""
         raise NotImplementedError
 
     def target_bins(self) -> int:
@@ -41,7 +41,7 @@ class TableFilter(Supervised, frozen=True):
 
 
 def _codes(values: Values, bins: int, weights: Floats | None) -> tuple[Ints, int]:
-    """Each row's level or equal-frequency bin, and how many there are."""
+    """Each row's category or equal-frequency bin, and how many there are."""
     if isinstance(values, Levels):
         return values.codes, len(values.names)
     values = values.astype(float, copy=False)
@@ -56,9 +56,10 @@ class MutualInfo(TableFilter, frozen=True, tag="mutual-info"):
     """Mutual information with the target, in nats; numbers are binned by frequency.
 
     `score` is that of the rows that have a value. The rank goes by `net`: the information of all
-    rows, with gaps as one more level, less what shuffled rows would give on average. So neither
-    many-level noise nor a nearly empty column wins. Features that are over three standard
-    deviations above chance rank first, and by default they are the ones kept.
+    rows, with missing values as one more category, minus what shuffled rows would give on average.
+    This keeps noise with many categories, and nearly empty columns, from ranking high. Features
+    that are over three standard deviations above chance rank first, and by default they are the
+    ones kept.
     """
 
     term = "信息增益/互信息法"
@@ -72,9 +73,9 @@ class MutualInfo(TableFilter, frozen=True, tag="mutual-info"):
 class Chi2(TableFilter, frozen=True, tag="chi2"):
     """Pearson's test of independence from the target, with no continuity correction.
 
-    Numbers are binned by frequency, and gaps are left out. `score` is the statistic. The rank goes
-    by the logarithm of the p-value, which does not underflow. By default the features with a
-    `p_value` of at most 0.05 are kept.
+    Numbers are binned by frequency, and missing values are left out. `score` is the statistic. The
+    rank goes by the logarithm of the p-value, which does not underflow. By default the features
+    with a `p_value` of at most 0.05 are kept.
     """
 
     term = "卡方检验"
@@ -95,10 +96,11 @@ class Chi2(TableFilter, frozen=True, tag="chi2"):
 class InformationValue(TableFilter, frozen=True, tag="iv"):
     """Information value: the sum of (share of positives - share of negatives) * weight of evidence.
 
-    Numbers are binned by frequency, gaps are a bin, and half a row is added to each count. Of more
-    than two classes, each is set against the rest and weighted by its size; a number target is cut
-    at its median. The rank goes by `net`, the value less what chance would give. By default a
-    feature is kept if it scores at least 0.02 and is three standard deviations above chance.
+    Numbers are binned by frequency, missing values are a bin, and half a row is added to each
+    count. With more than two classes, each is compared with the rest and weighted by its size; a
+    numeric target is cut at its median. The rank goes by `net`, the value minus what chance would
+    give. By default a feature is kept if it scores at least 0.02 and is three standard deviations
+    above chance.
     """
 
     example = "flows.csv -t attack"

@@ -12,8 +12,8 @@ _MOST_STEPS = 20_000
 class GroupLasso:
     """Minimises |y - xb|² / 2n + strength * the sum over columns of deviation * |b|.
 
-    A text column's deviation is that of all its levels together.
-    Each solution starts from the last.
+    A categorical column's deviation is that of all its categories together. Each solution starts
+    from the last.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -28,7 +28,8 @@ class GroupLasso:
         self._deviations = np.sqrt(np.bincount(self._owners, variances, self._count))
         self._deviations[self._deviations == 0] = 1
         self.limit = float(self.pulls().max())  # the least strength that leaves no coefficient
-        # Rare levels have little variance, so each column of the user's has its own step length.
+        # Rare categories have little variance, so each column of the user's has its own step
+        # length.
         peaks = np.full(self._count, 1e-12)
         np.maximum.at(peaks, self._owners, variances)
         self._steps = 1 / (peaks * self._steepest(np.sqrt(peaks)[self._owners, None]))

@@ -23,9 +23,9 @@ _LOOK_AHEAD = 8
 
 
 class Lasso(CrossValidated, frozen=True, tag="lasso"):
-    """Keep the features that least squares with an L1 penalty gives a coefficient.
+    """Keep the features with a nonzero coefficient under least squares with an L1 penalty.
 
-    Features are standardised, the levels of a text column enter together (a group lasso), and
+    Features are standardised, the categories of a column enter together (a group lasso), and
     classes are fitted as columns of 1 and -1. The strength is the greatest whose cross-validated
     error is within one standard error of the least. `score` is the size of the coefficient;
     features with none rank by how near they are to entering.

@@ -11,10 +11,10 @@ from fecli.stages.select.selector import ALPHA, Alpha, Merit, Ranking, Supervise
 class Correlation(Supervised, frozen=True, tag="correlation"):
     """Absolute Pearson correlation with the target, on the rows that have both values.
 
-    Text against numbers gets the correlation ratio, and text against text Cramér's V; over more
-    than two levels both are net of chance. Classes that are numbers, such as grades, count as
-    numbers. Features with a `p_value` of at most 0.05 rank first, and by default they are the ones
-    kept.
+    A categorical column against a numeric one gets the correlation ratio, and two categorical ones
+    get Cramér's V. With more than two categories, both are corrected for chance. Classes that are
+    numbers, such as grades, count as numbers. Features with a `p_value` of at most 0.05 rank first,
+    and by default they are the ones kept.
     """
 
     term = "相关系数法"
@@ -41,9 +41,10 @@ class Correlation(Supervised, frozen=True, tag="correlation"):
 class Anova(Supervised, frozen=True, tag="anova"):
     """The F test of a linear model that links the feature and the target.
 
-    That is one-way analysis of variance between numbers and classes or text, simple regression
-    between numbers, and Pillai's trace between text and classes. `score` is F, and the rank goes by
-    significance. By default the features with a `p_value` of at most 0.05 are kept.
+    That is one-way analysis of variance if one of the two is numeric and the other categorical,
+    simple regression if both are numeric, and Pillai's trace if both are categorical. `score` is F,
+    and the rank goes by significance. By default the features with a `p_value` of at most 0.05 are
+    kept.
     """
 
     example = "flows.csv -t attack --top 5"

@@ -21,10 +21,11 @@ _BLOCK_ROWS, _BLOCK_CELLS = 1 << 13, 1 << 20
 class Redundant(Selector, frozen=True, tag="redundant"):
     """Drop one of each pair of features whose correlation is over --max-correlation.
 
-    Numbers are compared with numbers (absolute Pearson), and text with text (Tschuprow's T net of
-    chance, which is 1 for the same levels under other names), on the rows that have both. The one
-    that explains more of the target stays; without a target, the one with fewer gaps. `score` is 1
-    less the greatest `correlation` with a feature that was kept before it, named in `closest`.
+    Numeric columns are compared with each other (absolute Pearson), and so are categorical ones
+    (Tschuprow's T corrected for chance, which is 1 for the same categories under other names), on
+    the rows that have both. The one that explains more of the target stays; without a target, the
+    one with fewer missing values. `score` is 1 minus the greatest `correlation` with a feature that
+    was kept before it, named in `closest`.
     """
 
     example = "houses.csv -t price --max-correlation 0.8"
@@ -96,7 +97,7 @@ def _correlate(values: list[Floats], moments: Floats, own: slice, weights: Float
         block = np.array([each[start : start + step] for each in values])
         gaps = np.isnan(block)
         block = np.where(gaps, 0, (block - center) / np.where(spread > 0, spread, 1))
-        # Without gaps, one row of ones stands for every column.
+        # Without missing values, one row of ones stands for every column.
         present = 1.0 - (gaps if gaps.any() else gaps[:1])
         own_present = present[own] if gaps.any() else present
         copies = None if weights is None else weights[start : start + step]

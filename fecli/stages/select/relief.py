@@ -1,4 +1,4 @@
-"""ReliefF, and RReliefF for a number target (Robnik-Šikonja and Kononenko)."""
+"""ReliefF, and RReliefF for a numeric target (Robnik-Šikonja and Kononenko)."""
 
 import math
 from dataclasses import dataclass
@@ -45,18 +45,18 @@ class Relief(Sampled, frozen=True, tag="relief"):
     """ReliefF, which sees features that matter only together.
 
     A feature scores by differing between near rows of different classes, and agreeing between near
-    rows of one class; a number target gets RReliefF. Two levels differ by 0 or 1, and two numbers
-    by up to 1, which they reach at two standard deviations. Features that beat `chance`, the score
-    of an added column of noise, by two standard errors rank first, and by default they are the ones
-    kept. From --max-rows rows on, one search serves both ends, so that noise also has a say in
-    which rows are near.
+    rows of one class; a numeric target gets RReliefF. Two categories differ by 0 or 1, and two
+    numbers by up to 1, which they reach at two standard deviations. Features that beat `chance`,
+    the score of an added column of noise, by two standard errors rank first, and by default they
+    are the ones kept. With --max-rows rows or more, the noise column also takes part in the search
+    for neighbours.
     """
 
     term = "基于相似度的方法"
     example = "flows.csv -t attack --top 4"
 
-    neighbors: Annotated[int, option("How many near rows of each class count.", ge=1)] = 10
-    samples: Annotated[int, option("The most rows whose neighbours are sought.", ge=1)] = 2000
+    neighbors: Annotated[int, option("The number of neighbours from each class.", ge=1)] = 10
+    samples: Annotated[int, option("Find the neighbours of at most this many rows.", ge=1)] = 2000
     max_rows: MaxRows = 20_000
     standardize: Annotated[bool, option("Standardise the columns to find near rows.")] = True
     distance: DistanceName = "euclidean"
@@ -150,7 +150,8 @@ def _weigh(values: Floats, is_nominal: bool, pairs: Pairs) -> Weight:
         np.ceil(differences, out=differences)
     if (gaps := np.isnan(differences)).all():
         return Weight()
-    # The weights add up to 0, so centring changes no score, and lets a gap count for nothing.
+    # The weights add up to 0, so centring changes no score, and lets a missing value count for
+    # nothing.
     differences -= (typical := float(np.nanmean(differences)))
     differences[gaps] = 0
     terms = differences * pairs.weights

@@ -82,7 +82,7 @@ def _eliminate(problem: Problem, sizes: list[int]) -> Iterator[tuple[Fitted, dic
 
 
 def _importances(problem: Problem, fitted: Fitted) -> dict[str, float]:
-    """Ridge gives every level of a text column an effect by chance, which is taken off."""
+    """Ridge gives every category of a column an effect by chance, which is taken off."""
     found, gram = problem.importances_of(fitted), problem.data
     if not (isinstance(gram, Gram) and isinstance(fitted, LinearModel)):
         return found

@@ -13,7 +13,9 @@ from fecli.stages.common.extremes import refuse_extremes
 from fecli.stages.method import Fit
 from fecli.stages.select.selector import Supervised
 
-MaxRows = Annotated[int, option("Of a longer table, a sample of this size is learned from.", ge=2)]
+MaxRows = Annotated[
+    int, option("Learn from a sample of this many rows if the table is longer.", ge=2)
+]
 
 _LEAST_OF_A_CLASS = 100
 

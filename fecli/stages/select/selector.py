@@ -21,7 +21,7 @@ from fecli.stages.select.removal import Removal
 ALPHA = 0.05
 Alpha = Annotated[
     float | None,
-    option(f"The greatest p-value kept; {ALPHA} if no other cut is given.", gt=0, le=1),
+    option(f"The largest p-value to keep; {ALPHA} if no other cut is given.", gt=0, le=1),
 ]
 
 
@@ -59,7 +59,7 @@ class Selector(ColumnMethod, frozen=True):
         int | float | None,
         option("Keep this many of the best; under 1, this share.", metavar="K", gt=0),
     ] = None
-    threshold: Annotated[float | None, option("The least score that is kept.")] = None
+    threshold: Annotated[float | None, option("The lowest score to keep.")] = None
 
     def __post_init__(self) -> None:
         if self.top and self.top > 1 and self.top % 1:

@@ -48,9 +48,10 @@ class Forward(SubsetSearch, frozen=True, tag="forward"):
 
     It stops at --top features, or else after three steps that do not help, and keeps the smallest
     subset on its path that is as good as the best: within one standard error over the folds, or a
-    thousandth of the gain. Of over 100 features the best would often help by luck, so a step must
-    also gain more than that many columns of noise would. `score` is what a feature added to the
-    metric. Each step tries every feature that is left, so filter thousands of them first.
+    thousandth of the gain. With over 100 features, the best one would often help by chance, so a
+    step must also gain more than the best of as many noise columns would. `score` is what a feature
+    added to the metric. Each step tries every feature that is left, so filter thousands of them
+    first.
     """
 
     term = "子集选择"
@@ -155,7 +156,9 @@ class Lvw(SubsetSearch, frozen=True, tag="lvw"):
     term = "LVW"
     example = "houses.csv -t price -c area,lot,rooms,built,town --patience 30"
 
-    patience: Annotated[int, option("Failures in a row that end the search.", ge=1)] = 500
+    patience: Annotated[
+        int, option("Stop after this many tries in a row with no improvement.", ge=1)
+    ] = 500
 
     def search(self, judge: Judge, columns: list[str], context: Context) -> Search:
         draws = self._draws(judge, columns, context.random("select", "lvw"))

@@ -21,9 +21,10 @@ class TreeImportance(Sampled, frozen=True, tag="tree"):
     """Importance in a random forest: a feature's share of the fall in impurity.
 
     Impurity favours columns of many values, so a shuffled copy of each feature joins the forest,
-    and its importance is reported as `chance`. Features that beat their copy by half the copies'
-    mean, and by more than any feature loses to its own, rank first, and by default they are the
-    ones kept. Each tree grows on at most 15,000 rows, unless --param sets max_samples or bootstrap.
+    and its importance is reported as `chance`. By default a feature is kept, and ranks first, if it
+    beats its copy by a clear margin: half the copies' mean importance, and more than any copy beats
+    its own feature. Each tree grows on at most 15,000 rows, unless --param sets max_samples or
+    bootstrap.
     """
 
     term = "基于树模型"

@@ -10,8 +10,8 @@ from fecli.stages.select.selector import Merit, Ranking, Selector
 class Variance(Selector, frozen=True, tag="variance"):
     """Keep the columns whose sample variance is over --threshold, which is 0 by default.
 
-    It needs no target. A text column of one level has a variance of 0; other text has none to
-    compare, and stays.
+    It needs no target. A categorical column with one category has a variance of 0; other
+    categorical columns are always kept.
     """
 
     term = "方差选择法"

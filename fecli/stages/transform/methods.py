@@ -42,8 +42,8 @@ class Transform(ColumnMethod, frozen=True):
 class Log(Transform, frozen=True, tag="log"):
     """The natural logarithm, or the one to --base.
 
-    Zeros bring a shift of 1, and negative values need --shift. A new value out of range is clipped
-    to the training minimum.
+    A column with zeros is shifted by 1, and negative values need --shift. A new value out of range
+    is clipped to the training minimum.
     """
 
     term = "对数变换"

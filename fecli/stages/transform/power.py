@@ -22,7 +22,8 @@ _LEAST_POWER = 0.01  # halving stops here, where the curve is all but a logarith
 
 class PowerTransform(Transform, frozen=True):
     power: Annotated[
-        float | None, option("The power. By default, the likeliest.", ge=-LIMIT, le=LIMIT)
+        float | None,
+        option("The power. By default, the maximum-likelihood estimate.", ge=-LIMIT, le=LIMIT),
     ] = msgspec.field(default=None, name="lambda")
 
     def family(self, column: Distribution, batch: Batch, name: str) -> Power:
@@ -74,8 +75,8 @@ class YeoJohnson(PowerTransform, frozen=True, tag="yeojohnson"):
 
     λ is the one of greatest normal likelihood within ±5. Where it would merge distinct values, the
     column is first divided by the geometric mean of its magnitudes, reported as scale; if that is
-    not enough, λ is halved, with a warning. The result is not standardised. A negative λ presses
-    large values together, so apply --inverse stops at one far beyond the training range.
+    not enough, λ is halved, with a warning. The result is not standardised. A negative λ compresses
+    large values, so apply --inverse stops at one far beyond the training range.
     """
 
     example = "flows.csv -t attack"
@@ -89,8 +90,8 @@ class BoxCox(PowerTransform, frozen=True, tag="boxcox"):
 
     λ is the one of greatest normal likelihood within ±5. Where it would merge distinct values, the
     column is first divided by its geometric mean, reported as scale; if that is not enough, λ is
-    halved, with a warning. Zeros bring a shift of 1, and negative values need --shift. A new value
-    out of range is clipped to the training minimum.
+    halved, with a warning. A column with zeros is shifted by 1, and negative values need --shift. A
+    new value out of range is clipped to the training minimum.
     """
 
     term = "Box-Cox变换"

@@ -145,7 +145,7 @@ def test_a_large_unit_warns_until_it_is_standardized(evaluate):
 def test_gaps_leave_rows_out_of_the_shape_only(evaluate):
     report = evaluate("--cluster c -t y", "x,c,y\n0,A,u\n1,A,u\n10,B,v\n11,B,v\n,B,u\n")
     assert (report["metrics"]["dunn"], report["metrics"]["accuracy"]) == (9, 0.8)
-    assert "1 rows have gaps" in report["warnings"][0]
+    assert "1 rows have missing values" in report["warnings"][0]
 
 
 def test_many_rows_need_a_sample(fecli, evaluate, samples, monkeypatch):

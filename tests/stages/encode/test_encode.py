@@ -56,7 +56,7 @@ def test_levels_gaps_and_unseen_levels(fecli, options, levels, trained, replayed
 def test_unseen_error_spares_levels_that_were_pooled(fecli):
     encode(fecli, "--min-count 2 --unseen error", {"c": list("aab")})
     assert replay(fecli, ["b"]).cells["c_other"] == ["1"]
-    assert "line 3, column 'c': the level 'z'" in replay(fecli, ["a", "z"], code=1).err
+    assert "line 3, column 'c': the category 'z'" in replay(fecli, ["a", "z"], code=1).err
 
 
 def test_numbers_are_levels_by_value(fecli):

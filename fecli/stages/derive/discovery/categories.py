@@ -114,6 +114,6 @@ def _group_statistics(bench: Bench) -> Iterator[tuple[float, Proposal]]:
         step = Group(columns=[name], by=[key], stats=["mean"])
         mean = Proposal(f"the mean of {name} by {key}", [step])
         less = formula(stem(name, "within", key), f"{literal(name)} - {literal(output)}")
-        both = Proposal(f"{name} less its mean by {key}", [step, *less.steps])
+        both = Proposal(f"{name} minus its mean by {key}", [step, *less.steps])
         of_mean, of_both = (bench.of_errors.z(quantile_bins(v)) for v in (means, values - means))
         yield (of_both, both) if of_both > of_mean else (of_mean, mean)
