@@ -15,11 +15,11 @@ _SMALLEST_EXPONENT = -300.0  # PostgreSQL stops at an underflow, so less than th
 
 
 def total(terms: Sequence[Term], hint: str = "sum") -> Term:
-    """Added in order, as a running sum that takes a batch at a time."""
-    running: list[Term] = []
-    for at in range(0, len(terms), _BATCH):
-        running = [Term("+", *(each.named(hint) for each in running), *terms[at : at + _BATCH])]
-    return running[0] if running else term(0)
+    """Many terms are added in batches, side by side, which may change the last digits."""
+    if len(terms) <= _BATCH:
+        return Term("+", *terms) if terms else term(0)
+    batches = (total(terms[at : at + _BATCH]) for at in range(0, len(terms), _BATCH))
+    return total([each.named(hint) for each in batches], hint).inexact()
 
 
 def finite(x: Term) -> Term:

@@ -11,6 +11,8 @@ from fecli.errors import DataError
 from fecli.export.dialects import Dialect, Node
 from fecli.export.terms import Term
 
+_LARGE = 2000  # branches in one SELECT
+
 
 @dataclass
 class _Layer:
@@ -19,6 +21,10 @@ class _Layer:
     name: str
     comment: str | None = None
     terms: list[Term] = field(default_factory=list)
+
+    @property
+    def branches(self) -> int:
+        return sum(each.args[0].branches for each in self.terms)
 
 
 class Query:
@@ -75,6 +81,9 @@ class Query:
                 select.set("offset", exp.Offset(expression=exp.Literal.number(0)))
             source = exp.Table(this=exp.to_identifier(claim(layer.name)))
             ctes.append(exp.CTE(this=select, alias=exp.TableAlias(this=source.this.copy())))
+            # Or else the planner would copy it once for each later layer.
+            if self._dialect.needs_barriers and layer.branches > _LARGE:
+                ctes[-1].set("materialized", True)
             if layer.comment:
                 select.add_comments([layer.comment])
         final = self._final(columns, row, names, source)

@@ -58,8 +58,10 @@ def test_calibration_and_threshold(fecli, model, classes):
     ],
 )
 def test_a_transformed_target_comes_back_in_its_own_units(fecli, stage, options):
-    learn(fecli, rows(classes=0), "ridge", [{stage: options | {"columns": ["y"]}}])
-    check_query(fecli, text_of({"x": [-30, -3, 0, 1, 3, 30], "c": ["k1"] * 6}), "--predict")
+    columns = rows(classes=0)
+    columns["y"] = np.log(columns["y"]) / 20 + 0.4
+    learn(fecli, columns, "ridge", [{stage: options | {"columns": ["y"]}}])
+    check_query(fecli, text_of({"x": [-300, -3, 0, 1, 3, 300], "c": ["k1"] * 6}), "--predict")
 
 
 def test_intervals(fecli):

@@ -46,6 +46,7 @@ def run_auto(request: Request) -> Outcome:
 def _search(request: Request, path: Path) -> tuple[bytes, Json, list[str]]:
     """The pipeline file, and what the report says of the search. Its rows are let go after it."""
     reading, effort = Reading.of(request), request.get(AutoOptions).effort
+    exportable = request.get(AutoOptions).exportable
     judge = Judge.of(request, reading.context)
     with task_map(dask := request.get(DaskOptions)) as spread:
         search = Search.start(
@@ -56,10 +57,10 @@ def _search(request: Request, path: Path) -> tuple[bytes, Json, list[str]]:
             spread=spread if dask.scheduler else None,
         )
         if search is not None:
-            if request.get(AutoOptions).exportable:
+            if exportable:
                 search.allows = lambda step: can_export(type(step)) == "yes"
             search.run(status=lambda outputs: judge.words(search.bench, outputs))
-        model = choose_model(search, judge)
+        model = choose_model(search, judge, exportable)
     text = pipeline_text(request, path, reading, search, model).encode()
     if search is None:
         return text, {}, [f"no feature was sought: {NO_SEARCH}"]

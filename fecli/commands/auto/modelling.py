@@ -14,17 +14,23 @@ from fecli.commands.common.command import Request
 from fecli.data import Context
 from fecli.evaluation.decisions import DecisionOptions
 from fecli.evaluation.scoring import predictions_of
+from fecli.export.refusals import MOST_BRANCHES
 from fecli.metrics.metric import Metric
 from fecli.metrics.predictions import MetricOptions, Predictions
 from fecli.metrics.roc import Ranking
 from fecli.metrics.scoring import check_options, find_metric
 from fecli.models.blending import SHALLOW, blend_weights, fit_linear
+from fecli.models.boosting import MOST_ROUNDS
+from fecli.models.learners.boosting import MOST_BAGGED_ROWS
 from fecli.models.stored.blend import outputs_of
 from fecli.stages.derive.discovery.bench import Bench
 from fecli.stages.derive.discovery.search import Search, improves
 
 _LARGE_TABLE = 200_000  # rows, times classes if they are many
 _FOR_LARGE = {"learning_rate": 0.15, "max_iter": 400, "early_stopping": True}
+_EXPORTED_FORKS = MOST_BRANCHES * 3 // 5  # the rest is for categories and features
+_FORKS_A_ROUND = 35  # in a deep and a shallow tree
+_BAGGED = 5
 _FEW_ROUNDS = 30  # of the quick booster. With so little to learn, smaller steps cost little
 _FOR_NOISY = {"learning_rate": 0.03}
 
@@ -79,7 +85,7 @@ class Model:
     tried: dict[str, float] = field(default_factory=dict)  # each kind's cross-validated score
 
 
-def choose_model(search: Search | None, judge: Judge) -> Model:
+def choose_model(search: Search | None, judge: Judge, exportable: bool = False) -> Model:
     if search is None:
         return Model("logistic" if judge.context.need_target("auto").classes else "ridge")
     bench = search.bench
@@ -101,9 +107,22 @@ def choose_model(search: Search | None, judge: Judge) -> Model:
         params |= _FOR_LARGE
     elif bench.rounds <= _FEW_ROUNDS and bench.labels.classes <= 2:
         params |= _FOR_NOISY
+    if exportable:
+        params |= _within_query(bench, params)
     tried = {name: judge.score(bench, each) for name, each in outputs.items()}
     # Where the linear model alone is best, it gets the blend's whole weight.
     return Model("boosting" if best == "boosting" else "blend", params, tried)
+
+
+def _within_query(bench: Bench, params: dict[str, Any]) -> dict[str, Any]:
+    """Few enough rounds for SQL, with larger steps to make up for them."""
+    trees = bench.labels.classes if bench.labels.classes > 2 else 1
+    members = _BAGGED if bench.total_rows * trees <= MOST_BAGGED_ROWS else 1
+    most = max(_EXPORTED_FORKS // (_FORKS_A_ROUND * trees * members), 1)
+    if most >= params.get("max_iter", MOST_ROUNDS):
+        return {}
+    faster = {"learning_rate": round(min(30 / most, 0.3), 2)} if most < 300 else {}
+    return {"max_iter": most, "early_stopping": True} | faster
 
 
 def _other_losses(bench: Bench, judge: Judge) -> Iterator[str]:

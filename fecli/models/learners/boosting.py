@@ -17,7 +17,7 @@ from fecli.models.stored.ensembles import BoostedTrees
 from fecli.models.stored.nodes import Nodes
 from fecli.models.stored.trees import to_single
 
-_MOST_BAGGED_ROWS = 50_000  # with more, the mean of several members gains little for its cost
+MOST_BAGGED_ROWS = 50_000  # with more, the mean of several members gains little for its cost
 _GENTLE = {"learning_rate": 0.07}  # for up to that many rows
 _FIXED_ROUNDS = 100
 
@@ -75,7 +75,7 @@ class Boosting(Learner):
         if (stops := params.get("early_stopping", "auto")) == "auto":
             stops = "max_iter" not in params
         trees_a_round = self.classes if self.classes > 2 else 1
-        if (is_small := len(y) * trees_a_round <= _MOST_BAGGED_ROWS) and stops:
+        if (is_small := len(y) * trees_a_round <= MOST_BAGGED_ROWS) and stops:
             params = _GENTLE | params
         booster = Booster(binned, y, self.classes, weights, params, self.seed)
         if not (stops and self.folds):
