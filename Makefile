@@ -4,7 +4,12 @@ BIN := .venv/bin
 .PHONY: demo test test-spark lint docs bench compiled
 
 demo: compiled
-	$(BIN)/fecli run configs/intrusion.yaml --into build/demo -v
+	$(BIN)/fecli auto sample_data/houses.csv -t price --effort quick --into build/demo -v
+	cat build/demo/pipeline.yaml
+	$(BIN)/fecli apply sample_data/houses.csv --recipe build/demo/recipe.json --predict --explain 1 \
+		-c id,price --precision 0 -o build/demo/priced.csv
+	head -n 4 build/demo/priced.csv
+	@echo "Open build/demo/report.html for the charts."
 
 test: compiled
 	$(BIN)/pytest -q -n auto

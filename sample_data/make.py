@@ -8,7 +8,7 @@ import pandas as pd
 HERE = Path(__file__).parent
 
 
-def with_gaps(rng, values, share, marker=""):
+def with_missing(rng, values, share, marker=""):
     return np.where(rng.random(len(values)) < share, marker, np.asarray(values).astype(str))
 
 
@@ -29,15 +29,17 @@ def flows(rng, rows=1200):
         "time": pd.Timestamp("2026-03-06 18:00") + pd.to_timedelta(seconds, "s"),
         "source": [f"192.0.2.{number}" for number in host],
         "protocol": udp,
-        "service": with_gaps(rng, service, 0.03, "?"),
-        "duration": with_gaps(rng, rng.lognormal(np.where(looks_odd, -1, 0.3), 1.1).round(3), 0.05),
+        "service": with_missing(rng, service, 0.03, "?"),
+        "duration": with_missing(
+            rng, rng.lognormal(np.where(looks_odd, -1, 0.3), 1.1).round(3), 0.05
+        ),
         "packets": packets,
         "bytes_in": (packets * rng.lognormal(np.where(looks_odd, 4.6, 5.6), 0.9)).astype(int),
         "bytes_out": (rng.lognormal(7, 1.4, rows) * (rng.random(rows) > 0.3 * looks_odd)).astype(
             int
         ),
         "failed_logins": rng.poisson(np.where(looks_odd, 0.9, 0.08)),
-        "ttl": with_gaps(
+        "ttl": with_missing(
             rng, rng.choice([64, 128, 255], rows) - rng.integers(0, 20, rows), 0.04, "-1"
         ),
         "attack": attack.astype(int),
@@ -45,7 +47,7 @@ def flows(rng, rows=1200):
 
 
 def houses(rng, rows=600):
-    """House sales, with a skewed price, gaps, a code with leading zeros and free text."""
+    """House sales, with a skewed price, missing values, a code with leading zeros and free text."""
     towns = {"Ashby": 0, "Brook": 0.25, "Cole": -0.2, "Dale": 0.1, "Elm Hill": 0.5, "Fen": -0.35}
     town = rng.choice(list(towns), rows, p=[0.3, 0.25, 0.2, 0.15, 0.08, 0.02])
     area = rng.lognormal(4.7, 0.35, rows)
@@ -59,25 +61,25 @@ def houses(rng, rows=600):
         "sold": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 730, rows), "D"),
         "town": town,
         "postcode": [f"0{1200 + list(towns).index(name)}" for name in town],
-        "area": with_gaps(rng, [f"{value:.1f}" for value in area], 0.04),
-        "lot": with_gaps(rng, (area * rng.lognormal(1.3, 0.6, rows)).astype(int), 0.12, "NA"),
+        "area": with_missing(rng, [f"{value:.1f}" for value in area], 0.04),
+        "lot": with_missing(rng, (area * rng.lognormal(1.3, 0.6, rows)).astype(int), 0.12, "NA"),
         "rooms": np.maximum(area / 28 + rng.normal(0, 0.7, rows), 1).round().astype(int),
         "built": built,
-        "condition": with_gaps(rng, np.array(["poor", "fair", "good", "new"])[grade], 0.03),
-        "garage": with_gaps(rng, rng.choice(["None", "attached", "detached"], rows), 0.1, "N/A"),
+        "condition": with_missing(rng, np.array(["poor", "fair", "good", "new"])[grade], 0.03),
+        "garage": with_missing(rng, rng.choice(["None", "attached", "detached"], rows), 0.1, "N/A"),
         "notes": rng.choice(notes, rows),
         "price": (np.exp(worth) / 100).round().astype(int) * 100,
     }
 
 
 def scored(rng, rows=500):
-    """Two models' scores for one label, and a forecast of an amount."""
+    """Two models' scores for one label, and a forecast of a number."""
     label = rng.random(rows) < 0.3
     strong, weak = (1 / (1 + np.exp(0.85 - d * rng.normal(d * (label - 0.5)))) for d in (2, 1))
     amount = rng.lognormal(4, 0.5, rows)
     return {
         "id": np.arange(1, rows + 1),
-        "label": with_gaps(rng, label.astype(int), 0.01),
+        "label": with_missing(rng, label.astype(int), 0.01),
         "p": strong.round(3),
         "p_old": weak.round(2),
         "prediction": (strong >= 0.5).astype(int),
@@ -108,8 +110,8 @@ def sensor(rng, rows=720):
     return {
         "date": times.strftime("%d/%m/%Y"),
         "hour": times.strftime("%H:%M"),
-        "temperature": with_gaps(rng, temperature.round(1), 0.04, "-200"),
-        "ozone": with_gaps(rng, ozone.round(1), 0.02, "-200"),
+        "temperature": with_missing(rng, temperature.round(1), 0.04, "-200"),
+        "ozone": with_missing(rng, ozone.round(1), 0.02, "-200"),
     }
 
 
@@ -148,7 +150,7 @@ def logins(rng, rows=400):
         "source": [f"192.0.2.{number}" for number in host],
         "account": rng.choice(["backup", "deploy", "guest", "root", "web"], rows),
         "failed": failed.astype(int),
-        "seconds": with_gaps(rng, rng.lognormal(np.where(failed, 0, 4), 1).round(1), 0.05),
+        "seconds": with_missing(rng, rng.lognormal(np.where(failed, 0, 4), 1).round(1), 0.05),
     }
 
 
@@ -161,9 +163,71 @@ def assets(rng):
     }
 
 
+def domains(rng, rows=1000):
+    """Domain names, of which a third are generated: random letters, or hexadecimal digits."""
+    words = [
+        *("air", "bank", "blue", "book", "cloud", "coast", "daily", "farm", "forum", "game"),
+        *("garden", "green", "home", "learn", "light", "mail", "maps", "market", "media", "music"),
+        *("news", "north", "photo", "river", "shop", "sport", "star", "tech", "town", "travel"),
+    ]
+
+    def name(is_generated):
+        if is_generated:
+            letters = rng.choice(["abcdefghijklmnopqrstuvwxyz", "0123456789abcdef"], p=[0.8, 0.2])
+            return "".join(rng.choice(list(letters), rng.integers(6, 15)))
+        number = str(rng.integers(100)) if rng.random() < 0.15 else ""
+        return rng.choice(["", "-"], p=[0.85, 0.15]).join(rng.choice(words, 2)) + number
+
+    generated = rng.random(rows) < 1 / 3
+    looks_generated = generated ^ (rng.random(rows) < 0.005)
+    return {
+        "domain": [f"{name(each)}.{rng.choice(['example', 'test'])}" for each in looks_generated],
+        "generated": generated.astype(int),
+    }
+
+
+def connections(rng, start, rows, scans):
+    """Zeek's conn.log. A probe looks like any failed connection, but probes come in bursts."""
+    in_scan = np.arange(rows) < 15 * scans
+    scan = np.arange(rows) // 15
+    began = rng.uniform(0, 86_000, rows)
+    time = np.where(in_scan, began[scan] + rng.uniform(0, 20, rows), began)
+    host = rng.integers(2, 30, rows)
+    failed = in_scan | (rng.random(rows) < 0.15)
+    port = np.where(failed, rng.choice([22, 80, 443, 445], rows), rng.choice([80, 443], rows))
+    table = {
+        "ts": [f"{start + each:.6f}" for each in time],
+        "uid": [f"C{each:010x}" for each in rng.integers(16**10, size=rows)],
+        "id.orig_h": [f"10.0.0.{each}" for each in np.where(in_scan, host[scan], host)],
+        "id.resp_h": [f"192.0.2.{each}" for each in rng.integers(1, 60, rows)],
+        "id.resp_p": port,
+        "duration": np.where(failed, "-", rng.lognormal(0, 1, rows).round(3).astype(str)),
+        "orig_bytes": np.where(failed, "-", rng.lognormal(6, 1, rows).astype(int).astype(str)),
+        "conn_state": np.where(failed, rng.choice(["S0", "REJ"], rows), "SF"),
+        "label": np.where(in_scan, "scan", "benign"),
+    }
+    return pd.DataFrame(table).sort_values("ts")
+
+
+def write_zeek(table, name):
+    types = ["time", "string", "addr", "addr", "port", "interval", "count", "string", "string"]
+    header = [
+        r"#separator \x09",
+        "#unset_field\t-",
+        "#path\tconn",
+        "\t".join(["#fields", *table.columns]),
+        "\t".join(["#types", *types[: table.shape[1]]]),
+    ]
+    rows = table.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+    (HERE / name).write_text("\n".join([*header, rows]), encoding="utf-8", newline="")
+
+
 if __name__ == "__main__":
     for seed, make in enumerate(
-        [flows, houses, scored, clusters, sensor, requests, logins, assets]
+        [flows, houses, scored, clusters, sensor, requests, logins, assets, domains]
     ):
         table = pd.DataFrame(make(np.random.default_rng(seed)))
         table.to_csv(HERE / f"{make.__name__}.csv", index=False, lineterminator="\n")
+    rng, monday = np.random.default_rng(9), 1_772_409_600
+    write_zeek(connections(rng, monday, 900, scans=12), "conn.labelled.log")
+    write_zeek(connections(rng, monday + 86_400, 300, scans=1).drop(columns="label"), "conn.log")
