@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class FecliError(Exception):
-    """A problem that the user can mend."""
+    """A problem that the user can fix."""
 
     exit_code = 1
 

@@ -114,7 +114,7 @@ class ReplayOptions(Options, frozen=True):
 
 
 class _Pass:
-    """One recipe's turn, on what the earlier ones made."""
+    """Applies one recipe to what the earlier ones made."""
 
     def __init__(
         self, recipes: Sequence[Recipe], names: Sequence[str], options: ReplayOptions

@@ -53,10 +53,10 @@ class Explanation:
         """Of two classes the positive one, and of more the predicted one."""
         if len(self._classes) <= 2:
             return np.full(len(prediction), len(self._classes) // 2)
-        levels = (
+        categories = (
             prediction if isinstance(prediction, Levels) else Levels.of_numbers(prediction * 1.0)
         )
-        return self._classes.codes(levels).clip(0)
+        return self._classes.codes(categories).clip(0)
 
 
 def finds_outliers(step: Step) -> bool:

@@ -77,9 +77,11 @@ class Rereading:
         batch = batch.patch(Change(edited=blanked))
         columns = dict(batch.columns)
         for name in self._numbers:
-            if name in batch and isinstance(levels := batch.values(name), Levels):
+            if name in batch and isinstance(categories := batch.values(name), Levels):
                 with suppress(ValueError):  # the step that needs numbers says so
-                    numbers = np.array([*levels.names, "nan"], np.float64).take(levels.codes)
+                    numbers = np.array([*categories.names, "nan"], np.float64).take(
+                        categories.codes
+                    )
                     columns[name] = dataclasses.replace(columns[name], values=numbers)
         return batch.with_columns(columns)
 

@@ -48,8 +48,8 @@ def histogram(report: Json) -> Iterator[Panel]:
     """The columns that tell most of the target come first."""
     columns = report.get("columns", {})
     for name, each in sorted(columns.items(), key=lambda item: -_link(report, *item)):
-        if levels := each.get("commonest"):
-            bars = [Bar(level, count, f"{count:,}") for level, count in levels.items()]
+        if categories := each.get("commonest"):
+            bars = [Bar(category, count, f"{count:,}") for category, count in categories.items()]
             yield Bars(bars, title=name, x=_of_total("rows", len(bars), each["distinct"]))
         elif counts := each.get("histogram"):
             edges = np.linspace(each["min"], each["max"], len(counts) + 1)
@@ -75,13 +75,13 @@ def bins(report: Json) -> Iterator[Panel]:
         cuts = [show(edge) for edge in each["edges"]]
         names = [f"{low} – {high}" for low, high in pairwise(cuts)]
         names = [f"< {cuts[0]}", *names, f"≥ {cuts[-1]}"] if cuts else ["all"]
-        counts, rates, gaps = each["counts"], each.get("event_rate", []), each.get("missing", {})
+        counts, rates, absent = each["counts"], each.get("event_rate", []), each.get("missing", {})
         names = names[: len(counts)]
-        if has_gaps := bool(gaps.get("count")):
-            names, counts = [*names, "missing"], [*counts, gaps["count"]]
-            rates = rates and [*rates, gaps["event_rate"]]
+        if has_missing := bool(absent.get("count")):
+            names, counts = [*names, "missing"], [*counts, absent["count"]]
+            rates = rates and [*rates, absent["event_rate"]]
         value = f"information value {show(each['iv'])}" if "iv" in each else ""
-        yield Bins(names, counts, rates, has_gaps, title=name, x=value, y="rows")
+        yield Bins(names, counts, rates, has_missing, title=name, x=value, y="rows")
 
 
 def importance(report: Json) -> Iterator[Panel]:

@@ -49,6 +49,8 @@ COMMAND = Command(
     profile_table,
     (ProfileOptions, RoleOptions, OutputOptions, WriteOptions, ReadOptions, ConfigOption),
     example="fecli profile flows.csv -t attack",
-    details="It finds identifiers, constants, likely sentinels such as -200 or 999, likely leaks "
-    "and repeated rows. With --target, link is how much each column tells of it, from 0 to 1.",
+    details="It finds identifiers, constants, likely sentinels such as "
+    "-200 or 999, likely leaks and "
+    "repeated rows. With --target, link is how much each column says about the target, from "
+    "0 to 1.",
 )

@@ -172,8 +172,8 @@ class Batch:
         groups = combine([self.levels(name) for name in names])
         if gaps_are_levels:
             return groups
-        gaps = np.any([self.missing(name) for name in names], axis=0)
-        return Levels(np.where(gaps, MISSING, groups.codes), groups.names).compact()
+        missing = np.any([self.missing(name) for name in names], axis=0)
+        return Levels(np.where(missing, MISSING, groups.codes), groups.names).compact()
 
     def missing(self, name: str) -> Mask:
         values = self.values(name)
@@ -283,12 +283,14 @@ def _stack(batches: Sequence[Batch], name: str) -> Column:
         return parts[0]
     values: Values
     if any(batch.kind(name) == "text" for batch in batches):
-        levels = [batch.levels(name) for batch in batches]
-        starts = np.cumsum([0] + [len(each.names) for each in levels])
+        categories = [batch.levels(name) for batch in batches]
+        starts = np.cumsum([0] + [len(each.names) for each in categories])
         codes = [
-            np.where(v.missing, -1, v.codes + at) for v, at in zip(levels, starts, strict=False)
+            np.where(v.missing, -1, v.codes + at) for v, at in zip(categories, starts, strict=False)
         ]
-        values = Levels.of(np.concatenate(codes), [name for each in levels for name in each.names])
+        values = Levels.of(
+            np.concatenate(codes), [name for each in categories for name in each.names]
+        )
     else:
         values = np.concatenate([np.asarray(batch.values(name)) for batch in batches])
     if any(part.origin is None for part in parts):

@@ -181,9 +181,9 @@ def as_numbers(batch: Batch, name: str) -> Floats | None:
     """The column's numbers, also where they are so long that it was kept as text."""
     if batch.kind(name) != "text":
         return batch.numbers(name)
-    levels = batch.levels(name)
-    if all(len(text) > 15 and text.isdecimal() for text in levels.names):
-        return np.array([*map(float, levels.names), np.nan]).take(levels.codes)
+    categories = batch.levels(name)
+    if all(len(text) > 15 and text.isdecimal() for text in categories.names):
+        return np.array([*map(float, categories.names), np.nan]).take(categories.codes)
     return None
 
 

@@ -132,8 +132,8 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
 
 def distinct_codes(values: Floats) -> tuple[Floats, Ints]:
     """The distinct numbers in rising order, and each row's position among them or MISSING."""
-    gaps = np.isnan(values)
-    present = values[~gaps] if gaps.any() else values
+    missing = np.isnan(values)
+    present = values[~missing] if missing.any() else values
     codes = np.full(len(values), MISSING, np.int32)
     if not len(present):
         return present, codes
@@ -142,9 +142,9 @@ def distinct_codes(values: Floats) -> tuple[Floats, Ints]:
         # Whole numbers in a narrow range are counted, which is quicker than sorting.
         steps = (present - low).astype(np.intp)
         occurs = np.bincount(steps) > 0
-        codes[~gaps] = (np.cumsum(occurs) - 1).take(steps)
+        codes[~missing] = (np.cumsum(occurs) - 1).take(steps)
         return np.flatnonzero(occurs).astype(np.float64) + low, codes
-    distinct, codes[~gaps] = np.unique(present, return_inverse=True)
+    distinct, codes[~missing] = np.unique(present, return_inverse=True)
     return distinct, codes
 
 

@@ -74,13 +74,13 @@ def _dump(values: NDArray[Any]) -> tuple[bytes, NDArray[np.int8]]:
     """The numbers as a JSON list, and the length of each one's surplus: `.0`, or all of a NaN."""
     surplus = np.zeros(len(values), np.int8)
     if values.dtype.kind == "f":
-        gaps = ~np.isfinite(values)
+        missing = ~np.isfinite(values)
         whole = (np.rint(values) == values) & (np.abs(values) < 1e16)
-        if (whole | gaps).all():
-            values, surplus = np.where(gaps, 0, values).astype(np.int64), gaps.view(np.int8)
+        if (whole | missing).all():
+            values, surplus = np.where(missing, 0, values).astype(np.int64), missing.view(np.int8)
         else:
             values = values + 0.0  # -0.0 becomes 0.0
-            surplus = len(".0") * whole.view(np.int8) + len("null") * gaps.view(np.int8)
+            surplus = len(".0") * whole.view(np.int8) + len("null") * missing.view(np.int8)
     return orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY), surplus
 
 

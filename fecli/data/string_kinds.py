@@ -20,7 +20,7 @@ _FEW_LENGTHS = 3
 
 
 def string_kind(batch: Batch, name: str) -> StringKind | None:
-    """What a text column holds, judged on some of its distinct values. None for any other column.
+    """What a text column holds, from a sample of its distinct values. None for other columns.
 
     Domain names count as URLs, and paths and payloads as free text. Dates are not looked for.
     """

@@ -1,4 +1,4 @@
-"""The label, and how it is read: settled once, before any fold."""
+"""The target, and how it is read: decided once, before any fold."""
 
 from collections.abc import Sequence
 from typing import Literal

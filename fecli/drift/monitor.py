@@ -126,8 +126,8 @@ class Drift:
                 strangers[name] = set(batch.levels(column).names).difference(bins.names)
         with self._lock:
             self._found += np.append(numeric, np.array(counts, np.int64))
-            for name, levels in strangers.items():
-                self._strangers[name] = sorted(levels.union(self._strangers[name]))[:FEW_LEVELS]
+            for name, categories in strangers.items():
+                self._strangers[name] = sorted(categories.union(self._strangers[name]))[:FEW_LEVELS]
 
     def warnings(self) -> list[str]:
         """Of unseen categories that are learned ones in another spelling."""

@@ -25,16 +25,16 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
     seen: Hashes  # sorted
     common: list[int]  # those with a bin of their own
     pools: int  # the rest share these by hash; sharing by frequency would favour the training rows
-    names: list[str]  # the categories themselves if they are few, to tell a slip in spelling
+    names: list[str]  # the categories themselves if they are few, to recognise another spelling
     singletons: int | None = None  # how many categories have one row; unknown in format 1
 
     @classmethod
     def fit(cls, batch: Batch, name: str) -> "LevelBins":
-        levels = batch.levels(name)
-        hashes, counts = _hashes(levels.names), levels.counts
+        categories = batch.levels(name)
+        hashes, counts = _hashes(categories.names), categories.counts
         is_common = counts >= max(counts.sum() / (2 * BINS), LEAST_ROWS)
         pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * LEAST_ROWS)
-        names = levels.names if len(levels.names) <= FEW_LEVELS else []
+        names = categories.names if len(categories.names) <= FEW_LEVELS else []
         singletons = int(np.count_nonzero(counts == 1))
         common = hashes[is_common].tolist()
         return cls(np.sort(hashes), common, max(int(pools), 1), names, singletons)
@@ -46,16 +46,16 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         return np.equal(self.seen.take(self.seen.searchsorted(hashes), mode="clip"), hashes)
 
     def count(self, batch: Batch, name: str) -> list[int]:
-        levels = batch.levels(name)
-        hashes = _hashes(levels.names)
+        categories = batch.levels(name)
+        hashes = _hashes(categories.names)
         order = hashes.argsort()  # in order, a search among many stays in the cache
-        hashes, counts = hashes[order], levels.counts[order]
+        hashes, counts = hashes[order], categories.counts[order]
         bins = hashes % self.pools
-        for position, level in enumerate(self.common, self.pools):
-            bins[hashes == level] = position
+        for position, category in enumerate(self.common, self.pools):
+            bins[hashes == category] = position
         filled = np.bincount(bins, counts, self.pools + len(self.common)).astype(np.int64)
         unseen = counts[~self._has(hashes)]
-        return [*filled.tolist(), len(levels) - int(counts.sum()), int(unseen.sum()), 0]
+        return [*filled.tolist(), len(categories) - int(counts.sum()), int(unseen.sum()), 0]
 
 
 def _hashes(names: Sequence[str]) -> Hashes:
@@ -101,8 +101,8 @@ def learn_references(batch: Batch, names: Iterable[str]) -> dict[str, Reference]
     """A baseline for each of the columns that has a value."""
 
     def learn_levels(name: str) -> Reference:
-        levels = LevelBins.fit(batch, name)
-        return Reference(levels, levels.count(batch, name))
+        categories = LevelBins.fit(batch, name)
+        return Reference(categories, categories.count(batch, name))
 
     def learn_numbers(block: Sequence[str]) -> list[Reference]:
         return [Reference(*each) for each in learn_bins(batch, block)]

@@ -61,7 +61,7 @@ class Prepared:
 
     @cached_property
     def suspects(self) -> list[str]:
-        """The input's columns behind the features that nearly settle the target, or one class."""
+        """The input columns behind the features that nearly determine the target, or a class."""
         if (target := self.context.target) is None:
             return []
         written, rows = columns_written(self.pipeline.saved), self.pipeline.input
@@ -74,7 +74,7 @@ class Prepared:
         random = self.context.random("suspects")
         rows = usable_rows(rows, self.context)
         if (groups := self.context.groups(rows)) is not None:
-            # Where a group has one label, whatever tells groups apart would seem to settle it.
+            # Where a group has one label, whatever tells groups apart would seem to determine it.
             firsts, labels = np.unique(groups, return_index=True)[1], target.values(rows)
             rows = rows.take(firsts) if (labels == labels[firsts][groups]).all() else rows
         return leaking(rows, names, target, random, or_a_class=True)
@@ -203,8 +203,8 @@ def _with_target(batch: Batch, context: Context) -> Batch:
             "from the columns made of it. Leave it out of that step's columns."
         )
     rows = usable_rows(batch, context)
-    gaps = np.isnan(target.values(rows))
-    return rows.take(~gaps) if gaps.any() else rows
+    missing = np.isnan(target.values(rows))
+    return rows.take(~missing) if missing.any() else rows
 
 
 def _check_undo(steps: Sequence[Step], rows: Batch, target: str) -> None:

@@ -56,7 +56,7 @@ def score(
     options: MetricOptions,
     context: Context | None = None,
 ) -> Scores:
-    """The baseline is the training rows' mean or class shares, or clusters dealt at random.
+    """The baseline is the training rows' mean or class shares, or clusters assigned at random.
 
     The `context` is the model's own, unless the rows have more classes.
     """

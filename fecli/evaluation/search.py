@@ -18,7 +18,7 @@ from fecli.models.learners.base import Learner, typed
 from fecli.options import keyword
 from fecli.pipeline.report import Json
 
-# AUC leads, as it judges margins too, and tells models apart that never call a rare class.
+# AUC leads, as it also works on margins, and ranks models that never predict a rare class.
 _FOR_CLASSES = ("auc", "log_loss", "error_rate")
 
 

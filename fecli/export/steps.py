@@ -73,7 +73,9 @@ def _(learned: Fills, frame: Frame) -> None:
         if not isinstance(fill.value, str):
             frame.put(name, frame.number(name))
         elif not frame[name].is_text:
-            raise Refusal(f"it puts text among the numbers of {quote(name)}. Fill with a number.")
+            raise Refusal(
+                f"it puts text into the numeric column {quote(name)}. Fill with a number."
+            )
         frame.fill(name, fills)
 
 
@@ -204,9 +206,9 @@ def _(rule: Flags, frame: Frame, name: str) -> None:
 
 
 def _by_slot(slots: Slots, x: Term, values: list[float], unseen: float) -> Term:
-    levels = slots.vocabulary.levels
-    own = [values[min(at, slots.kept)] for at in range(len(levels))]
-    return Categories([x], levels).take(own, unseen, None)
+    categories = slots.vocabulary.levels
+    own = [values[min(at, slots.kept)] for at in range(len(categories))]
+    return Categories([x], categories).take(own, unseen, None)
 
 
 @translate_rule.register

@@ -212,11 +212,11 @@ class ColumnReader:
             pieces |= encode_words(self.text.chunks(unread), unread)
         found = read_levels(pieces, self._markers, {n: self._na_is_value(n) for n in names})
         for name in names:
-            levels, na_is_value = found[name]
-            self._parsed[name].values = levels
+            categories, na_is_value = found[name]
+            self._parsed[name].values = categories
             self._formats[name] = replace(self._formats[name], na_is_value=na_is_value)
             if name not in self._settled:
-                self.warnings += warn_of_twins(name, levels)
+                self.warnings += warn_of_twins(name, categories)
 
     def _na_is_value(self, name: str) -> bool | None:
         """None if the column's own cells are to tell."""

@@ -94,6 +94,7 @@ class LogFile:
         if are_too_many(bad_lines, rows + bad_lines):
             raise DataError(
                 f"{self.name}: {bad_lines:,} of {rows + bad_lines:,} lines are malformed, and "
-                "--bad-lines skip leaves out a tenth at most. Without it the first is named."
+                "--bad-lines skip leaves out a tenth at most. Leave it out to see the first bad "
+                "line."
             )
         self._bad_lines = bad_lines

@@ -16,18 +16,18 @@ _RANGES = 10
 
 def segment_rows(batch: Batch, name: str) -> dict[str, Ints]:
     """Every row is in one segment: the rarest of many values share one, as missing values do."""
-    levels = batch.levels(name)
+    categories = batch.levels(name)
     if batch.kind(name) == "number":
         values = batch.numbers(name)
-        if len(levels.names) > (_MOST_FRACTIONS if (values % 1 > 0).any() else _MOST_NUMBERS):
-            levels = _ranges(values)
-    kept = np.sort(np.argsort(-levels.counts, kind="stable")[:MOST_SEGMENTS])
-    names = [levels.names[at] for at in kept]
+        if len(categories.names) > (_MOST_FRACTIONS if (values % 1 > 0).any() else _MOST_NUMBERS):
+            categories = _ranges(values)
+    kept = np.sort(np.argsort(-categories.counts, kind="stable")[:MOST_SEGMENTS])
+    names = [categories.names[at] for at in kept]
     claim = NameSet(names).claim
-    names += [claim(f"({len(levels.names) - len(kept):,} others)"), claim("(missing)")]
-    places = np.full(len(levels.names) + 1, len(kept))
+    names += [claim(f"({len(categories.names) - len(kept):,} others)"), claim("(missing)")]
+    places = np.full(len(categories.names) + 1, len(kept))
     places[kept], places[-1] = np.arange(len(kept)), len(kept) + 1
-    codes = places.take(levels.codes)
+    codes = places.take(categories.codes)
     ends = np.bincount(codes, minlength=len(names)).cumsum()
     parts = np.split(codes.argsort(kind="stable"), ends[:-1])
     return {each: rows for each, rows in zip(names, parts, strict=True) if len(rows)}

@@ -50,7 +50,7 @@ def _fit_curve(x: Floats, is_positive: Mask, weights: Floats) -> Curve:
 
 
 def _rising(x: Floats, hits: Floats, sizes: Floats, knots: list[float]) -> Curve:
-    """Logistic regression on the segments. One that would fall is all but level instead."""
+    """Logistic regression on the segments. A falling one is made almost flat instead."""
     columns = np.column_stack(segments(x, knots))
     starts, spans = columns.min(axis=0), np.ptp(columns, axis=0)
     codes, weights = np.repeat([1, 0], len(x)), np.append(hits, sizes - hits)

@@ -14,7 +14,7 @@ from fecli.models.packed import Packed
 from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.parallel import map_columns
 
-MOST_LEVELS = 50  # the commonest get a column; the rest, like gaps, are all zeros
+MOST_LEVELS = 50  # the commonest get a column; the rest, like missing values, are all zeros
 _BLOCK_CELLS = 1 << 22
 
 
@@ -46,10 +46,10 @@ class TextInput(msgspec.Struct, frozen=True, tag="text"):
     shares: list[float] = []  # of the training rows, for each category
 
     def labels(self) -> list[str]:
-        return [f"{self.name}={level}" for level in self.vocabulary.levels]
+        return [f"{self.name}={category}" for category in self.vocabulary.levels]
 
     def ones(self, batch: Batch, start: int, nowhere: int) -> Ints:
-        # The codes of unseen levels and of gaps are -2 and -1.
+        # The codes of unseen categories and of missing values are -2 and -1.
         places = [*range(start, start + len(self.vocabulary)), nowhere, nowhere]
         codes = self.vocabulary.codes(batch.levels(self.name))
         return np.array(places, np.int32).take(codes)
@@ -175,17 +175,17 @@ class Design(msgspec.Struct, frozen=True):
 
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:
     if batch.kind(name) == "text":
-        levels = batch.levels(name)
-        counts = levels.weighed(batch.weights)
+        categories = batch.levels(name)
+        counts = categories.weighed(batch.weights)
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
         shares = counts[commonest] / (len(batch) if batch.weights is None else batch.weights.sum())
-        vocabulary = Vocabulary([levels.names[index] for index in commonest])
+        vocabulary = Vocabulary([categories.names[index] for index in commonest])
         return TextInput(name, vocabulary, shares.tolist())
     values = batch.numbers(name)
-    if (gaps := np.isnan(values)).all():
+    if (missing := np.isnan(values)).all():
         return NumberInput(name, 0.0, 0.0, 1.0, has_gaps=True)
     fill = float(quantiles(values, [0.5], batch.weights)[0])
-    mean, std = mean_and_std(np.where(gaps, fill, values), 0, batch.weights)
+    mean, std = mean_and_std(np.where(missing, fill, values), 0, batch.weights)
     if not standardize:
-        return NumberInput(name, fill, 0.0, 1.0, bool(gaps.any()), mean)
-    return NumberInput(name, fill, mean, std or 1.0, bool(gaps.any()))
+        return NumberInput(name, fill, 0.0, 1.0, bool(missing.any()), mean)
+    return NumberInput(name, fill, mean, std or 1.0, bool(missing.any()))

@@ -67,12 +67,14 @@ class _TargetMeans:
 def _fit_input(batch: Batch, name: str, means: _TargetMeans) -> Input:
     if batch.kind(name) != "text":
         return RawInput(name)
-    levels = batch.levels(name)
-    vocabulary = Vocabulary(list(levels.names))
+    categories = batch.levels(name)
+    vocabulary = Vocabulary(list(categories.names))
     if len(vocabulary) <= _MOST_ONE_HOT:
         return TextInput(name, vocabulary)
     size = len(vocabulary) + 2
     # A new category is like one that a single training row has.
-    counts = np.maximum(np.bincount(levels.codes.astype(np.intp) % size, means.weights, size), 1)
-    table = np.column_stack([counts, means.table(levels.codes.astype(np.intp), size)])
+    counts = np.maximum(
+        np.bincount(categories.codes.astype(np.intp) % size, means.weights, size), 1
+    )
+    table = np.column_stack([counts, means.table(categories.codes.astype(np.intp), size)])
     return CategoryInput(name, vocabulary, ["count", *means.names], table)

@@ -37,10 +37,10 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
 
     def complete(self, x: Floats) -> Floats:
         """The rows, with conditional means for their missing values."""
-        if not (gaps := np.isnan(x)).any():
+        if not (missing := np.isnan(x)).any():
             return x
-        filled = np.where(gaps, self.mean, x)
-        _Gaps(gaps).expect(filled, self, steady_product)
+        filled = np.where(missing, self.mean, x)
+        _Gaps(missing).expect(filled, self, steady_product)
         return filled
 
     def mahalanobis(self, x: Floats) -> Floats:
@@ -55,11 +55,11 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
 
     def log_density(self, x: Floats) -> Floats:
         """Each row's, in the columns that it has."""
-        gaps = np.isnan(x)
+        missing = np.isnan(x)
         volumes = np.full(len(x), -np.linalg.slogdet(self.precision)[1])
-        for block in _Gaps(gaps).blocks:
+        for block in _Gaps(missing).blocks:
             volumes[block.rows] += np.linalg.slogdet(self.precision[block.square])[1][block.sets]
-        constant = (x.shape[1] - gaps.sum(axis=1)) * math.log(2 * math.pi)
+        constant = (x.shape[1] - missing.sum(axis=1)) * math.log(2 * math.pi)
         densities: Floats = -(constant + volumes + self.mahalanobis(x)) / 2
         return densities
 
@@ -78,14 +78,14 @@ class _Block:
 
 
 class _Gaps:
-    def __init__(self, gaps: Mask) -> None:
-        self.columns = np.flatnonzero(gaps.any(axis=0))
+    def __init__(self, missing: Mask) -> None:
+        self.columns = np.flatnonzero(missing.any(axis=0))
         self.blocks = []
-        counts = gaps.sum(axis=1)
+        counts = missing.sum(axis=1)
         for count in np.unique(counts[counts > 0]).tolist():
             alike, step = np.flatnonzero(counts == count), _BLOCK_CELLS // count**2 + 1
             for rows in (alike[at : at + step] for at in range(0, len(alike), step)):
-                columns = np.nonzero(gaps[rows])[1].reshape(-1, count)
+                columns = np.nonzero(missing[rows])[1].reshape(-1, count)
                 patterns = Copies.find(columns)
                 self.blocks.append(_Block(rows, patterns.sets, columns[patterns.first]))
 
@@ -120,28 +120,28 @@ def fit_normal(x: Floats, tolerance: float, ridge: Floats | float = RIDGE) -> tu
 
     It ends when no mean or covariance moves by more than the tolerance, in standard units.
     """
-    gaps = np.isnan(x)
+    missing = np.isnan(x)
     center, unit = standard_units(x.T)
-    is_incomplete = gaps.any(axis=1)
+    is_incomplete = missing.any(axis=1)
     filled = np.nan_to_num((x[is_incomplete] - center) / unit, copy=False)
-    pattern = _Gaps(gaps[is_incomplete])
+    pattern = _Gaps(missing[is_incomplete])
     sums, products = np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2)
     for part in np.array_split(np.flatnonzero(~is_incomplete), x.size // _BLOCK_CELLS + 1):
         complete = (x[part] - center) / unit
         sums += complete.sum(axis=0)
         products += complete.T @ complete
-    own, gappy = filled.T @ filled, pattern.columns
+    own, incomplete = filled.T @ filled, pattern.columns
     normal = Normal(sums * 0, np.eye(len(sums)), np.full(len(sums), ridge))
     iterations = 0
     for _ in track(range(MOST_ITERATIONS), "Fitting a normal", None):
         doubt = pattern.expect(filled, normal, np.matmul)
-        own[:, gappy] = filled.T @ filled[:, gappy]
-        own[gappy] = own[:, gappy].T
+        own[:, incomplete] = filled.T @ filled[:, incomplete]
+        own[incomplete] = own[:, incomplete].T
         mean = (sums + filled.sum(axis=0)) / len(x)
         covariance = (products + own + (doubt + doubt.T) / 2) / len(x) - np.outer(mean, mean)
         moved = np.abs(np.vstack([mean - normal.mean, covariance - normal.covariance]))
         normal, iterations = Normal(mean, covariance, normal.ridge), iterations + 1
-        if not len(gappy) or moved.max() <= tolerance:
+        if not len(incomplete) or moved.max() <= tolerance:
             break
     covariance = normal.covariance * np.outer(unit, unit)
     return Normal(center + normal.mean * unit, covariance, normal.ridge * unit**2), iterations

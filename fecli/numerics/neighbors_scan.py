@@ -1,6 +1,6 @@
 """Exact nearest neighbours from a scan of all points, for when a tree would not pay.
 
-The points are dealt into groups. A quick, rough pass finds the least distance to each group, and
+The points are divided into groups. A quick, rough pass finds the least distance to each group, and
 so the few groups that can hold a neighbour. Only those are measured exactly, so rounding in the
 rough pass never shows in the result. Until the end, distances are sums of powers, with no root.
 """
@@ -82,13 +82,13 @@ class Scan:
     def _product_tiles(self, numbers: Floats, precision: type) -> tuple[Tiles, Floats]:
         """|q - x|² as one matrix product, and for each query the size that rounding scales with."""
         known = ~np.isnan(numbers)
-        has_gaps, numbers = not known.all(), np.where(known, numbers - self._center, 0)
-        if (terms := self._terms.get((precision, has_gaps))) is None:
+        has_missing, numbers = not known.all(), np.where(known, numbers - self._center, 0)
+        if (terms := self._terms.get((precision, has_missing))) is None:
             points = (self._points[:, ~self._nominal] - self._center).T
-            squares = points**2 if has_gaps else (points**2).sum(axis=0)
+            squares = points**2 if has_missing else (points**2).sum(axis=0)
             terms = np.vstack([points, squares, np.ones(points.shape[1])])
-            terms = self._terms[precision, has_gaps] = terms.astype(precision, order="C")
-        ones, sizes = known if has_gaps else np.ones(len(numbers)), (numbers**2).sum(axis=1)
+            terms = self._terms[precision, has_missing] = terms.astype(precision, order="C")
+        ones, sizes = known if has_missing else np.ones(len(numbers)), (numbers**2).sum(axis=1)
         factors: NDArray[Any] = np.column_stack([-2 * numbers, ones, sizes]).astype(precision)
         return lambda slab: factors @ terms[:, slab], sizes
 
@@ -98,13 +98,13 @@ class Scan:
             terms = self._points[:, ~self._nominal].T.astype(precision, order="C")
             self._terms[precision, False] = terms
         asked: NDArray[Any] = numbers.T.astype(precision)[:, :, None]
-        gaps = [np.flatnonzero(np.isnan(column)) for column in numbers.T]
+        missing = [np.flatnonzero(np.isnan(column)) for column in numbers.T]
 
         def tile(slab: slice) -> Floats:
             shape = len(numbers), terms[:, slab].shape[1]
             sums: Floats = np.zeros(shape, precision)
             differences = np.empty_like(sums)
-            for own, stored, unknown in zip(asked, terms[:, slab], gaps, strict=True):
+            for own, stored, unknown in zip(asked, terms[:, slab], missing, strict=True):
                 self._powers(np.subtract(own, stored, out=differences))[unknown] = 0
                 sums += differences
             return sums

@@ -59,7 +59,7 @@ def refuse_later_rows(pipeline: FittedPipeline) -> None:
                 if step.method.looks_back:
                     raise UsageError(
                         f"{filled_by[source]} fills {quote(source)} from later rows, which then "
-                        f"leak into {step.method.title()} and flatter the score. Use the method "
+                        f"leak into {step.method.title()} and inflate the score. Use the method "
                         "ffill, or put that step after the window."
                     )
                 filled_by[name] = filled_by[source]

@@ -21,11 +21,11 @@ def respell(batch: Batch, learned: Mapping[str, LevelBins]) -> Batch:
     """`learned` has the training rows' categories for some of the batch's categorical columns."""
     columns = dict(batch.columns)
     for name, known in learned.items():
-        levels = batch.levels(name)
-        unseen = list(compress(levels.names, (~known.has(levels.names)).tolist()))
+        categories = batch.levels(name)
+        unseen = list(compress(categories.names, (~known.has(categories.names)).tolist()))
         if unseen and (meant := meanings(unseen, known)):
-            names = [meant.get(each, each) for each in levels.names]
-            columns[name] = replace(columns[name], values=Levels.of(levels.codes, names))
+            names = [meant.get(each, each) for each in categories.names]
+            columns[name] = replace(columns[name], values=Levels.of(categories.codes, names))
     return batch.with_columns(columns)
 
 

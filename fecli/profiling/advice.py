@@ -16,11 +16,13 @@ from fecli.profiling.string_advice import StringAdvice
 
 _MOST_WORDS = 5  # among numbers, so few words are taken to mean missing
 _REASONS = {
-    findings.IDENTIFIER: "An identifier says nothing of a new row.",
+    findings.IDENTIFIER: "An identifier says nothing about a new row.",
     findings.EMPTY: "No row has a value.",
     findings.LEAK: "A likely leak: it alone nearly determines the target. Take it off this list "
     "if it is really known at the time of prediction.",
-    findings.MIXED: "It mixes numbers and words. Put the words under na, or it under text.",
+    findings.MIXED: "It mixes numbers and text. List the text under na if "
+    "it means missing, or else the "
+    "column under text.",
 }
 
 
@@ -33,10 +35,14 @@ def markers(batch: Batch, context: Context, profile: Profile) -> Iterator[Entry]
                 why = f"A likely sentinel: it is in {count:,} of the rows, apart from all others."
                 yield Entry(None, f"{column.name}={text}", why)
         elif findings.MIXED in column.findings:
-            levels = batch.levels(column.name).names
-            words = [text for text in levels if not any(c.isdigit() or c == "=" for c in text)]
+            categories = batch.levels(column.name).names
+            words = [text for text in categories if not any(c.isdigit() or c == "=" for c in text)]
             for word in words if len(words) <= _MOST_WORDS else []:
-                yield Entry(None, f"{column.name}={word}", "A word among numbers.")
+                yield Entry(
+                    None,
+                    f"{column.name}={word}",
+                    "Text in a numeric column, taken to mean missing.",
+                )
 
 
 def odd_zeros(context: Context, profile: Profile) -> Iterator[Entry]:
@@ -115,12 +121,14 @@ class Advice:
     def _preparing(self) -> Iterator[Entry]:
         """For a linear model, or for one that is not known."""
         numbers = [column for column in self._features if column.kind == "number"]
-        if gappy := [column.name for column in numbers if column.missing]:
+        if incomplete := [column.name for column in numbers if column.missing]:
             why = (
                 "Missing numbers get the median, and a 0/1 flag, as being missing may itself "
                 "mean something."
             )
-            yield Entry("impute", {"method": "median", "indicator": True, "columns": gappy}, why)
+            yield Entry(
+                "impute", {"method": "median", "indicator": True, "columns": incomplete}, why
+            )
         if numbers or self._dates or self._strings.columns:
             yield from self._numbers()
         yield from self._texts([column for column in self._features if column.kind == "text"])
@@ -137,12 +145,12 @@ class Advice:
     def _texts(self, texts: list[ColumnProfile]) -> Iterator[Entry]:
         """A mostly missing categorical column is not filled: one-hot gives those rows all zeros."""
         dense = [column for column in texts if findings.SPARSE not in column.findings]
-        if gappy := [column.name for column in dense if column.missing]:
+        if incomplete := [column.name for column in dense if column.missing]:
             why = (
                 "Missing categories get the commonest one if they are few, and otherwise a "
                 "category of their own."
             )
-            yield Entry("impute", {"method": "auto", "columns": gappy}, why)
+            yield Entry("impute", {"method": "auto", "columns": incomplete}, why)
         target = self._context.target
         many = [column.name for column in dense if findings.MANY_LEVELS in column.findings]
         # With more classes, mean encoding would make a column for each.

@@ -33,9 +33,9 @@ class ColumnProfile:
         return self.missing / self.rows
 
     def describe(self) -> dict[str, Any]:
-        gaps = {"missing": self.missing, "missing_share": self.missing_share}
+        missing = {"missing": self.missing, "missing_share": self.missing_share}
         findings = [f"{keyword}: {words}" for keyword, words in self.findings.items()]
-        head = {"kind": self.kind, **gaps, "distinct": self.distinct}
+        head = {"kind": self.kind, **missing, "distinct": self.distinct}
         return head | self.figures | {"link": self.link, "findings": findings}
 
 

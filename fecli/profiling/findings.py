@@ -12,7 +12,7 @@ from fecli.stages.common.date_like import looks_like_dates
 
 IDENTIFIER, CONSTANT, EMPTY, DATES = "identifier", "constant", "empty", "dates"
 SENTINEL, LEAK, MIXED = "likely sentinel", "likely leak", "nearly numeric"
-MANY_LEVELS, SKEWED, SPARSE = "many levels", "skewed", "mostly missing"
+MANY_LEVELS, SKEWED, SPARSE = "many categories", "skewed", "mostly missing"
 ZEROS = "impossible zeros"
 FREE_TEXT, URLS, ADDRESSES = "free text", "URLs", "addresses"
 
@@ -40,7 +40,7 @@ def of_feature(batch: Batch, column: ColumnProfile, is_leak: bool, may_count: bo
         if not rarely_repeats(batch, column.name):
             yield from _of_categories(column)
     elif column.distinct > 1 and (is_identifier if may_count else names_rows)(batch, column.name):
-        yield IDENTIFIER, "it names rows, so stages skip it"
+        yield IDENTIFIER, "it identifies rows, so stages skip it"
         return
     elif column.kind == "mixed":
         yield MIXED, batch.why_not_numbers(column.name).removesuffix(".")

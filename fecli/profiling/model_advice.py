@@ -52,7 +52,7 @@ class ModelAdvice:
             return
         why = "A fifth of the rows is kept aside for the final score."
         if repeated := self._profile.repeated_rows:
-            why += f" Rows that repeat another ({repeated:,} here) may flatter it."
+            why += f" Rows that repeat another ({repeated:,} here) may inflate it."
         yield Entry("split", {"method": "holdout", "test_size": 0.2}, why)
 
     def steps(self) -> Iterator[Entry]:

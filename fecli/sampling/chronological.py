@@ -70,9 +70,9 @@ class Time(Splitter, frozen=True, tag="time"):
     def _times(self, batch: Batch, context: Context) -> Floats:
         if context.time is None or (times := context.times(batch)) is None:
             raise UsageError("the method time needs the column of times. Name it with --time.")
-        if (gaps := np.isnan(times)).any():
+        if (missing := np.isnan(times)).any():
             raise DataError(
-                f"{batch.place(int(gaps.argmax()), context.time.columns[0])}: the time is "
+                f"{batch.place(int(missing.argmax()), context.time.columns[0])}: the time is "
                 "missing. Fill it, or drop such rows with fecli impute -m drop-rows."
             )
         return times

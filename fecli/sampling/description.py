@@ -38,7 +38,7 @@ def describe_split(
     if copied := max(_seen_in_training(fold, copies) for fold in division.folds):
         warnings.append(
             f"identical rows are on both sides: {'up to ' * (len(folds) > 1)}{copied} held-out "
-            "rows duplicate a training row, which flatters a score unless new rows repeat as "
+            "rows duplicate a training row, which inflates the score unless new rows repeat as "
             "often. If they do not, remove the duplicates."
         )
     return described, warnings

@@ -76,9 +76,9 @@ def marked_parts(batch: Batch, context: Context) -> list[Batch]:
 class _Unlabelled(Context, frozen=True):
     def need_target(self, user: str, task: Task | None = None, binary: bool = False) -> Target:
         raise UsageError(
-            f"{user} would learn from the labels of every fold in the fold column, and flatter "
-            "any score on them. Cross-validate the step with evaluate --config, or add "
-            "--exclude 'fold*' to learn from all rows."
+            f"{user} would learn from the labels of every fold in the fold column, and inflate "
+            "any score on them. Cross-validate the step with evaluate --config, or add --exclude "
+            "'fold*' to learn from all rows."
         )
 
 

@@ -46,7 +46,7 @@ class Holdout(Splitter, frozen=True, tag="holdout"):
     def __post_init__(self) -> None:
         check_sizes(self.test_size, self.valid_size)
         if self.key is not None and max(self.test_size, self.valid_size) >= 1:
-            raise UsageError("--key cannot meet a count of rows. Give the sizes as shares.")
+            raise UsageError("--key cannot give an exact number of rows. Give the sizes as shares.")
 
     def divide(self, batch: Batch, context: Context) -> Division:
         strata = Strata.of(batch, context)

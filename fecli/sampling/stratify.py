@@ -21,7 +21,7 @@ _BALANCED_STRATA = 200
 
 @dataclass(frozen=True)
 class Strata:
-    """The rows to deal. A unit is rows that stay together: a group, or the repeats of a row."""
+    """The rows to divide. A unit is rows that stay together: a group, or the repeats of a row."""
 
     strata: Ints  # each row's class or quantile, from 1; 0 if it has no target
     units: Ints | None  # each row's unit, from 0; None if every row is its own

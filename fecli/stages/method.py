@@ -55,7 +55,7 @@ class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
         return self.reads() if self.reads_verbatim else []
 
     def writes(self) -> dict[str, Output]:
-        """The columns that `apply` adds or rewrites. Those in which it mends cells do not count."""
+        """The columns that `apply` adds or rewrites, not those in which it fixes a few cells."""
         return {}
 
     def apply(self, batch: Batch) -> Change:

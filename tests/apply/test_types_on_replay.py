@@ -85,4 +85,4 @@ def test_later_rows_may_not_reach_a_model_through_a_window(fecli, samples, write
     ]
     write("p.yaml", "\n".join(lines))
     for command in ("run p.yaml", "evaluate --config p.yaml"):
-        assert ("flatter the score" in fecli(command, code=code).err) == bool(code)
+        assert ("inflate the score" in fecli(command, code=code).err) == bool(code)

@@ -25,7 +25,7 @@ def output_name(path: str, encoding: str) -> str:
 
 
 def _log_extension(path: str, encoding: str) -> str | None:
-    with suppress(FecliError):  # the file's own turn reports it
+    with suppress(FecliError):  # it is reported when that file is read
         head = Stream(path, encoding).head() if Path(path).is_file() else b""
         return ".csv" if is_zeek(head) else ".jsonl" if is_json_lines(head) else None
     return None

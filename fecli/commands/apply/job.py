@@ -23,7 +23,7 @@ from fecli.progress import notify
 
 # Chunks of more columns have so few rows that their work is Python's: threads only add memory.
 _WIDE = 10_000
-_LATE = "A late row is missing from the windows of the rows before it; a file has no such loss."
+_LATE = "Rows already written did not count a late row in their windows. Give a file to avoid this."
 
 
 @dataclass(frozen=True)

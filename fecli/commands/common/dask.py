@@ -137,7 +137,7 @@ def _spread(cluster: Any, work: Callable[[T], R], items: Sequence[T]) -> Iterato
             yield cluster.result(future)
     except KilledWorker:
         raise DataError(
-            "--scheduler: one task ended several workers. Give them more memory."
+            "--scheduler: one task crashed several workers. Give them more memory."
         ) from None
     except CancelledError:
         raise DataError("--scheduler: the cluster stopped the work. Run it again.") from None

@@ -66,7 +66,9 @@ def _choose_mode(request: Request) -> tuple[Mode, str]:
     if asked:
         return min(asked, key=lambda pair: request.settings[pair[1]].file is not None)
     if request.document and request.document.methods():
-        raise UsageError("the steps of --config are judged by a model. Add --model logistic, say.")
+        raise UsageError(
+            "the steps of --config need a model to score them. Add one, such as --model logistic."
+        )
     raise UsageError(
         "evaluate needs one of --prediction, --score, --class-scores, --cluster and --model."
     )

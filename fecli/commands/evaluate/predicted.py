@@ -190,9 +190,9 @@ class PredictedColumns:
         return columns
 
     def _refuse_gaps(self, name: str) -> None:
-        """Leaving out the rows that a model could not score would flatter it."""
-        if (gaps := self.batch.missing(name)).any():
+        """Leaving out the rows that a model could not score would inflate its score."""
+        if (missing := self.batch.missing(name)).any():
             raise DataError(
-                f"{self.batch.place(int(gaps.argmax()), name)}: the cell is missing. Fill it, or "
-                "drop such rows with fecli impute -m drop-rows."
+                f"{self.batch.place(int(missing.argmax()), name)}: the cell is missing. "
+                "Fill it, or drop such rows with fecli impute -m drop-rows."
             )

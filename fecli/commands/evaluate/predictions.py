@@ -48,8 +48,7 @@ def evaluate_predictions(request: Request) -> Scored:
     if options.rule is not None:
         raise UsageError(
             f"--threshold {options.threshold} would be tuned on the same rows that it is scored "
-            "on. Give a number, or use --model. The metrics have best_threshold, and see "
-            "--at-fpr."
+            "on. Give a number, or use --model. See also the metric best_threshold, and --at-fpr."
         )
     data = Input.open(request, [*asked.prediction, *asked.score, *filter(None, [options.by])])
     batch, names = need_usable_rows(data.batch, data.context), data.batch.name_set()

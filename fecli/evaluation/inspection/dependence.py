@@ -41,13 +41,13 @@ def partial_dependence(permutation: Permutation, importances: dict[str, float]) 
 def _grid(inputs: Batch, name: str) -> tuple[list[str] | list[float], Ints]:
     """Values of the column, and for each a row that has it."""
     if inputs.kind(name) == "text":
-        levels = inputs.levels(name)
-        common = np.argsort(-levels.counts, kind="stable")[:_MOST_CATEGORIES]
-        common = common[levels.counts[common] > 1]
-        if levels.counts[common].sum() < _LEAST_SHARE * levels.counts.sum():
+        categories = inputs.levels(name)
+        common = np.argsort(-categories.counts, kind="stable")[:_MOST_CATEGORIES]
+        common = common[categories.counts[common] > 1]
+        if categories.counts[common].sum() < _LEAST_SHARE * categories.counts.sum():
             common = common[:0]
-        rows = (levels.codes == common[:, None]).argmax(axis=1)
-        return [levels.names[code] for code in common], rows
+        rows = (categories.codes == common[:, None]).argmax(axis=1)
+        return [categories.names[code] for code in common], rows
     values = inputs.numbers(name)
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     rows = order[(_QUANTILES * len(order)).astype(np.intp)] if len(order) else order

@@ -40,7 +40,7 @@ class Filtered:
 
 
 class LineFilter:
-    """Sifting is slow, so quick looks at a block's bytes tell whether it is needed."""
+    """Finding bad lines is slow, so quick checks of a block's bytes tell if it is needed."""
 
     def __init__(self, file: str, layout: Layout, options: ReadOptions) -> None:
         self._file = file

@@ -16,7 +16,8 @@ from fecli.parallel import map_columns, ordered_map
 Pieces = list[pa.DictionaryArray]  # a column, encoded chunk by chunk
 
 _MOST_TEXT_BYTES = 2**31  # Arrow's offsets have 32 bits
-_MOST_LEVELS_COMPARED = 10_000  # beyond this a column is free text, where twins are no slip
+# Beyond this a column is free text, where near-duplicates are not typos.
+_MOST_LEVELS_COMPARED = 10_000
 
 
 def encode_words(chunks: Iterable[Chunk], names: Sequence[str]) -> dict[str, Pieces]:
@@ -80,12 +81,12 @@ def _unify(
     return Levels(np.concatenate(codes), names), na_is_value
 
 
-def warn_of_twins(column: str, levels: Levels) -> list[str]:
+def warn_of_twins(column: str, categories: Levels) -> list[str]:
     """A warning if categories differ only in case, width or a final period."""
-    if len(levels.names) > _MOST_LEVELS_COMPARED:
+    if len(categories.names) > _MOST_LEVELS_COMPARED:
         return []
     groups: dict[str, list[str]] = {}
-    for name in levels.names:
+    for name in categories.names:
         plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
         groups.setdefault(plain, []).append(name)
     if not (twins := [name for group in groups.values() if len(group) > 1 for name in group]):

@@ -23,7 +23,7 @@ _GLANCE = 32
 
 
 class ColumnTypes:
-    """`evidence` has all the named columns; `pieces` those of `as_levels` that are mostly words.
+    """`evidence` has every named column; `pieces` has those of `as_levels` that are text.
 
     The numbers of the columns in `keep` are held, or of all if it is None. The `settled` ones
     must hold numbers, so each of their cells is parsed.

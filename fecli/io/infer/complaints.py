@@ -1,4 +1,4 @@
-"""What the user is told about words among numbers."""
+"""The messages about text in numeric columns."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ HEXADECIMAL = re.compile(r"0x0*[0-9a-f]{1,13}", re.IGNORECASE)  # a float holds 
 
 
 class NotNumbers(DataError):
-    """Words in columns that must hold numbers. `found` has each column's first complaint."""
+    """Text in columns that must hold numbers. `found` has each column's first complaint."""
 
     def __init__(self, found: Mapping[str, str]) -> None:
         super().__init__(found)

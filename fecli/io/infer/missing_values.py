@@ -59,11 +59,11 @@ class Markers:
 
     def reads_na_as_code(self, distinct: Texts) -> bool:
         """Whether the values are mostly two-letter codes, among which NA is Namibia."""
-        levels = distinct.filter(pc.invert(pc.is_in(distinct, value_set=self._among_text)))
-        if len(levels) > MOST_CODES:
+        categories = distinct.filter(pc.invert(pc.is_in(distinct, value_set=self._among_text)))
+        if len(categories) > MOST_CODES:
             return False
-        codes = sum(bool(re.fullmatch("[A-Z]{2}", level)) for level in levels.to_pylist())
-        return codes >= 2 and codes >= 0.8 * len(levels)
+        codes = sum(bool(re.fullmatch("[A-Z]{2}", category)) for category in categories.to_pylist())
+        return codes >= 2 and codes >= 0.8 * len(categories)
 
 
 class UserMarkers:

@@ -1,4 +1,4 @@
-"""A closer look at columns that may mix numbers with words, or numbers of different units."""
+"""A closer look at columns that may mix numbers with text, or numbers of different units."""
 
 from collections.abc import Mapping, Sequence
 

@@ -88,7 +88,7 @@ def _parse_together(
 
 def _parse_group(spans: CellSpans, markers: Texts, is_kept: bool) -> Iterator[tuple[int, Parsed]]:
     cells = Decimals(spans)
-    gaps, values = cells.is_empty, cells.take_values() if is_kept else None
+    missing, values = cells.is_empty, cells.take_values() if is_kept else None
     is_clean = np.asarray(cells.is_plain.all(axis=1))
     if not is_clean.all():
         odd = np.flatnonzero(~cells.is_plain)
@@ -97,10 +97,10 @@ def _parse_group(spans: CellSpans, markers: Texts, is_kept: bool) -> Iterator[tu
         rest = parse_numbers(arrow.stretches(spans.data, starts, starts + lengths), markers)
         is_clean |= not (rest.words or rest.infinite or rest.has_code or rest.symbols)
         numbers = np.nan if rest.values is None else rest.values
-        gaps.put(odd, np.isnan(numbers))
+        missing.put(odd, np.isnan(numbers))
         if values is not None:
             values.put(odd, numbers)
-    counts = gaps.shape[1] - np.bitwise_count(np.packbits(gaps, axis=1)).sum(axis=1)
+    counts = missing.shape[1] - np.bitwise_count(np.packbits(missing, axis=1)).sum(axis=1)
     for at in np.flatnonzero(is_clean).tolist():
         yield at, Parsed(values[at] if values is not None and counts[at] else None, int(counts[at]))
 

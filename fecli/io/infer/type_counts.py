@@ -114,6 +114,6 @@ def _unit_of(cells: Texts) -> tuple[str | None, int]:
     texts = cells.drop_null().to_pylist()
     found = [match for text in texts if (match := _WITH_UNIT.fullmatch(text))]
     unit, count = Counter(match[2] for match in found).most_common(1)[0]
-    amounts = len({match[1] for match in found})
-    is_varied = amounts >= 10 or (amounts >= 3 and amounts >= len(found) / 2)
-    return (str(unit), amounts) if is_varied and count >= len(texts) / 2 else (None, 0)
+    numbers = len({match[1] for match in found})
+    is_varied = numbers >= 10 or (numbers >= 3 and numbers >= len(found) / 2)
+    return (str(unit), numbers) if is_varied and count >= len(texts) / 2 else (None, 0)

@@ -80,7 +80,7 @@ class Learner:
         if cls.own_params is not None and is_plain and values.keys() <= own.keys():
             return None, {own[key]: each for key, each in values.items()}
         known = {path: {keyword(key): key for key in estimators.parameters(path)} for path in paths}
-        problem: str | None = "no one estimator takes all of these. Leave some out"
+        problem: str | None = "no single estimator takes all of these. Leave some out"
         for path in [path for path in paths if values.keys() <= known[path].keys()]:
             params = {known[path][key]: each for key, each in values.items()}
             if (problem := estimators.complaint(path, params)) is None:

@@ -44,7 +44,8 @@ class Blend(msgspec.Struct, frozen=True, tag="blend"):
     """The weighted sum of the members' raw scores, which mean what they do in `BoostedTrees`."""
 
     members: list[Member]
-    weights: list[float]  # they add up to 1, but for trees that only mend the linear model's errors
+    # They add up to 1, but for trees that only correct the linear model's errors.
+    weights: list[float]
     is_log: bool = False
 
     def raw_scores(self, x: Matrix) -> Floats:

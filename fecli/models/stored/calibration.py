@@ -1,4 +1,4 @@
-"""From a model's raw scores to probabilities that can be taken at their word."""
+"""From a model's raw scores to calibrated probabilities."""
 
 import msgspec
 import numpy as np

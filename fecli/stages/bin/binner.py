@@ -102,9 +102,9 @@ def _describe(
 ) -> dict[str, Any]:
     sides = np.zeros(len(values), np.int8) if classes is None else classes
     table = counts.contingency(counts.bin_codes(values, edges), len(edges) + 1, sides, 3, weights)
-    *sizes, gaps = table.sum(axis=1).tolist()
+    *sizes, missing = table.sum(axis=1).tolist()
     if classes is None:
-        return {"counts": sizes, "missing": {"count": gaps}}
+        return {"counts": sizes, "missing": {"count": missing}}
     table = table[:, :2]
     *rates, gap_rate = [yes / (no + yes) if no + yes else None for no, yes in table.tolist()]
     *woe, gap_woe = counts.weight_of_evidence(table).tolist()
@@ -113,5 +113,5 @@ def _describe(
         "event_rate": rates,
         "woe": woe,
         "iv": counts.information_value(table),
-        "missing": {"count": gaps, "event_rate": gap_rate, "woe": gap_woe},
+        "missing": {"count": missing, "event_rate": gap_rate, "woe": gap_woe},
     }

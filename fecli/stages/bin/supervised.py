@@ -19,7 +19,7 @@ from fecli.stages.bin.pre_bins import PreBins, total_entropy
 from fecli.stages.common.out_of_fold import feature_target
 from fecli.stages.method import Fit
 
-BinLimit = Annotated[int | None, option("The most bins.", ge=2)]
+BinLimit = Annotated[int | None, option("The maximum number of bins.", ge=2)]
 MinSize = Annotated[float, option("The minimum size of a bin: a share, or a count.", ge=0)]
 
 
@@ -113,7 +113,7 @@ class Mdlp(Supervised, frozen=True, tag="mdlp"):
     """Fayyad and Irani's recursive cuts: each must pass the minimum description length test.
 
     With --bins, the cuts of greatest gain come first. A column of over 2,000 distinct values is
-    first cut into 2,000 pre-bins. A column that tells nothing of the target gets one bin.
+    first cut into 2,000 pre-bins. A column that says nothing about the target gets one bin.
     """
 
     example = "flows.csv -t attack -c duration,packets"

@@ -19,7 +19,7 @@ from fecli.stages.bin.binner import EXACT, Binner, Cuts
 from fecli.stages.bin.optimal import cheapest_cuts
 from fecli.stages.method import Fit
 
-BinCount = Annotated[int, option("The most bins.", ge=2, le=100_000)]
+BinCount = Annotated[int, option("The maximum number of bins.", ge=2, le=100_000)]
 
 
 class Frequency(Binner, frozen=True, tag="frequency"):
@@ -62,7 +62,7 @@ class Custom(Binner, frozen=True, tag="custom", kw_only=True):
     term = "自定义分箱"
     example = "houses.csv -t price -c built --edges 1950,2000 --bin-names old,middle,new"
 
-    edges: Annotated[list[float], option("The inner cuts, rising.")]
+    edges: Annotated[list[float], option("The cut points between bins, in rising order.")]
     bin_names: Annotated[list[str], option("A name for each bin: one more than the edges.")] = []
 
     def __post_init__(self) -> None:
@@ -90,7 +90,7 @@ class Threshold(Binner, frozen=True, tag="threshold"):
     term = "二值化"
     example = "flows.csv -t attack -c failed_logins --threshold 2"
 
-    threshold: Annotated[float, option("The greatest value that becomes 0.")] = 0.0
+    threshold: Annotated[float, option("The largest value that becomes 0.")] = 0.0
 
     def cut(self, values: Floats, weights: Floats | None) -> Cuts:
         return Cuts(np.array([math.nextafter(self.threshold, math.inf)]))
@@ -117,7 +117,7 @@ class KMeans(Binner, frozen=True, tag="kmeans"):
     term = "基于k均值聚类分箱"
     example = "houses.csv -t price -c area --bins 4"
 
-    bins: Annotated[int, option("The most bins.", ge=2, le=256)] = 10
+    bins: Annotated[int, option("The maximum number of bins.", ge=2, le=256)] = 10
 
     def cut(self, values: Floats, weights: Floats | None) -> Cuts:
         column = Distribution.of(values, weights)

@@ -15,7 +15,7 @@ from fecli.stages.columnwise import Rule
 
 Shift = Annotated[
     float | Literal["auto"] | None,
-    option("Add this first; auto moves a negative minimum to 1.", metavar="N|auto"),
+    option("Add this to each value first; auto moves a negative minimum to 1.", metavar="N|auto"),
 ]
 
 

@@ -35,7 +35,7 @@ def leaking(
     random: "np.random.Generator",
     or_a_class: bool = False,
 ) -> list[str]:
-    """Every row must have a target. With `or_a_class`, settling one of several is enough."""
+    """Every row must have a target. With `or_a_class`, determining one of several is enough."""
     # The rows are shuffled, or a file sorted by its target would make every tie look like a leak.
     rows = random.choice(len(batch), min(len(batch), _MOST_ROWS), replace=False)
     labels = target.values(batch.take(rows))

@@ -31,7 +31,7 @@ def feature_target(
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """Gives training rows figures that were learned from other rows."""
+    """Gives training rows values that were learned from other rows."""
 
     folds: list[Fold]
     # Rows in no test part, such as the earliest, learn one another's overall figure and no more.

@@ -104,14 +104,18 @@ class Joining(Method, frozen=True, kw_only=True):
 
     table: Annotated[str, option("The second table, in any format.", metavar="FILE", path=True)]
     key: Annotated[list[str], column_list("The columns that match a row to the table's rows.")]
-    table_key: Annotated[list[str], column_list("The table's names for --key, if others.")] = []
+    table_key: Annotated[
+        list[str], column_list("The table's names for the --key columns, if they differ.")
+    ] = []
     columns: Annotated[
-        list[str], column_list("Columns of the table. By default, all that fit.", "-c")
+        list[str], column_list("Columns of the table. By default, all of a suitable type.", "-c")
     ] = []
     prefix: Annotated[str, option("Text to put before each new name.", metavar="TEXT")] = ""
     table_read: Annotated[
         dict[str, str],
-        option("A reading flag for the table: sheet=2.", metavar="FLAG=VALUE", split=False),
+        option(
+            "An option for reading the table, such as sheet=2.", metavar="FLAG=VALUE", split=False
+        ),
     ] = {}
 
     def __post_init__(self) -> None:

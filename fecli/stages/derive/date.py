@@ -62,11 +62,11 @@ class Calendar(Rule, frozen=True):
         tick = 60 if "minute" in self.outputs else 3600
         seconds = self.clock.readings(batch) if self.is_local else self.clock.seconds(batch)
         ticks, codes = distinct_codes(np.floor(seconds / tick))
-        moments, has_gaps = (ticks * tick).astype("M8[s]"), (codes < 0).any()
+        moments, has_missing = (ticks * tick).astype("M8[s]"), (codes < 0).any()
         made: dict[str, Values] = {}
         for part, output in self.outputs.items():
             table = _PARTS[part](moments).astype(np.int32 if part == "days" else np.int16)
-            made[output] = (np.append(table, np.nan) if has_gaps else table).take(codes)
+            made[output] = (np.append(table, np.nan) if has_missing else table).take(codes)
         return Change(made_from={self.clock.columns[-1]: made})
 
 

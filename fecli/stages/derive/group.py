@@ -58,7 +58,7 @@ class Group(Summarizer, frozen=True, tag="group"):
     example = "flows.csv -t attack -c bytes_in --by source --stats mean,count"
     weighting = "native"
 
-    stats: Annotated[list[Stat], option("The statistics.")] = msgspec.field(
+    stats: Annotated[list[Stat], option("The statistics to add.")] = msgspec.field(
         default_factory=USUAL_STATS.copy
     )
     folds: Annotated[int, option("The number of folds, for the target.", ge=2)] = 5

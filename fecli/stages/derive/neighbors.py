@@ -82,9 +82,9 @@ class NearestLabels(ColumnMethod, frozen=True, tag="neighbors"):
     weighting = "either"
     example = "houses.csv -t price -c area,built --counts 5"
 
-    counts: Annotated[list[int], option("The values of K.", ge=1, le=500)] = msgspec.field(
-        default_factory=lambda: [5, 25]
-    )
+    counts: Annotated[
+        list[int], option("The numbers of neighbours, K; each adds a column.", ge=1, le=500)
+    ] = msgspec.field(default_factory=lambda: [5, 25])
     name: Annotated[str, option("The start of the new columns' names.")] = "neighbors"
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:

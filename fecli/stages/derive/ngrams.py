@@ -54,7 +54,7 @@ class Ngrams(StringMethod, frozen=True, tag="ngrams"):
     The model is a ridge regression of the target, and with more than two classes there is a column
     NAME_ngrams_CLASS for each. Training rows get out-of-fold scores, so a row's own label never
     affects its score; apply therefore gives the same rows different scores. The report lists the
-    most telling n-grams.
+    most predictive n-grams.
 
     Without a target, or with --components, it adds NAME_ngrams_1, NAME_ngrams_2 and so on: the
     leading components of a truncated SVD.

@@ -67,17 +67,17 @@ class RowOrder:
         places = (self._moments() if is_strict else np.arange(len(self.rows))) - lag
         is_known, earlier = places >= self._firsts, self.rows.take(places, mode="clip")
 
-        def shifted(column: NDArray[Any], gap: float) -> NDArray[Any]:
-            return self.in_row_order(np.where(is_known, column.take(earlier), gap), gap)
+        def shifted(column: NDArray[Any], fill: float) -> NDArray[Any]:
+            return self.in_row_order(np.where(is_known, column.take(earlier), fill), fill)
 
         if self._batch.kind(name) != "text":
             return shifted(self._batch.numbers(name), np.nan)
-        levels = self._batch.levels(name)
-        return Levels(shifted(levels.codes, MISSING), levels.names).compact()
+        categories = self._batch.levels(name)
+        return Levels(shifted(categories.codes, MISSING), categories.names).compact()
 
-    def in_row_order(self, figures: NDArray[Any], gap: float = np.nan) -> NDArray[Any]:
+    def in_row_order(self, figures: NDArray[Any], fill: float = np.nan) -> NDArray[Any]:
         size = len(self._batch)
-        column = np.empty_like(figures) if len(figures) == size else np.full(size, gap)
+        column = np.empty_like(figures) if len(figures) == size else np.full(size, fill)
         column[self.rows] = figures
         return column if self._originals is None else column[self._originals]
 

@@ -101,8 +101,8 @@ def amounts_of(batch: Batch, name: str | None, target: Target | None) -> Floats:
         return target.values(batch)
     if batch.kind(name) != "text":
         return batch.numbers(name)
-    levels = batch.levels(name)
-    return np.where(levels.missing, np.nan, levels.codes)
+    categories = batch.levels(name)
+    return np.where(categories.missing, np.nan, categories.codes)
 
 
 def _is_two_classes(name: str, target: Target | None) -> bool:

@@ -1,4 +1,4 @@
-"""Figures that describe the characters of text."""
+"""Statistics that describe the characters of text."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -77,12 +77,12 @@ class Measures(Rule, frozen=True):
         return self.outputs.values()
 
     def apply(self, batch: Batch, name: str) -> Change:
-        levels = batch.levels(name)
-        blocks = text_blocks(levels.names, _TEXTS)
+        categories = batch.levels(name)
+        blocks = text_blocks(categories.names, _TEXTS)
         for_gaps = np.full((len(_PARTS), 1), np.nan)
         table = dict(zip(_PARTS, np.hstack([*map(_measure, blocks), for_gaps]), strict=True))
         made: dict[str, Values] = {
-            output: table[part].take(levels.codes) for part, output in self.outputs.items()
+            output: table[part].take(categories.codes) for part, output in self.outputs.items()
         }
         return Change(made_from={name: made})
 
@@ -92,7 +92,7 @@ class Measuring(Columnwise[Measures], frozen=True, tag="text-measures"):
 
 
 class Text(ColumnMethod, frozen=True, tag="text"):
-    """NAME_length, NAME_entropy, NAME_word_count and other figures of each text's characters.
+    """NAME_length, NAME_entropy, NAME_word_count and other statistics of each text's characters.
 
     Length counts characters, outer spaces aside; entropy is Shannon's over them, in bits; words are
     separated by spaces. NAME_digit_share, NAME_vowel_share, NAME_capital_share and

@@ -149,7 +149,10 @@ class Window(Summarizer, frozen=True, tag="window"):
         list[Stat], option("Statistics of the window. By default mean, or without -c count.")
     ] = []
     same_time: Annotated[
-        bool, option("In a window of time, count earlier rows of the same time, but no labels.")
+        bool,
+        option(
+            "In a time window, also count earlier rows with the same time, but never their labels."
+        ),
     ] = False
 
     def __post_init__(self) -> None:

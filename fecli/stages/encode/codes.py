@@ -22,9 +22,9 @@ class Positions(Rule, frozen=True, tag="positions"):
 
     def apply(self, batch: Batch, name: str) -> Change:
         codes, unseen = self.slots.find(batch, name)
-        gaps = codes == MISSING
+        missing = codes == MISSING
         codes[codes == len(self.slots)] = -1
-        positions = np.where(gaps, np.nan, codes) if gaps.any() else codes
+        positions = np.where(missing, np.nan, codes) if missing.any() else codes
         return in_place_of(name, {name: positions}, {"unseen": unseen})
 
     def undo(self, batch: Batch, name: str) -> Change:
@@ -105,15 +105,17 @@ class Label(PoolingEncoder, frozen=True, tag="label"):
         return fit_each(Codes, batch, columns, fit_column)
 
     def _ordered(self, batch: Batch, name: str) -> Slots:
-        order = [unicodedata.normalize("NFC", level.strip()) for level in self.order]
+        order = [unicodedata.normalize("NFC", category.strip()) for category in self.order]
         if batch.kind(name) == "number":
             try:
-                order = [number_name(float(level)) for level in order]
+                order = [number_name(float(category)) for category in order]
             except ValueError:
                 raise DataError(f"--order: {quote(name)} holds numbers. List only those.") from None
         if len(listed := set(order)) < len(order):
             raise UsageError("--order names a category twice. Give each once.")
-        if unlisted := [level for level in batch.levels(name).names if level not in listed]:
+        if unlisted := [
+            category for category in batch.levels(name).names if category not in listed
+        ]:
             raise DataError(
                 f"column {quote(name)} has categories that --order lacks: {listing(unlisted)}. "
                 "Add them, or choose other columns with --columns."

@@ -30,10 +30,10 @@ class Flags(Rule, frozen=True, tag="flags"):
         outputs = self.outputs or [name]
         first = len(self.slots) - len(outputs)
         flags = _flags(codes, outputs, first)
-        if first and (gaps := codes == MISSING).any():
+        if first and (missing := codes == MISSING).any():
             # All zeros stands for the first category here, so it cannot stand for a missing value
             # too.
-            flags = {output: np.where(gaps, np.nan, flags[output]) for output in outputs}
+            flags = {output: np.where(missing, np.nan, flags[output]) for output in outputs}
         return in_place_of(name, flags, {"unseen": unseen})
 
 
@@ -46,9 +46,11 @@ class Buckets(Rule, frozen=True, tag="buckets"):
         return self.outputs
 
     def apply(self, batch: Batch, name: str) -> Change:
-        levels = batch.levels(name)
-        hashes = np.fromiter(map(zlib.crc32, map(str.encode, levels.names)), np.int64)
-        codes = np.append(hashes % len(self.outputs), MISSING).astype(np.int16).take(levels.codes)
+        categories = batch.levels(name)
+        hashes = np.fromiter(map(zlib.crc32, map(str.encode, categories.names)), np.int64)
+        codes = (
+            np.append(hashes % len(self.outputs), MISSING).astype(np.int16).take(categories.codes)
+        )
         return in_place_of(name, _flags(codes, self.outputs), {})
 
 
@@ -63,7 +65,9 @@ class Flagging(Columnwise[Flags | Buckets], frozen=True, tag="flags"):
         claim = batch.name_set().claim
         return cls(
             {
-                name: replace(rule, outputs=[claim(f"{name}_{level}") for level in rule.outputs])
+                name: replace(
+                    rule, outputs=[claim(f"{name}_{category}") for category in rule.outputs]
+                )
                 for name, rule in rules.items()
             }
         )
@@ -87,12 +91,12 @@ class OneHot(PoolingEncoder, frozen=True, tag="onehot"):
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         def fit_column(name: str) -> ColumnFit[Flags | Buckets]:
             slots, _ = self.pool(batch, name)
-            levels = slots.names()
-            if self.joins_pairs and len(levels) == 2:
-                levels = []
-            elif self.drop_first and len(levels) > 1:
-                levels = levels[1:]
-            return ColumnFit(Flags(slots, levels), slots.describe())
+            categories = slots.names()
+            if self.joins_pairs and len(categories) == 2:
+                categories = []
+            elif self.drop_first and len(categories) > 1:
+                categories = categories[1:]
+            return ColumnFit(Flags(slots, categories), slots.describe())
 
         return fit_each(lambda rules: Flagging.named(rules, batch), batch, columns, fit_column)
 

@@ -16,7 +16,7 @@ from fecli.stages.method import ColumnMethod
 MinCount = Annotated[int, option("Pool categories with fewer rows than this as 'other'.", ge=1)]
 MaxLevels = Annotated[
     int | None,
-    option("Keep at most this many categories, 'other' included; the rarest are pooled.", ge=2),
+    option("Keep at most this many categories, 'other' included; pool the rarest.", ge=2),
 ]
 
 
@@ -43,14 +43,14 @@ class Slots(msgspec.Struct, frozen=True):
         Those have the slot after the kept categories, which is `other` if there is one; or unless
         they are pooled, the one after all.
         """
-        levels = batch.levels(name)
-        codes = self.vocabulary.codes(levels)
+        categories = batch.levels(name)
+        codes = self.vocabulary.codes(categories)
         if (unseen := codes == UNSEEN).any() and self.refuses_unseen:
             row = int(unseen.argmax())
+            unknown = quote(categories.names[categories.codes[row]])
             raise DataError(
-                f"{batch.place(row, name)}: the category {quote(levels.names[levels.codes[row]])} "
-                "was not in the training rows. Learn with --unseen default to accept such "
-                "categories."
+                f"{batch.place(row, name)}: the category {unknown} was not in the training rows. "
+                "Learn with --unseen default to accept such categories."
             )
         slots = np.minimum(codes, self.kept)
         slots[unseen] = self.kept if pools_unseen else len(self)
@@ -74,11 +74,11 @@ class PoolingEncoder(Encoder, frozen=True):
 
     def pool(self, batch: Batch, name: str) -> tuple[Slots, Ints]:
         """The slots for a training column, and each row's slot."""
-        counts = (levels := batch.levels(name)).weighed(batch.weights)
+        counts = (categories := batch.levels(name)).weighed(batch.weights)
         is_kept = counts.clip(min=1) >= self.min_count  # by default even the lightest is kept
-        if self.max_levels and len(levels.names) > self.max_levels:
+        if self.max_levels and len(categories.names) > self.max_levels:
             is_kept[np.argsort(-counts, kind="stable")[self.max_levels - 1 :]] = False
-        kept, names, codes = int(is_kept.sum()), levels.names, levels.codes
+        kept, names, codes = int(is_kept.sum()), categories.names, categories.codes
         if kept < len(names):
             names = [names[at] for at in np.argsort(~is_kept, kind="stable").tolist()]
             slots = np.append(np.where(is_kept, is_kept.cumsum() - 1, kept), MISSING)

@@ -120,12 +120,12 @@ def _bayes_weight(counts: Counts, pulls: Floats, variance: float) -> float:
     One more row of the overall variance keeps pure categories from escaping all shrinkage, and the
     weight is at most that of all rows.
     """
-    rows, levels = float(counts.sum()), int(np.count_nonzero(counts))
-    if levels < 2 or not variance:
+    rows, categories = float(counts.sum()), int(np.count_nonzero(counts))
+    if categories < 2 or not variance:
         return float(rows)
     explained = (np.square(pulls) / np.where(counts > 0, counts, 1)).sum()
-    within = ((rows + 1) * variance - explained) / (max(rows - levels, 0) + 1)
-    between = (explained - (levels - 1) * within) / (rows - np.square(counts).sum() / rows)
+    within = ((rows + 1) * variance - explained) / (max(rows - categories, 0) + 1)
+    between = (explained - (categories - 1) * within) / (rows - np.square(counts).sum() / rows)
     return float(within / max(between, within / rows))
 
 

@@ -41,37 +41,37 @@ class Chain(Predicting, frozen=True, tag="chain"):
     def targets(self) -> list[str]:
         return list(self.models)
 
-    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        askers = batch.take(incomplete(batch, gappy))
-        parts = [self._fills(part, gappy) for part in in_parts(askers, len(self.reads()))]
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
+        askers = batch.take(incomplete(batch, to_fill))
+        parts = [self._fills(part, to_fill) for part in in_parts(askers, len(self.reads()))]
         texts = (each for each in self.space.text.inputs if isinstance(each, TextInput))
-        levels = {each.name: each.vocabulary.levels for each in texts}
+        categories = {each.name: each.vocabulary.levels for each in texts}
         return {
             name: with_fills(
-                batch, name, np.concatenate([p[name] for p in parts]), levels.get(name)
+                batch, name, np.concatenate([p[name] for p in parts]), categories.get(name)
             )
-            for name in gappy
+            for name in to_fill
         }
 
-    def _fills(self, batch: Batch, gappy: list[str]) -> dict[str, Floats]:
+    def _fills(self, batch: Batch, to_fill: list[str]) -> dict[str, Floats]:
         space = self.space
         x = space.packed(batch)
         scaled = np.nan_to_num(x.numbers, copy=False)
-        gaps = {name: batch.missing(name) for name in gappy}
-        numbers = {name: at for at, name in enumerate(space.numbers) if name in gaps}
+        missing = {name: batch.missing(name) for name in to_fill}
+        numbers = {name: at for at, name in enumerate(space.numbers) if name in missing}
         # Every row gets the same rounds, whatever its batch; one with a single missing value needs
         # just one.
-        has_several = np.sum([gaps[name] for name in numbers], axis=0) > 1
+        has_several = np.sum([missing[name] for name in numbers], axis=0) > 1
         for turn in range(_ROUNDS):
             for name, at in numbers.items():
-                rows = np.flatnonzero(gaps[name] & has_several if turn else gaps[name])
+                rows = np.flatnonzero(missing[name] & has_several if turn else missing[name])
                 scaled[rows, at] = _steady_output(self.models[name], x.rows(rows))
         fills = {
-            n: self.within_range(n, scaled[gaps[n], at] * space.spread[at] + space.center[at])
+            n: self.within_range(n, scaled[missing[n], at] * space.spread[at] + space.center[at])
             for n, at in numbers.items()
         }
-        for name in gaps.keys() - numbers.keys():
-            fills[name] = self.models[name].outputs(x.rows(gaps[name])).argmax(axis=1)
+        for name in missing.keys() - numbers.keys():
+            fills[name] = self.models[name].outputs(x.rows(missing[name])).argmax(axis=1)
         return fills
 
 
@@ -97,11 +97,11 @@ class _Trainer:
 
     def refill(self, column: int, tune: bool = True) -> tuple[Linear, float]:
         """Fit a numeric column, and predict its missing values and how far they moved."""
-        gaps = self.gaps[:, column]
-        rows = self._x[gaps]
+        missing = self.gaps[:, column]
+        rows = self._x[missing]
         model = self._ridge(column, rows, tune)
         old, before = rows[:, column].copy(), rows[:, column] @ rows
-        self._x[gaps, column] = rows[:, column] = model.outputs(rows)[:, 0]
+        self._x[missing, column] = rows[:, column] = model.outputs(rows)[:, 0]
         self._products[column] += rows[:, column] @ rows - before
         self._products[:, column] = self._products[column]
         self._sums[column] += (moves := rows[:, column] - old).sum()
@@ -156,7 +156,7 @@ class ModelImputer(PredictingImputer, frozen=True, tag="model"):
     """Predicts missing values from the other columns, by chained ridge or logistic regressions.
 
     Missing numbers start at the mean; each column is then refitted and refilled in turn until the
-    fills settle, for at most 10 rounds. Generalised cross-validation picks each ridge penalty.
+    fills converge, for at most 10 rounds. Generalised cross-validation picks each ridge penalty.
     Categorical columns are filled last, and only their 50 commonest categories are used. A table of
     over 8 million cells is learned from a sample, as is a logistic model of many rows and
     categories. A fill stays within the range of the training rows.
@@ -171,11 +171,11 @@ class ModelImputer(PredictingImputer, frozen=True, tag="model"):
         owners = np.array([*space.numbers, *np.take(space.text.columns, space.text.owners())])
         trainer = _Trainer(x, np.isin(owners, predictors))
         numbers = {name: at for at, name in enumerate(space.numbers) if name in columns}
-        gappy = [name for name, at in numbers.items() if trainer.gaps[:, at].any()]
+        to_fill = [name for name, at in numbers.items() if trainer.gaps[:, at].any()]
         models: dict[str, Linear] = {}
         for turn in track(range(1, _ROUNDS + 1), "Chaining models", None):
-            moves = np.zeros(len(gappy))
-            for at, name in enumerate(gappy):
+            moves = np.zeros(len(to_fill))
+            for at, name in enumerate(to_fill):
                 models[name], moves[at] = trainer.refill(numbers[name], turn <= _TUNED_ROUNDS)
             findings |= {"iterations": turn, "converged": (moves < _SETTLED).all()}
             if findings["converged"]:

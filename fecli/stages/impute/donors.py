@@ -27,16 +27,20 @@ class Stored(msgspec.Struct, frozen=True):
     def of(cls, batch: Batch, name: str) -> "Stored":
         if batch.kind(name) != "text":
             return cls(batch.numbers(name))
-        levels = batch.levels(name)
-        return cls(np.where(levels.missing, np.nan, levels.codes), Vocabulary(levels.names))
+        categories = batch.levels(name)
+        return cls(
+            np.where(categories.missing, np.nan, categories.codes), Vocabulary(categories.names)
+        )
 
     def read(self, batch: Batch, name: str) -> Floats:
         """New rows in the same terms. A category that no donor has is one past the last."""
         if self.vocabulary is None:
             return batch.numbers(name)
-        levels = batch.levels(name)
-        codes = self.vocabulary.codes(levels)
-        return np.where(levels.missing, np.nan, np.where(codes < 0, len(self.vocabulary), codes))
+        categories = batch.levels(name)
+        codes = self.vocabulary.codes(categories)
+        return np.where(
+            categories.missing, np.nan, np.where(codes < 0, len(self.vocabulary), codes)
+        )
 
     def typical(self, must_occur: bool) -> float:
         """For a row that has no predictor: the mode, the mean, or the value nearest the mean."""
@@ -79,10 +83,10 @@ class Donors(Filling, frozen=True, tag="donors"):
     def targets(self) -> list[str]:
         return self.filled
 
-    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
         # Columns with the same donors share a search.
         pools: dict[bytes, list[str]] = {}
-        for name in gappy:
+        for name in to_fill:
             pools.setdefault(np.packbits(self.pool(name)).tobytes(), []).append(name)
         filled = {}
         for key, names in pools.items():

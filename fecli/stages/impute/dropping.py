@@ -51,17 +51,17 @@ class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
     example = "houses.csv -c area,built"
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        gaps = describe_gaps(batch, columns)
+        missing = describe_gaps(batch, columns)
         share = incomplete(batch, columns).mean()
-        worst = sorted(columns, key=lambda name: -gaps[name]["missing"])[:3]
+        worst = sorted(columns, key=lambda name: -missing[name]["missing"])[:3]
         advice = (
-            f"most are in {listing([name for name in worst if gaps[name]['missing']])}. Choose "
+            f"most are in {listing([name for name in worst if missing[name]['missing']])}. Choose "
             "fewer with --columns, or fill the missing values."
         )
         if share == 1:
             raise DataError(f"every row has missing values, so none would be left; {advice}")
         warnings = [f"{share:.0%} of the rows are dropped for missing values; {advice}"]
-        return Fit(CompleteRows(columns), gaps, warnings=warnings if share > 0.5 else [])
+        return Fit(CompleteRows(columns), missing, warnings=warnings if share > 0.5 else [])
 
 
 class Reweight(DropRows, frozen=True, tag="reweight"):
@@ -131,7 +131,7 @@ class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
     ] = 0.5
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        gaps = describe_gaps(batch, columns)
+        missing = describe_gaps(batch, columns)
         dropped = [
             name
             for name in columns
@@ -139,4 +139,4 @@ class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
         ]
         if len(dropped) == len(batch.names):
             raise DataError("every column would be dropped. Raise --max-missing.")
-        return Fit(DroppedColumns(dropped), gaps)
+        return Fit(DroppedColumns(dropped), missing)

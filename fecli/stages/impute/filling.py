@@ -31,7 +31,7 @@ class Filling(Learned, frozen=True, kw_only=True):
         """The columns that are filled."""
         raise NotImplementedError
 
-    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
         """The targets that have missing values in this batch, filled as far as they can be."""
         raise NotImplementedError
 
@@ -42,10 +42,10 @@ class Filling(Learned, frozen=True, kw_only=True):
         return self.change(batch, partial(self.fill, batch))
 
     def change(self, batch: Batch, fill: Callable[[list[str]], dict[str, Values]]) -> Change:
-        gaps = {name: batch.missing(name) for name in self.targets() if name in batch}
-        gappy = [name for name, missing in gaps.items() if missing.any()]
-        change = Change(edited=fill(gappy) if gappy else {})
-        for name, missing in gaps.items():
+        absent = {name: batch.missing(name) for name in self.targets() if name in batch}
+        to_fill = [name for name, missing in absent.items() if missing.any()]
+        change = Change(edited=fill(to_fill) if to_fill else {})
+        for name, missing in absent.items():
             left = _count_gaps(change.edited[name]) if name in change.edited else 0
             change.counts[name] = {"filled": int(np.count_nonzero(missing)) - left}
             if left:
@@ -84,8 +84,10 @@ class Imputer(ColumnMethod, frozen=True):
         raise NotImplementedError
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        gaps = describe_gaps(batch, columns)
-        empty = [n for n in columns if gaps[n]["missing_share"] == 1 and "empty" not in self.kinds]
+        missing = describe_gaps(batch, columns)
+        empty = [
+            n for n in columns if missing[n]["missing_share"] == 1 and "empty" not in self.kinds
+        ]
         skipped = dict.fromkeys(empty, "all missing")
         if len(empty) == len(columns):
             return Fit(Nothing(), skipped=skipped)
@@ -95,11 +97,11 @@ class Imputer(ColumnMethod, frozen=True):
         indicators = {
             name: names.claim(f"{name}_missing")
             for name in filled
-            if self.indicator and (self.columns or gaps[name]["missing"])
+            if self.indicator and (self.columns or missing[name]["missing"])
         }
         learned = msgspec.structs.replace(fit.learned, indicators=indicators)
         change = learned.apply(batch) if learned.may_leave_gaps else None
-        findings = {name: gaps[name] | fit.columns.get(name, {}) for name in filled}
+        findings = {name: missing[name] | fit.columns.get(name, {}) for name in filled}
         return replace(
             fit,
             learned=learned,
@@ -159,13 +161,17 @@ def helper_columns(batch: Batch, context: Context, patterns: list[str], flag: st
     return columns
 
 
-def with_fills(batch: Batch, name: str, fills: Floats, levels: list[str] | None = None) -> Values:
-    """Each missing value gets its fill: a number, a position in `levels`, or NaN for none."""
-    gaps = np.flatnonzero(batch.missing(name))
-    if levels is not None:
-        return batch.levels(name).put(gaps, np.nan_to_num(fills, nan=-1).astype(np.int32), levels)
+def with_fills(
+    batch: Batch, name: str, fills: Floats, categories: list[str] | None = None
+) -> Values:
+    """Each missing value gets its fill: a number, a position in `categories`, or NaN for none."""
+    missing = np.flatnonzero(batch.missing(name))
+    if categories is not None:
+        return batch.levels(name).put(
+            missing, np.nan_to_num(fills, nan=-1).astype(np.int32), categories
+        )
     filled = batch.numbers(name).copy()
-    filled[gaps] = fills
+    filled[missing] = fills
     return filled
 
 

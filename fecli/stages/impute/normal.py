@@ -31,9 +31,9 @@ class ConditionalMeans(Predicting, frozen=True, tag="conditional-means"):
     def targets(self) -> list[str]:
         return self.filled
 
-    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        filled = {n: self.modes[n].apply(batch, n, None) for n in gappy if n in self.modes}
-        if numbers := [name for name in gappy if name not in self.modes]:
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
+        filled = {n: self.modes[n].apply(batch, n, None) for n in to_fill if n in self.modes}
+        if numbers := [name for name in to_fill if name not in self.modes]:
             space, at = self.space, [self.space.numbers.index(name) for name in numbers]
             askers = incomplete(batch, numbers)
             parts = in_parts(batch.take(askers), space.width)

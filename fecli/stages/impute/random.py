@@ -47,9 +47,9 @@ class Draws(Filling, frozen=True, tag="draws"):
     def targets(self) -> list[str]:
         return list(self.columns)
 
-    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+    def fill(self, batch: Batch, incomplete: list[str]) -> dict[str, Values]:
         rows = batch.row_ids
-        return {n: self.columns[n].apply(batch, n, rows[batch.missing(n)]) for n in gappy}
+        return {n: self.columns[n].apply(batch, n, rows[batch.missing(n)]) for n in incomplete}
 
 
 class Random(Imputer, frozen=True, tag="random"):
@@ -69,8 +69,10 @@ class Random(Imputer, frozen=True, tag="random"):
         for name in columns:
             seed = int(context.random("impute", "random", name).integers(2**53))
             if batch.kind(name) == "text":
-                levels = batch.levels(name)
-                rules[name] = Urn(seed, levels.names, _running_counts(levels, batch.weights))
+                categories = batch.levels(name)
+                rules[name] = Urn(
+                    seed, categories.names, _running_counts(categories, batch.weights)
+                )
             else:
                 mean, std = mean_and_std(values := batch.numbers(name), weights=batch.weights)
                 rules[name] = Noise(seed, mean, std, *bounds(values))
@@ -78,9 +80,9 @@ class Random(Imputer, frozen=True, tag="random"):
         return Fit(Draws(rules), findings)
 
 
-def _running_counts(levels: Levels, weights: Floats | None) -> Ints:
+def _running_counts(categories: Levels, weights: Floats | None) -> Ints:
     """An urn holds whole tickets, so weights are shared out over very many."""
-    totals = np.cumsum(levels.weighed(weights))
+    totals = np.cumsum(categories.weighed(weights))
     counts: Ints = totals if weights is None else (totals / totals[-1] * 2**52).astype(np.int64)
     return counts
 

@@ -32,8 +32,8 @@ class InOrder(Filling, Resumable, frozen=True, tag="fills-in-order"):
     def needs_all_rows(self) -> bool:
         return True
 
-    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
-        return self._fill(batch, self._times(batch), gappy)
+    def fill(self, batch: Batch, incomplete: list[str]) -> dict[str, Values]:
+        return self._fill(batch, self._times(batch), incomplete)
 
     def can_resume(self) -> bool:
         return not self.interpolate
@@ -41,8 +41,8 @@ class InOrder(Filling, Resumable, frozen=True, tag="fills-in-order"):
     def resume(self, batch: Batch, past: Past | None) -> tuple[Change, Past]:
         rows = Past.of(batch, [*self.columns, *self.by], self._times(batch)).after(past)
 
-        def fill(gappy: list[str]) -> dict[str, Values]:
-            return rows.last(len(batch), self._fill(rows.as_batch(batch), rows.times, gappy))
+        def fill(incomplete: list[str]) -> dict[str, Values]:
+            return rows.last(len(batch), self._fill(rows.as_batch(batch), rows.times, incomplete))
 
         return self.change(batch, fill), rows
 
@@ -63,14 +63,16 @@ class InOrder(Filling, Resumable, frozen=True, tag="fills-in-order"):
     def _timeline(self, batch: Batch, times: Floats | None) -> Timeline:
         return Timeline.of(len(batch), times, batch.groups(self.by).codes if self.by else None)
 
-    def _fill(self, batch: Batch, times: Floats | None, gappy: list[str]) -> dict[str, Values]:
+    def _fill(self, batch: Batch, times: Floats | None, incomplete: list[str]) -> dict[str, Values]:
         timeline = self._timeline(batch, times)
-        filled = map_columns(lambda name: self._column(batch, name, timeline), gappy, len(batch))
-        return dict(zip(gappy, filled, strict=True))
+        filled = map_columns(
+            lambda name: self._column(batch, name, timeline), incomplete, len(batch)
+        )
+        return dict(zip(incomplete, filled, strict=True))
 
     def _column(self, batch: Batch, name: str, timeline: Timeline) -> Values:
-        values, gaps, rows = batch.values(name), batch.missing(name), timeline.rows
-        flanks = timeline.flanks(gaps, ~gaps)
+        values, missing, rows = batch.values(name), batch.missing(name), timeline.rows
+        flanks = timeline.flanks(missing, ~missing)
         longest = self.max_gap or len(batch)
         if self.interpolate and not isinstance(values, Levels):
             spans = flanks.after - flanks.before - 1

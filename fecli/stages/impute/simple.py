@@ -27,17 +27,17 @@ class Fill(msgspec.Struct, frozen=True):
     levels: list[str] = []
 
     def apply(self, batch: Batch, name: str, groups: Ints | None) -> Values:
-        gaps = np.flatnonzero(batch.missing(name))
+        missing = np.flatnonzero(batch.missing(name))
         overall = len(self.levels) if isinstance(self.value, str) else self.value
-        fills = np.full(len(gaps), overall, np.float64)
+        fills = np.full(len(missing), overall, np.float64)
         if groups is not None and len(self.by_group):
-            own = self.by_group.take(groups[gaps], mode="clip")
-            fills = np.where((groups[gaps] < 0) | np.isnan(own), fills, own)
+            own = self.by_group.take(groups[missing], mode="clip")
+            fills = np.where((groups[missing] < 0) | np.isnan(own), fills, own)
         if isinstance(self.value, str):
             return with_fills(batch, name, fills, [*self.levels, self.value])
         if isinstance(values := batch.values(name), Levels):
             # The column was empty in training, and now holds text.
-            return values.put(gaps, 0, [number_name(self.value)])
+            return values.put(missing, 0, [number_name(self.value)])
         return with_fills(batch, name, fills)
 
 
@@ -52,12 +52,14 @@ class Fills(Filling, frozen=True, tag="fills"):
     def targets(self) -> list[str]:
         return list(self.columns)
 
-    def fill(self, batch: Batch, gappy: list[str]) -> dict[str, Values]:
+    def fill(self, batch: Batch, incomplete: list[str]) -> dict[str, Values]:
         groups = None
         if self.groups is not None:
             groups = self.groups.codes(batch.groups(self.by, gaps_are_levels=False))
-        filled = map_columns(lambda n: self.columns[n].apply(batch, n, groups), gappy, len(batch))
-        return dict(zip(gappy, filled, strict=True))
+        filled = map_columns(
+            lambda n: self.columns[n].apply(batch, n, groups), incomplete, len(batch)
+        )
+        return dict(zip(incomplete, filled, strict=True))
 
 
 def mode_fill(text: Levels, groups: Groups | None = None, weights: Floats | None = None) -> Fill:
@@ -67,8 +69,8 @@ def mode_fill(text: Levels, groups: Groups | None = None, weights: Floats | None
     used, modes = distinct_codes(
         groups.statistic("mode", np.where(text.missing, np.nan, text.codes))
     )
-    levels = [text.names[int(code)] for code in used]
-    return Fill(overall, np.where(modes < 0, np.nan, modes), levels)
+    categories = [text.names[int(code)] for code in used]
+    return Fill(overall, np.where(modes < 0, np.nan, modes), categories)
 
 
 class Typical(Imputer, frozen=True):
@@ -84,16 +86,18 @@ class Typical(Imputer, frozen=True):
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         by = helper_columns(batch, context, self.by, "--by") if self.by else []
-        levels = batch.groups(by, gaps_are_levels=False) if by else None
+        categories = batch.groups(by, gaps_are_levels=False) if by else None
         groups = (
-            None if levels is None else Groups.of(levels.codes, len(levels.names), batch.weights)
+            None
+            if categories is None
+            else Groups.of(categories.codes, len(categories.names), batch.weights)
         )
         found = map_columns(lambda name: self.fit_column(batch, name, groups), columns, len(batch))
         fills = dict(zip(columns, found, strict=True))
         return Fit(
-            Fills(fills, by, None if levels is None else Vocabulary(levels.names)),
+            Fills(fills, by, None if categories is None else Vocabulary(categories.names)),
             columns={name: {"fill": fill.value} for name, fill in fills.items()},
-            findings={} if levels is None else {"groups": len(levels.names)},
+            findings={} if categories is None else {"groups": len(categories.names)},
         )
 
     def fit_column(self, batch: Batch, name: str, groups: Groups | None) -> Fill:
@@ -150,7 +154,7 @@ class Mean(Typical, frozen=True, tag="mean"):
 
 
 class Mode(Typical, frozen=True, tag="mode"):
-    """The most frequent value; of several, the smallest. With --by, that of the row's group."""
+    """The most frequent value, or the smallest in a tie. With --by it is learned per group."""
 
     term = "众数填补"
     statistic = "mode"
@@ -162,13 +166,13 @@ class Mode(Typical, frozen=True, tag="mode"):
 
 
 class Constant(Imputer, frozen=True, kw_only=True, tag="constant"):
-    """The --value. A word fills categorical columns only, so that numbers stay numbers."""
+    """The constant --value. Text fills only categorical columns, so that numbers stay numbers."""
 
     kinds = ANY
     weighting = "native"
     example = "houses.csv -c notes --value none"
 
-    value: Annotated[str, option("The number or word to fill with.", metavar="VALUE")]
+    value: Annotated[str, option("The number or text to fill with.", metavar="VALUE")]
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         number = _as_number(self.value)

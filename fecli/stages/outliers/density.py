@@ -116,7 +116,7 @@ class Knn(NeighborMethod, frozen=True, tag="knn"):
     """Rows of low density. The score is its inverse, the mean distance to the nearest rows.
 
     The cut-off is Q3 * (Q3 / Q1) ^ 2.5 of the scores, kept between 1 + 2 / sqrt(columns) and 10
-    times Q3. A row with missing values is judged on the columns that it has. The recipe stores the
+    times Q3. A row with missing values is scored on the columns that it has. The recipe stores the
     rows.
     """
 
@@ -135,7 +135,7 @@ class Dbscan(DistanceMethod, frozen=True, tag="dbscan"):
 
     A core row has --min-samples rows within --eps, itself counted. The score is the least eps at
     which a row is not noise. By default, eps is the cut-off of `knn` on the distances that make
-    rows core rows. A row with missing values is judged on the columns that it has. The recipe
+    rows core rows. A row with missing values is scored on the columns that it has. The recipe
     stores the rows.
     """
 
@@ -179,7 +179,7 @@ class Lof(NeighborMethod, frozen=True, tag="lof"):
 
     A row with over --neighbors repeats would be infinitely dense, so it counts as a neighbourhood
     of median size that holds them all. The cut-off is as for `knn`. A row with missing values is
-    judged on the columns that it has. The recipe stores the rows.
+    scored on the columns that it has. The recipe stores the rows.
     """
 
     example = "houses.csv -t price -c area,lot,built --contamination 0.02"

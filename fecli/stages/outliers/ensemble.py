@@ -49,7 +49,7 @@ class Samples(Detector, frozen=True, tag="samples"):
         return np.column_stack([-2 * self._flat, np.square(self._flat).sum(axis=1)])
 
     def coordinates(self, x: Floats) -> Floats:
-        """Past the range they grow as a square root, lest one long tail hide all else."""
+        """Past the range they grow as a square root, so that one long tail cannot dominate."""
         x = _with_others(self.space, x)
         x = np.where(np.abs(x) > _RANGE, np.sign(x) * np.sqrt(_RANGE * np.abs(x)), x)
         placed: Floats = np.rint(x * self.weights)
@@ -108,11 +108,11 @@ class Samples(Detector, frozen=True, tag="samples"):
 class Ensemble(RowMethod, frozen=True, tag="ensemble"):
     """Rows far from the nearest row of many random samples. It needs no tuning.
 
-    Samples of 8 rows find rows that are far from most, and samples of 64 those that lie between
-    the others. The score is the greater of the two mean distances, in IQRs above its median.
-    Numbers are scaled by their range without its extremes, and a category counts for more the rarer
-    it is. A row with missing values is judged on the columns that it has. The cut-off is 3.5. The
-    recipe stores up to 1,024 rows, rounded.
+    Samples of 8 rows find rows that are far from most, and samples of 64 those that lie between the
+    others. The score is the greater of the two mean distances, in IQRs above its median. Numbers
+    are scaled by their range without its extremes, and a category counts for more the rarer it is.
+    A row with missing values is scored on the columns that it has. The cut-off is 3.5. The recipe
+    stores up to 1,024 rows, rounded.
     """
 
     example = "flows.csv -t attack --explain 2"
@@ -143,7 +143,7 @@ class Ensemble(RowMethod, frozen=True, tag="ensemble"):
 
 
 def _dealt(rows: int, size: int, pooled: int, random: "np.random.Generator") -> Ints:
-    """The rows of each sample. If they are too few, they are shuffled and dealt again."""
+    """The rows of each sample. If they are too few, they are shuffled and reused."""
     rounds = [random.permutation(rows) for _ in range(size * _SAMPLES // rows + 1)]
     dealt = np.concatenate(rounds)[: size * _SAMPLES]
     return dealt.reshape(-1, pooled, size).T.reshape(size, _SAMPLES)

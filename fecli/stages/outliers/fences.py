@@ -22,7 +22,9 @@ ACTION_HELP = (
     "(视为缺失值); neighbors (前后均值修正) is the mean of the good values before and after; "
     "clip to the fence; keep (不处理) only reports."
 )
-Threshold = Annotated[float, option("How far out an outlier is, in the method's unit.", gt=0)]
+Threshold = Annotated[
+    float, option("How far out a value must be to be an outlier, in the method's unit.", gt=0)
+]
 _BOX = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 _MAD_OF_NORMAL = 0.6744897501960817
 

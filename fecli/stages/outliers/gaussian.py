@@ -33,7 +33,7 @@ class Gaussian(RowMethod, frozen=True, tag="gaussian"):
 
     The score is the distance. Outliers distort the fit and mask each other, so it is repeated
     without them until no more are found, or a tenth of the rows are. A row with missing values is
-    judged on the columns that it has. It is learned from at most 200,000 rows.
+    scored on the columns that it has. It is learned from at most 200,000 rows.
     """
 
     term = "基于模型的检测"

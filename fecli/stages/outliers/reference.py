@@ -48,6 +48,6 @@ def learning_rows(
     """Complete rows for a learner that needs them, and a finding if they are a sample."""
     usable = np.flatnonzero(reference)
     rows = x[usable[sample_rows(len(usable), most, random)]]
-    if (gaps := np.isnan(rows)).any():
-        rows = np.where(gaps, column_medians(x), rows)
+    if (missing := np.isnan(rows)).any():
+        rows = np.where(missing, column_medians(x), rows)
     return rows, {"sampled_rows": most} if len(usable) > most else {}

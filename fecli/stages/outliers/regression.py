@@ -70,7 +70,7 @@ class Regression(RowMethod, frozen=True, tag="regression"):
 
     The score is the size of the residual over its standard error, estimated without that row. The
     action `missing` blanks only the response. On the target the action is `drop` by default, and no
-    column is added, since the score would leak the label. A row with no response is not judged.
+    column is added, since the score would leak the label. A row with no response is not scored.
     """
 
     term = "基于模型的检测"

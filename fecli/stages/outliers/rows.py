@@ -38,7 +38,7 @@ class Detector(Finder, frozen=True, kw_only=True):
     score: str = "outlier_score"
 
     def scores(self, x: Floats) -> Floats:
-        """Higher is odder. NaN for a row that cannot be judged."""
+        """Higher is more anomalous. NaN for a row that cannot be scored."""
         return by_blocks(self.score_block, x)
 
     def score_block(self, x: Floats) -> Floats:
@@ -127,8 +127,8 @@ class RowMethod(ColumnMethod, frozen=True):
     def __post_init__(self) -> None:
         if self.action in ("clip", "neighbors"):
             raise UsageError(
-                f"--action {self.action}: {self.tag()} judges whole rows, and has no fence. "
-                "Use flag, drop, missing or keep, or a method such as iqr."
+                f"--action {self.action}: {self.tag()} scores whole rows, and has no fence. Use "
+                "flag, drop, missing or keep, or a method such as iqr."
             )
 
     def place(self, batch: Batch, columns: list[str], context: Context) -> Space:

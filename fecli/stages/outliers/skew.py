@@ -52,7 +52,11 @@ class Auto(FenceMethod, frozen=True, tag="auto"):
     spread = "the range"
 
     threshold: Annotated[
-        float, option("How far out an outlier is, as for iqr if the column were normal.", gt=0)
+        float,
+        option(
+            "How far out a value must be to be an outlier. On a normal column it matches iqr's.",
+            gt=0,
+        ),
     ] = 2.5
 
     def fence(self, ordered: Floats, weights: Floats | None = None) -> tuple[float, float]:

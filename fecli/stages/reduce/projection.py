@@ -55,9 +55,9 @@ class Projection(Learned, frozen=True, tag="projection"):
 
 def refuse_gaps(batch: Batch, columns: list[str], method: str) -> None:
     for name in columns:
-        if (gaps := batch.missing(name)).any():
+        if (missing := batch.missing(name)).any():
             raise DataError(
-                f"{batch.place(int(gaps.argmax()), name)}: the cell is missing, and {method} "
+                f"{batch.place(int(missing.argmax()), name)}: the cell is missing, and {method} "
                 "needs every value. Run fecli impute first, or leave the column out."
             )
 
@@ -68,7 +68,7 @@ def output_names(batch: Batch, replaced: list[str], prefix: str, count: int) -> 
 
 
 def oriented(axes: Floats) -> Floats:
-    """Each row with its largest loading positive. Rounding error does not settle a tie."""
+    """Each row with its largest loading positive. Rounding error does not break a tie."""
     sizes = np.abs(axes)
     largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)
     return np.where(np.take_along_axis(axes, largest[:, None], axis=1) < 0, -axes, axes) + 0.0

@@ -62,12 +62,12 @@ def target_column(batch: Batch, target: Target) -> Values:
 def associate(
     first: Values, second: Values, by_rank: bool = False, weights: Floats | None = None
 ) -> Association:
-    gaps = _gaps(first) | _gaps(second)
-    if gaps.all():
+    missing = _gaps(first) | _gaps(second)
+    if missing.all():
         return Association()
-    if gaps.any():
-        first, second = first[~gaps], second[~gaps]
-        weights = None if weights is None else weights[~gaps]
+    if missing.any():
+        first, second = first[~missing], second[~missing]
+        weights = None if weights is None else weights[~missing]
     deviations = partial(_deviations, by_rank=by_rank, weights=weights)
     if isinstance(first, Levels) and isinstance(second, Levels):
         return _of_levels(first.compact(), second.compact(), weights)

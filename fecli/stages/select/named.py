@@ -52,7 +52,7 @@ class Keep(ByName, frozen=True, tag="keep"):
 
 
 class Drop(ByName, frozen=True, tag="drop"):
-    """Remove the columns named by -c. One with a role goes only if it is named outright."""
+    """Remove the columns named by -c. A column with a role must be named in full."""
 
     example = "flows.csv -t attack -c flow_id,source"
 

@@ -32,7 +32,7 @@ class Redundant(Selector, frozen=True, tag="redundant"):
     weighting = "native"
 
     max_correlation: Annotated[
-        float, option("The greatest correlation between two kept features.", ge=0, le=1)
+        float, option("The largest correlation allowed between two kept features.", ge=0, le=1)
     ] = 0.95
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:
@@ -95,11 +95,11 @@ def _correlate(values: list[Floats], moments: Floats, own: slice, weights: Float
     step = min(_BLOCK_CELLS // len(values) + 1, _BLOCK_ROWS)
     for start in range(0, len(values[0]), step):
         block = np.array([each[start : start + step] for each in values])
-        gaps = np.isnan(block)
-        block = np.where(gaps, 0, (block - center) / np.where(spread > 0, spread, 1))
+        missing = np.isnan(block)
+        block = np.where(missing, 0, (block - center) / np.where(spread > 0, spread, 1))
         # Without missing values, one row of ones stands for every column.
-        present = 1.0 - (gaps if gaps.any() else gaps[:1])
-        own_present = present[own] if gaps.any() else present
+        present = 1.0 - (missing if missing.any() else missing[:1])
+        own_present = present[own] if missing.any() else present
         copies = None if weights is None else weights[start : start + step]
         own_present, own_block = weighed(own_present, copies), weighed(block[own], copies)
         shared += own_present @ present.T
@@ -121,10 +121,12 @@ def _scatter(counts: Floats, sums: Floats, squares: Floats) -> Floats:
 
 
 def _text_correlations(batch: Batch, columns: list[str]) -> Floats:
-    levels = [batch.levels(name) for name in columns]
+    categories = [batch.levels(name) for name in columns]
     pairs = list(combinations(range(len(columns)), 2))
     found = map_columns(
-        lambda pair: _tschuprow(levels[pair[0]], levels[pair[1]], batch.weights), pairs, len(batch)
+        lambda pair: _tschuprow(categories[pair[0]], categories[pair[1]], batch.weights),
+        pairs,
+        len(batch),
     )
     correlations = np.zeros((len(columns), len(columns)))
     for (earlier, later), value in zip(pairs, found, strict=True):

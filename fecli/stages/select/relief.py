@@ -115,12 +115,12 @@ class Relief(Sampled, frozen=True, tag="relief"):
             weights.append(counted * (share / counted.sum(axis=1))[:, None])
         return Pairs(rows, np.hstack(neighbors), np.hstack(weights))
 
-    def _by_amount(self, points: Floats, nominal: Mask, amounts: Floats) -> Pairs:
+    def _by_amount(self, points: Floats, nominal: Mask, numbers: Floats) -> Pairs:
         """A pair is a miss as far as its targets differ, and a hit as far as they agree."""
         rows = np.arange(min(len(points), self.samples))
         near = self._nearest(points, nominal, points[rows])
         near = near[_others(near, rows, self.neighbors)].reshape(len(rows), -1)
-        misses = _differences(amounts, rows, near)
+        misses = _differences(numbers, rows, near)
         hits = 1 - misses
         weights = misses / (misses.sum() or 1) - hits / (hits.sum() or 1)
         return Pairs(rows, near, weights * len(rows))
@@ -148,12 +148,12 @@ def _weigh(values: Floats, is_nominal: bool, pairs: Pairs) -> Weight:
     differences = _differences(values, pairs.rows, pairs.neighbors)
     if is_nominal:
         np.ceil(differences, out=differences)
-    if (gaps := np.isnan(differences)).all():
+    if (missing := np.isnan(differences)).all():
         return Weight()
     # The weights add up to 0, so centring changes no score, and lets a missing value count for
     # nothing.
     differences -= (typical := float(np.nanmean(differences)))
-    differences[gaps] = 0
+    differences[missing] = 0
     terms = differences * pairs.weights
     # Both rows of a pair add to the error: a rare class is the neighbour of every row.
     by_row, by_neighbor = terms.sum(axis=1), np.bincount(pairs.neighbors.ravel(), terms.ravel())

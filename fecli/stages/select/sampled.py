@@ -40,7 +40,7 @@ class Sampled(Supervised, frozen=True):
         return fit
 
     def _sample(self, labels: Floats, classes: int, random: "np.random.Generator") -> Ints:
-        """A rare class is topped up, lest the features that tell it apart be lost with it."""
+        """A rare class is topped up, so that the features that tell it apart are not lost."""
         drawn = np.zeros(len(labels), bool)
         drawn[random.choice(len(labels), self.max_rows, replace=False)] = True
         sampled = labels[drawn]

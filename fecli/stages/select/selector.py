@@ -144,5 +144,5 @@ class Supervised(Selector, frozen=True):
 
 
 def labelled(batch: Batch, labels: Floats) -> Batch:
-    gaps = np.isnan(labels)
-    return batch.take(~gaps) if gaps.any() else batch
+    missing = np.isnan(labels)
+    return batch.take(~missing) if missing.any() else batch

@@ -43,7 +43,7 @@ class CrossValidated(Sampled, frozen=True):
 
 
 class Wrapper(CrossValidated, frozen=True):
-    model: Annotated[SupervisedName, option("The model that judges the features.")] = "ridge"
+    model: Annotated[SupervisedName, option("The model that scores the features.")] = "ridge"
     param: Params = {}
     metric: Annotated[
         str | None,
@@ -94,7 +94,7 @@ class Judge:
         return means
 
     def best(self, subsets: Sequence[Subset]) -> Subset:
-        """The first of the best; rounding error does not settle a tie."""
+        """The first of the best; rounding error does not break a tie."""
         means = self.means(subsets)
         return subsets[int(np.isclose(means, means.min(), rtol=1e-10, atol=0).argmax())]
 

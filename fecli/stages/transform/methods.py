@@ -49,7 +49,9 @@ class Log(Transform, frozen=True, tag="log"):
     term = "对数变换"
     example = "flows.csv -t attack -c 'bytes_*'"
 
-    base: Annotated[float | Literal["e"], option("The base.", metavar="N", gt=1)] = "e"
+    base: Annotated[
+        float | Literal["e"], option("The base of the logarithm.", metavar="N", gt=1)
+    ] = "e"
     shift: Shift = None
 
     def shape(self, column: Distribution, batch: Batch, name: str) -> ColumnFit[Shape]:

@@ -88,7 +88,7 @@ class Root(Shifted, frozen=True, tag="sqrt"):
 
 
 class Polyline(Curve, frozen=True, tag="polyline"):
-    """Straight lines between points, and level beyond the outer two."""
+    """Straight lines between points, and flat beyond the outer two."""
 
     inputs: Floats
     outputs: Floats

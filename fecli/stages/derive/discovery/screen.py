@@ -62,6 +62,6 @@ def quantile_bins(values: Floats, bins: int = _BINS) -> Ints:
 
 
 def best(scored: Iterable[tuple[float, T]], count: int, floor: float = LEAST_Z) -> list[T]:
-    """The items of the highest scores over the floor. Ties keep their order."""
+    """The items with the highest scores above `floor`. Ties keep their order."""
     ranked = sorted((pair for pair in scored if pair[0] > floor), key=lambda pair: -pair[0])
     return [item for _, item in ranked[:count]]

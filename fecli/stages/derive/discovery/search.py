@@ -44,7 +44,7 @@ _LEAST_SHARE = 0.05  # of its family's gain, that the trees must lose without a 
 
 
 class Stage(NamedTuple):
-    """A family's turn in the search."""
+    """One family's round of the search."""
 
     family: str
     tried: int
@@ -103,7 +103,7 @@ class Search:
     def run(
         self, families: Sequence[Family] = FAMILIES, status: Callable[[Floats], str] | None = None
     ) -> None:
-        """`status` words the best score so far, for the progress bar."""
+        """`status` formats the best score so far, for the progress bar."""
 
         label = ""
 

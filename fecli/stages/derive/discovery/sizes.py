@@ -31,10 +31,10 @@ def is_usable(batch: Batch, name: str, total_rows: int, is_made: bool = False) -
     if batch.kind(name) != "text":
         values = batch.numbers(name)
         return not np.isnan(values).all() and not (values == values[0]).all()
-    levels = batch.levels(name)
-    is_varied = len(levels.names) + levels.missing.any() > 1
-    is_shared = is_made or np.count_nonzero(levels.counts == 1) <= 0.7 * len(batch)
-    is_few = expected_categories(levels.counts, total_rows) <= MOST_CATEGORIES
+    categories = batch.levels(name)
+    is_varied = len(categories.names) + categories.missing.any() > 1
+    is_shared = is_made or np.count_nonzero(categories.counts == 1) <= 0.7 * len(batch)
+    is_few = expected_categories(categories.counts, total_rows) <= MOST_CATEGORIES
     return bool(is_varied and is_shared and is_few)
 
 
@@ -42,10 +42,10 @@ def category_bytes(bench: Bench, names: Sequence[str]) -> float:
     """The model names each category, and holds a few numbers for it."""
     total = 0.0
     for name in (name for name in names if bench.batch.kind(name) == "text"):
-        levels = bench.batch.levels(name)
-        spelling = sum(map(len, levels.names)) / (len(levels.names) or 1) + 3
+        categories = bench.batch.levels(name)
+        spelling = sum(map(len, categories.names)) / (len(categories.names) or 1) + 3
         each = spelling + _NUMBER_BYTES * bench.blocks[name].x.shape[1]
-        total += each * expected_categories(levels.counts, bench.total_rows)
+        total += each * expected_categories(categories.counts, bench.total_rows)
     return total
 
 
