@@ -23,7 +23,7 @@ from fecli.models.blending import SHALLOW, blend_weights, fit_linear
 from fecli.models.boosting import MOST_ROUNDS
 from fecli.models.learners.boosting import MOST_BAGGED_ROWS
 from fecli.models.stored.blend import outputs_of
-from fecli.stages.derive.discovery.bench import Bench
+from fecli.stages.derive.discovery.bench import EFFORTS, Bench
 from fecli.stages.derive.discovery.search import Search, improves
 
 _LARGE_TABLE = 200_000  # rows, times classes if they are many
@@ -31,6 +31,7 @@ _FOR_LARGE = {"learning_rate": 0.15, "max_iter": 400, "early_stopping": True}
 _EXPORTED_FORKS = MOST_BRANCHES * 3 // 5  # the rest is for categories and features
 _FORKS_A_ROUND = 35  # in a deep and a shallow tree
 _BAGGED = 5
+_FOR_QUICK = {"learning_rate": 0.15}
 _FEW_ROUNDS = 30  # of the quick booster. With so little to learn, smaller steps cost little
 _FOR_NOISY = {"learning_rate": 0.03}
 
@@ -103,9 +104,12 @@ def choose_model(search: Search | None, judge: Judge, exportable: bool = False) 
         outputs["linear"] = outputs_of(linear, is_log)
         outputs["blend"] = outputs_of(np.tensordot(shares, scores, 1), is_log)
     best = min(outputs, key=lambda name: judge.error(bench, outputs[name]))
+    growth = bench.total_rows / len(bench.batch)
     if bench.total_rows * max(bench.labels.classes - 1, 1) > _LARGE_TABLE:
         params |= _FOR_LARGE
-    elif bench.rounds <= _FEW_ROUNDS and bench.labels.classes <= 2:
+    elif bench.effort == EFFORTS["quick"]:
+        params |= _FOR_QUICK
+    elif bench.rounds * growth <= _FEW_ROUNDS and bench.labels.classes <= 2:
         params |= _FOR_NOISY
     if exportable:
         params |= _within_query(bench, params)
