@@ -159,7 +159,7 @@ def _metrics(report: Json) -> ReportTable:
     beside = {
         "baseline": own_rows.get("baseline_metrics", {}),
         "training rows": _without_counts(own_rows.get("train_metrics", {})),
-        "over folds": _without_counts(folds.get("metrics", {})) if is_test else {},
+        "over folds": _without_counts(report.get("cross_validation", {}).get("metrics", {})),
         "undefined": report.get("undefined", {}),
     }
     records = []

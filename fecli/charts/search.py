@@ -24,7 +24,7 @@ def path(report: Json) -> Iterator[Panel]:
         for name, each, colour in stages
     ]
     where = f"{metric} over the folds of {counted(search['rows'], 'training row')}"
-    yield Bars(bars, x=f"{where}; a bar is its distance from {show(best)}")
+    yield Bars(bars, x=where + "; a bar is what it lacks of 1" * best)
 
 
 def features(search: Json) -> ReportTable:

@@ -134,5 +134,5 @@ def _other_losses(bench: Bench, judge: Judge) -> Iterator[str]:
     if not bench.labels.classes:
         if y.min() >= 0 and np.median(y) < y.mean():
             yield "poisson"  # effects multiply, as on counts and prices
-        if judge.metric.name in ("mae", "mape", "median_absolute_error"):
+        if judge.metric.name in ("mae", "mape", "median_ae"):
             yield "absolute_error"

@@ -44,7 +44,8 @@ def test_its_pipeline_repeats_the_score_from_another_folder(fecli, write, monkey
     scored = pd.read_csv("out/predictions.csv")
     assert found["metrics"]["auc"] == pytest.approx(roc_auc_score(scored.y, scored.score_1))
     assert found["metrics"]["auc"] > 0.93
-    assert 'data-chart="search"' in Path("out/report.html").read_text(encoding="utf-8")
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    assert 'data-chart="search"' in page and "over folds" not in page
     assert "gain" in (text := Path("out/pipeline.yaml").read_text()) and "discover" not in text
     (tmp_path / "far").mkdir()
     monkeypatch.chdir(tmp_path / "far")
