@@ -18,37 +18,72 @@ from fecli.commands.methods import families
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
+RUNNERS = {
+    "sh": (["bash", "-eo", "pipefail"], r"printf '\f'"),
+    "python": ([sys.executable], r"print(end='\f')"),
+}
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
+def examples(page, language):
+    """Each block of the language, with the output that is shown directly under it, if any."""
+    pattern = rf"^```{language}\n(.*?)^```\n(?:```text\n(.*?)^```)?"
+    return re.findall(pattern, page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def assert_shown(printed, shown):
+    """The words must be the same and the numbers near. `...` stands for the remaining lines."""
+    shown, cut, _ = shown.partition("...\n")
+    if cut:
+        printed = "".join(printed.splitlines(keepends=True)[: shown.count("\n")])
+    assert NUMBER.sub("#", printed) == NUMBER.sub("#", shown)
+    got, wanted = ([float(each) for each in NUMBER.findall(text)] for text in (printed, shown))
+    assert got == pytest.approx(wanted, rel=0.1)
+
+
 @pytest.mark.parametrize(
     ("page", "language"),
-    [(page, each) for page in PAGES for each in ("sh", "python") if blocks(page, each)],
+    [(page, each) for page in PAGES for each in RUNNERS if blocks(page, each)],
     ids=lambda value: getattr(value, "name", value),
 )
-def test_examples_run(page, language, samples, tmp_path):
+def test_examples_run_and_print_what_is_shown(page, language, tmp_path):
+    shutil.copytree(ROOT / "sample_data", tmp_path, dirs_exist_ok=True)
     for folder in ("configs", "sample_data"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    runner = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
+    runner, print_form_feed = RUNNERS[language]
+    codes, outputs = zip(*examples(page, language), strict=True)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        [*runner, "-c", "\n".join(blocks(page, language))],
+        [*runner, "-c", f"{print_form_feed}\n".join(codes)],
         cwd=tmp_path,
         env=os.environ | {"PATH": path},
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout[-2000:]
+    for printed, shown in zip(done.stdout.split("\f"), outputs, strict=True):
+        if shown:
+            assert_shown(printed, shown)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\(([\w./-]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    text = page.read_text(encoding="utf-8")
+    for name, anchor in re.findall(r'(?:\]\(|src=")([\w./-]*)#?([\w-]*)[)"]', text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 def test_generated_pages_are_fresh():
