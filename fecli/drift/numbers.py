@@ -8,7 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.data import Batch
-from fecli.numerics.moments import present
+from fecli.numerics.moments import bounds, present
 from fecli.numerics.sorted_columns import SortedColumns
 from fecli.parallel import map_blocks
 
@@ -25,15 +25,14 @@ class NumberBins(msgspec.Struct, frozen=True, tag="number"):
 
 def learn_bins(batch: Batch, names: Sequence[str]) -> Iterable[tuple[NumberBins, list[int]]]:
     """For a block of columns that each have a value: their bins, and the counts in them."""
-    block = batch.block(names)
-    sample = SortedColumns.of(block[:, :: len(batch) // _ROWS_AT_ONCE + 1])
-    if is_whole := len(batch) < _ROWS_AT_ONCE:
+    block, step = list(map(batch.numbers, names)), len(batch) // _ROWS_AT_ONCE + 1
+    sample = SortedColumns.of([values[::step] for values in block])
+    if is_whole := step == 1:
         lows, highs = sample.values[:, 0], sample.at(sample.sizes - 1)[:, 0]
     else:
-        lows, highs = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+        lows, highs = np.transpose(list(map(bounds, block)))
         if not sample.sizes.all():  # a column this long is alone in its block
-            [values] = block
-            sample = SortedColumns.of(present(values)[None])
+            sample = SortedColumns.of(list(map(present, block)))
     edges = _edges(sample)
     counter = BinCounter.between(lows, highs, edges)
     ranks = sample.ranks(counter.marks) if is_whole else _ranks(block, counter.marks)
@@ -90,7 +89,7 @@ class BinCounter:
         """The columns' counts, end to end."""
 
         def rank(at: Sequence[int]) -> list[Ints]:
-            return [_ranks(batch.block([names[each] for each in at]), self.marks[at])]
+            return [_ranks([batch.numbers(names[each]) for each in at], self.marks[at])]
 
         if not (ranks := map_blocks(rank, list(range(len(names))), len(batch))):
             return np.empty(0, np.int64)
@@ -105,9 +104,11 @@ class BinCounter:
         return np.hstack([filled, rows - known, 0 * known, below + known - up_to_high])
 
 
-def _ranks(block: Floats, marks: Floats) -> Ints:
+def _ranks(block: Sequence[Floats], marks: Floats) -> Ints:
     # One vectorised sort is quicker than finding each value's bin.
     ranks = np.zeros(marks.shape, np.int64)
-    for at in range(0, block.shape[1], _ROWS_AT_ONCE):
-        ranks += SortedColumns.of(block[:, at : at + _ROWS_AT_ONCE]).ranks(marks)
+    for at in range(0, len(block[0]), _ROWS_AT_ONCE):
+        ranks += SortedColumns.of([values[at : at + _ROWS_AT_ONCE] for values in block]).ranks(
+            marks
+        )
     return ranks

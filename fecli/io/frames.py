@@ -17,6 +17,7 @@ from fecli.data.number_text import format_numbers
 from fecli.errors import DataError, listing, quote
 from fecli.io.chunk import Chunk
 from fecli.io.columns import ColumnReader
+from fecli.io.frame_blocks import frame_of
 from fecli.io.infer.missing_values import UserMarkers
 from fecli.io.typed import (
     CAST_ERRORS,
@@ -71,7 +72,7 @@ class Frame:
             self._labels.get(name, name): self._column(column, rows)
             for name, column in batch.columns.items()
         }
-        result = pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
+        result = frame_of(columns, len(batch))
         result.index = self._frame.index[rows]
         return result
 
@@ -266,4 +267,6 @@ def _as_array(values: Any) -> Any:
     if isinstance(values, Levels):
         return pd.array(values.names, dtype="str").take(values.codes, allow_fill=True)
     # Flags are 0 and 1, as in a file. The caller may write to what it gets.
-    return values.astype(np.int8) if values.dtype == bool else np.require(values, None, ["W", "C"])
+    if values.dtype == bool:
+        return values.astype(np.int8)
+    return values if values.flags.carray else values.copy()

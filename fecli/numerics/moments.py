@@ -39,13 +39,14 @@ def mean_and_std(
     values: Floats, ddof: int = 1, weights: Counts | None = None
 ) -> tuple[float, float]:
     """Exact for a constant column, and safe from overflow and underflow."""
-    return means_and_stds(values[None], ddof, weights)[0]
+    return means_and_stds([values], ddof, weights)[0]
 
 
 def means_and_stds(
-    block: Floats, ddof: int = 1, weights: Counts | None = None
+    columns: Sequence[Floats], ddof: int = 1, weights: Counts | None = None
 ) -> list[tuple[float, float]]:
-    """Of each line of a block. A column's figures do not depend on its neighbours."""
+    """Of a block of columns. A column's figures do not depend on its neighbours."""
+    block = columns[0][None] if len(columns) == 1 else np.array(columns)
     if len(block) > 1 and (weights is not None or np.isnan(block).any()):
         return [mean_and_std(values, ddof, weights) for values in block]
     lows, highs = np.fmin.reduce(block, axis=1).tolist(), np.fmax.reduce(block, axis=1).tolist()
@@ -64,12 +65,16 @@ def means_and_stds(
 
 
 def _means_and_variances(block: Floats, units: Floats, ddof: int) -> list[tuple[float, float]]:
+    """A block of several columns has no missing value, and is overwritten."""
+
     def pieces() -> Iterator[Floats]:
         for at in range(0, block.shape[1], BLOCK):
             piece = block[:, at : at + BLOCK]
-            yield (piece if len(block) > 1 else present(piece[0])) / units
+            yield (
+                np.divide(piece, units, out=piece) if len(block) > 1 else present(piece[0]) / units
+            )
 
-    held = list(pieces()) if block.shape[1] <= BLOCK else None
+    held = list(pieces()) if len(block) > 1 or block.shape[1] <= BLOCK else None
     sizes, sums = zip(
         *((p.shape[1], p.sum(axis=1).tolist()) for p in held or pieces()), strict=True
     )

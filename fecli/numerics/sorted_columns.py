@@ -1,5 +1,6 @@
 """Order statistics of many columns at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +19,9 @@ class SortedColumns:
     sizes: Ints  # how many values are not missing, in lines of one
 
     @classmethod
-    def of(cls, block: Floats) -> "SortedColumns":
-        values = np.sort(block, axis=1)
+    def of(cls, columns: Sequence[Floats] | Floats) -> "SortedColumns":
+        values = np.array(columns, order="C")
+        values.sort(axis=1)
         sizes = np.full((len(values), 1), values.shape[1])
         for at in np.isnan(values[:, -1:]).nonzero()[0].tolist():
             sizes[at] = values[at].searchsorted(np.nan)

@@ -72,7 +72,7 @@ class ZScore(Scaler, frozen=True, tag="zscore"):
     def measure_all(self, batch: Batch, names: list[str]) -> list[ColumnFit[Scale] | Skip]:
         @np.errstate(over="ignore")
         def moments(block: Sequence[str]) -> list[tuple[float, float]]:
-            return means_and_stds(batch.block(block), self.ddof, batch.weights)
+            return means_and_stds(list(map(batch.numbers, block)), self.ddof, batch.weights)
 
         return [
             ColumnFit(Scale(mean, std or 1.0), {"mean": mean, "std": std})
