@@ -76,6 +76,7 @@ def spark_session():
     settings = {"ui.enabled": "false", "driver.bindAddress": "127.0.0.1", "log.level": "OFF"}
     settings |= {"driver.host": "127.0.0.1", "driver.memory": "2g", "sql.session.timeZone": "UTC"}
     settings |= {"sql.codegen.wholeStage": "false", "sql.codegen.factoryMode": "NO_CODEGEN"}
+    settings |= {"sql.analyzer.maxIterations": "1000"}
     builder = SparkSession.builder.master("local[1]")
     return builder.config(map={f"spark.{k}": v for k, v in settings.items()}).getOrCreate()
 

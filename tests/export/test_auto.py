@@ -26,8 +26,10 @@ def run_auto(fecli, arguments):
 def test_it_passes_over_features_that_sql_lacks(fecli, write):
     random = np.random.default_rng(0)
     y = random.integers(2, size=300)
-    hosts = ["".join(random.choice(list("aeioulmn" if c else "bcdfgkxz"), 9)) + ".com" for c in y]
-    write("rows.csv", table := text_of({"host": hosts, "x": random.normal(size=300) + y, "y": y}))
+    words = [["the", "quiet", "house", "near", "park"], ["buy", "cheap", "pills", "now", "free"]]
+    notes = [" ".join(random.choice(words[c], 6)) for c in y]
+    y ^= random.random(300) < 0.15
+    write("rows.csv", table := text_of({"note": notes, "x": random.normal(size=300), "y": y}))
     run_auto(fecli, "rows.csv -t y")
     fecli("export --recipe recipe.json --from t --dialect duckdb --predict", code=1)
     model = run_auto(fecli, "rows.csv -t y --exportable").model.fitted
