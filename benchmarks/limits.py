@@ -1,9 +1,12 @@
-"""Start-up, growth and long files, which have no peer script: python -m benchmarks.limits"""
+"""Start-up, growth, memory and long files, which have no peer: python -m benchmarks.limits"""
 
 import statistics
 import sys
 import tempfile
 from pathlib import Path
+
+import numpy as np
+import polars as pl
 
 from benchmarks.cases import all_cases
 from benchmarks.timing import FECLI, measure, table_file, time_cases
@@ -12,6 +15,15 @@ GROWING = ["impute-auto", "outliers-iqr", "scale-zscore", "bin-entropy", "encode
 GROWING += ["encode-million-levels", "derive-window", "split-holdout", "evaluate-scores"]
 COPIES = 48  # of the standard table, which make 5 GB
 CAP = "ulimit -v 2097152; "
+ROWS, COLUMNS = 500_000, 80
+PIPELINE = """target: y
+steps: [impute, {outliers: {method: iqr, action: clip}}, scale]
+evaluate: {folds: 5, model: %s}
+"""
+# The memory of eight threads can be measured on fewer cores, though their speed cannot.
+EIGHT_THREADS = (
+    "import fecli.parallel as p; p.THREADS = 8; p._start_afresh(); import fecli.__main__"
+)
 CASES = {case.name: case for case in all_cases()}
 
 
@@ -28,6 +40,26 @@ def growth():
         timed = (time_cases([CASES[name]], scale, 1, 3, 0) for scale in (0.3, 3))
         small, large = (ours.seconds for [(ours, _, _)] in timed)
         print(f"| {name} | {small:.2f} | {large:.2f} | {large / small:.1f} |", flush=True)
+
+
+def memory(folder):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(ROWS, COLUMNS)).round(3)
+    y = x[:, 0] + x[:, 1] * x[:, 2] + rng.normal(0, 0.3, ROWS) > 0
+    x[:, ::4][rng.random((ROWS, COLUMNS // 4)) < 0.03] = np.nan
+    pl.DataFrame(x).fill_nan(None).with_columns(y=y.astype(int)).write_csv(folder / "numbers.csv")
+    print(f"\n| on {ROWS:,} rows of {COLUMNS} | threads | s | MB | limit |\n|" + " --- |" * 5)
+    for model in ["logistic", "boosting, param: [max_iter=20]"]:
+        (folder / "p.yaml").write_text(PIPELINE % model)
+        limits = {"run p.yaml --save r.json": 300 + 4 * x.nbytes / 1e6}
+        limits["apply --recipe r.json --predict"] = 500
+        for threads, fecli in [("all", FECLI), (8, f"{sys.executable} -c '{EIGHT_THREADS}'")]:
+            for command, limit in limits.items():
+                line = f"{fecli} {command} numbers.csv -q -o /dev/null"
+                seconds, _, mebibytes = measure(line, folder)
+                cells = [f"`{command.split()[0]}`, {model.split(',')[0]}", threads]
+                cells += [f"{figure:.0f}" for figure in (seconds, mebibytes * 2**20 / 1e6, limit)]
+                print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def long_file(folder):
@@ -53,4 +85,5 @@ if __name__ == "__main__":
     start_up()
     growth()
     with tempfile.TemporaryDirectory() as scratch:
+        memory(Path(scratch))
         long_file(Path(scratch))

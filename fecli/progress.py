@@ -1,11 +1,14 @@
 """Long loops say how far they are; the terminal, if there is one, listens."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_TRIAL, _LONG = 3.0, 60.0  # seconds: of the pace that a forecast rests on, and of a wait worth one
 
 Label = str | Callable[[], str]  # a function, if it changes as the loop goes on
 # Given a label and a total, a listener opens a bar and gives the function that advances it.
@@ -31,3 +34,13 @@ def track(
         for item in items:
             yield item
             advance(size(item))
+
+
+def forecast(sizes: Iterable[int], label: str, total: int, advice: str) -> None:
+    """Run a loop that yields how much it did. If that will take long, say so early."""
+    started, done, is_told = time.monotonic(), 0, False
+    for size in track(sizes, label, total, float):
+        done, spent = done + size, time.monotonic() - started
+        if not is_told and spent > _TRIAL and (left := spent * (total - done) / done) > _LONG:
+            notify(f"{label.lower()} will take about {left / 60:.0f} min more. {advice}")
+            is_told = True

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import nullcontext
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from threading import Semaphore
 from typing import Any, Generic, Protocol, TypeVar, cast
@@ -85,10 +86,13 @@ def on_threads(rows: Batch, context: Context, tasks: Sequence[FoldTask[R]]) -> I
     """Side by side, as many as memory allows. A task that runs alone has all the cores."""
     at_once = _folds_at_once(rows)
     if len(tasks) > 1 and at_once > 1:
-        room = Semaphore(at_once)
+        room, caller = Semaphore(at_once), copy_context()
 
         def run(task: FoldTask[R]) -> list[R]:
             with room:
+                # The first speaks for all, as when a step says how long it will take.
+                if task is tasks[0]:
+                    return caller.run(task.run, rows, context)
                 return task.run(rows, context)
 
         yield from map_fits(run, tasks)

@@ -1,19 +1,21 @@
 """Logistic regression as in scikit-learn, but without its second of import."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.models.linear import NEVER, Linear
 from fecli.models.packed import Matrix, Packed
+from fecli.parallel import single_blas
 
 _WIDEST_PRECONDITIONED = 600  # past this width inverting the Hessian costs more than it saves
 
 _Solve = Callable[[Floats], Floats]
 
 
+@single_blas  # its threads would mostly wait, and the digits would vary with the cores
 def fit_logistic(
     x: Matrix,
     codes: Ints,
@@ -30,6 +32,8 @@ def fit_logistic(
     if len(present) > 1:
         # Of two classes, the first keeps a margin of zero.
         free = present[1:] if len(present) == 2 else present
+        # Or else NumPy would widen these indexes at every product.
+        x = replace(x, ones=[each.astype(np.intp) for each in x.ones])
         loss = _LogLoss(x, codes == free[:, None], weights * c)
         solution[free] = loss.minimize()
     return Linear(solution[:, :-1].T, solution[:, -1])

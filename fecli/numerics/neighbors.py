@@ -10,9 +10,10 @@ from fecli.numerics.copies import Copies
 from fecli.numerics.neighbors_scan import Scan
 from fecli.numerics.neighbors_tree import KdTree
 from fecli.parallel import ordered_map
-from fecli.progress import track
+from fecli.progress import forecast
 
 _FEWEST_FOR_TREE = 8000  # fewer points are scanned in the time that it takes to import SciPy
+_ADVICE = "To search among fewer rows, learn with --fit-sample N."
 
 
 class Neighbors:
@@ -56,8 +57,7 @@ class Neighbors:
             return len(askers)
 
         answered = ordered_map(answer, self._blocks(queries, copies.first, k))
-        for _ in track(answered, "Finding neighbours", len(copies.first), float):
-            pass
+        forecast(answered, "Finding neighbours", len(copies.first), _ADVICE)
         leaders = copies.first[copies.sets]
         repeats = np.flatnonzero(leaders != np.arange(len(rows)))
         distances[repeats], rows[repeats] = distances[leaders[repeats]], rows[leaders[repeats]]
