@@ -17,7 +17,7 @@ TABLES = {
     "ames_train.csv": ("-t SalePrice", "LotArea"),
     "nsl_kdd_test21.txt": ("--no-header -t column_42 --exclude column_43", "column_5"),
 }
-# A reduction takes no gaps and lda no amounts, so this file is imputed and gets another target.
+# A reduction needs complete rows and lda needs classes, so this file is imputed and relabelled.
 FILLED = {"ames_train.csv": "-t MSZoning"}
 
 

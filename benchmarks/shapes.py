@@ -12,7 +12,7 @@ def semicolons(path, rows, rng):
 
 
 def r_gaps(path, rows, rng):
-    """The standard table with NA in its gaps, as R writes it."""
+    """The standard table with NA for its missing values, as R writes it."""
     standard(rows, rng).write_csv(path, null_value="NA")
 
 

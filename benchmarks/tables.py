@@ -5,7 +5,7 @@ import polars as pl
 
 
 def standard(rows, rng):
-    """An id, ten floats (four with 5% gaps), four counts, four categories and a target."""
+    """An id, ten floats (four with 5% missing), four counts, four categories and a target."""
     floats = [rng.normal(100, 15, rows) if i % 2 else rng.lognormal(3, 1, rows) for i in range(10)]
     signal = (floats[1] - 100) / 15 + np.log(floats[4]) - 3
     columns = {"id": np.arange(1, rows + 1)}

@@ -90,7 +90,7 @@ def test_rows_are_dropped_only_in_training_and_without_y():
     pd.testing.assert_frame_equal(pipeline.fit_transform(frame, [0, 1, 0]), frame)
 
 
-def test_markers_and_infinities_are_gaps():
+def test_markers_and_infinities_are_missing():
     frame = pd.DataFrame({"a": [1, -200, 3], "b": ["1", "?", "5"], "c": [2, np.inf, 4]})
     pipeline = api.Pipeline([{"impute": "mean"}], na=[-200])
     assert pipeline.fit_transform(frame).iloc[1].tolist() == [2, 3, 3]

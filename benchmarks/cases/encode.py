@@ -11,7 +11,7 @@ def all_distinct(rows, rng):
 
 
 def same_means(ours, report, theirs):
-    """The folds are drawn differently, so only the well-filled levels can agree closely."""
+    """The folds are drawn differently, so only the common categories can agree closely."""
     return same_answer(ours, report, theirs[["c0", "c1"]], tolerance=0.03)
 
 

@@ -5,7 +5,7 @@ from benchmarks.case import case
 
 
 def scored(rows, rng):
-    """A label with its score, one of five classes and an amount, each with its prediction."""
+    """A label with its score, one of five classes and a number, each with its prediction."""
     chances, kinds = rng.beta(1, 3, rows), rng.integers(5, size=rows)
     amounts = rng.lognormal(3, 1, rows)
     return pl.DataFrame(

@@ -6,7 +6,7 @@ from benchmarks.case import SIMPLE, case
 
 
 def linked(rows, rng, gaps=0.05):
-    """Ten columns that share three factors, with gaps in all."""
+    """Ten columns that share three factors, with missing values in all."""
     values = rng.normal(size=(rows, 3)) @ rng.normal(size=(3, 10)) + rng.normal(size=(rows, 10))
     values = np.where(rng.random(values.shape) < gaps, np.nan, values.round(4))
     return pl.DataFrame(values, [f"x{i}" for i in range(10)], nan_to_null=True)
@@ -19,7 +19,7 @@ def gaps_in_every_row(rows, rng):
 
 
 def close_fills(tolerance):
-    """For methods that differ in their donors or draws: the RMS gap, in standard deviations."""
+    """For methods that differ in donors or draws: the RMS distance, in standard deviations."""
 
     def agree(ours, report, theirs):
         numbers = theirs.filter(regex="^x")

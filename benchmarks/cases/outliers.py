@@ -5,7 +5,7 @@ import polars as pl
 
 from benchmarks.case import SIMPLE, case
 
-NUMBERS = "x[4-9],n*"  # the standard table's numbers without gaps
+NUMBERS = "x[4-9],n*"  # the standard table's complete numeric columns
 
 
 def cloud(rows, rng, width):

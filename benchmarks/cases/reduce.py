@@ -3,7 +3,7 @@ import polars as pl
 
 from benchmarks.case import case, same_answer
 
-COMPLETE = "x[4-9],n*"  # the standard table's numbers without gaps
+COMPLETE = "x[4-9],n*"  # the standard table's complete numeric columns
 
 
 def wide_signal(rows, rng):

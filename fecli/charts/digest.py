@@ -26,6 +26,8 @@ _SHOWN_OTHERWISE |= {
     "segments",
     "segments_by",
 }
+# Stored keys cannot change, but they can be shown in the usual words.
+_HEADINGS = {"levels": "categories", "rows_with_gaps": "rows_with_missing_values"}
 
 
 def results(report: Json) -> Iterator[ReportTable]:
@@ -98,7 +100,7 @@ def columns(part: Json) -> ReportTable:
 def details(part: Json) -> Iterator[ReportTable]:
     """All else in a report or a step, so that the page leaves nothing out."""
     whole = validation(part) | part
-    rest = {key: value for key, value in whole.items() if key not in _SHOWN_OTHERWISE}
+    rest = _shown(whole)
     if clusters := rest.get("silhouette"):
         rest["silhouette"] = _pruned(clusters)
     if folds := rest.get("folds"):
@@ -132,15 +134,16 @@ def _segments(report: Json, models: Json | None) -> ReportTable:
 
 
 def _flat_fold(fold: dict[str, Any]) -> dict[str, Any]:
-    sizes = {key: value for key, value in fold.items() if key not in _SHOWN_OTHERWISE}
-    return sizes | {name: fold["metrics"].get(name) for name in MAIN_METRICS}
+    return _shown(fold) | {name: fold["metrics"].get(name) for name in MAIN_METRICS}
 
 
 def _pruned(records: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: {key: value for key, value in record.items() if key not in _SHOWN_OTHERWISE}
-        for name, record in records.items()
-    }
+    return {name: _shown(record) for name, record in records.items()}
+
+
+def _shown(record: Json) -> Json:
+    kept = [key for key in record if key not in _SHOWN_OTHERWISE]
+    return {_HEADINGS.get(key, key): record[key] for key in kept}
 
 
 def _findings(report: Json) -> list[tuple[str, str]]:

@@ -55,8 +55,8 @@ class Frame:
     ) -> Batch:
         marked = UserMarkers(markers, options.keep_text)
         for name in markers:
-            if (gaps := marked.find(name, self._text(self._series[name]))) is not None:
-                self._series[name] = _without(self._series[name], gaps)
+            if (missing := marked.find(name, self._text(self._series[name]))) is not None:
+                self._series[name] = _without(self._series[name], missing)
         texts = {name for name, each in formats.items() if each.kind == "text"}
         found = self._all_numbers(apart=markers)
         numbers = {n: each for n, each in found.items() if each is not None and n not in texts}
@@ -173,8 +173,13 @@ def from_arrow(table: Any) -> pd.DataFrame:
         for piece in column.chunks:
             checked(piece, name, NAME)
         kind = column.type
-        has_gaps = pa.types.is_integer(kind) and column.null_count
-        if has_gaps or pa.types.is_nested(kind) or pa.types.is_time(kind) or has_unknown_zone(kind):
+        has_missing = pa.types.is_integer(kind) and column.null_count
+        if (
+            has_missing
+            or pa.types.is_nested(kind)
+            or pa.types.is_time(kind)
+            or has_unknown_zone(kind)
+        ):
             own.add(kind)
     try:
         return table.to_pandas(types_mapper=lambda kind: _dtype_of(kind) if kind in own else None)
@@ -216,10 +221,10 @@ def _as_arrow(series: pd.Series) -> pa.Array:
     return checked(values, str(series.name), NAME)
 
 
-def _without(series: pd.Series, gaps: Mask) -> pd.Series:
+def _without(series: pd.Series, missing: Mask) -> pd.Series:
     """Whole numbers too long for a float need a type that has missing values."""
     is_long = series.dtype.kind in "iu" and _as_numbers(series) is None
-    return (series.convert_dtypes() if is_long else series).mask(gaps)
+    return (series.convert_dtypes() if is_long else series).mask(missing)
 
 
 def _with_edits(series: pd.Series, edited: Mask, edits: Texts) -> pd.Series:

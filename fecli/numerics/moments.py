@@ -14,8 +14,8 @@ _ROUNDING = 2.0**-49  # some 8 to 16 steps from one float to the next
 
 
 def present(values: Floats) -> Floats:
-    gaps = np.isnan(values)
-    return values[~gaps] if gaps.any() else values
+    missing = np.isnan(values)
+    return values[~missing] if missing.any() else values
 
 
 def without_infinities(values: NDArray[Any]) -> NDArray[Any]:

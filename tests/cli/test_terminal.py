@@ -93,6 +93,13 @@ def test_summary_is_asked_for_and_keeps_text_as_text(fecli):
     assert "\x1b" not in summary + fecli(["scale", "\x1b[2J.csv"], code=1).err
 
 
+def test_summary_says_categories_where_the_report_has_levels(fecli):
+    result = fecli("encode -v --report report.json", {"levels": list("abab")})
+    assert result.report["steps"][0]["columns"]["levels"]["levels"] == ["a", "b"]
+    assert "column  categories" in result.err
+    assert "levels  a, b" in result.err
+
+
 def test_summary_has_the_confusion_matrix(fecli):
     table = {"y": list("aaabb"), "p": list("aabbb")}
     lines = fecli("evaluate -t y --prediction p -v", table).err.splitlines()

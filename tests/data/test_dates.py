@@ -61,7 +61,7 @@ def test_offsets_are_converted(dates):
     assert seconds(dates(*zoned, "2024-01-31 00:05:09")) == [MOMENTS[0].timestamp()] * 3
 
 
-def test_gaps_and_numbers(dates):
+def test_missing_values_and_numbers(dates):
     assert np.isnan(seconds(dates("2024-01-31", "NA"))[1])
     assert seconds(dates(5, 2.5)) == [5, 2.5]
 

@@ -5,7 +5,7 @@ EVALUATE = "evaluate -t y --task regression --report report.json"
 
 
 @pytest.mark.parametrize("unit", [1e308, 1e-200])
-def test_amounts_at_the_ends_of_the_range(fecli, unit):
+def test_numbers_at_the_ends_of_the_range(fecli, unit):
     table = {"y": np.tile([unit, -unit], 10), "p": np.tile([unit / 2, -unit / 2], 10)}
     result = fecli(f"{EVALUATE} --prediction p --intervals 10", table)
     metrics = result.report["metrics"]

@@ -155,7 +155,7 @@ def test_a_score_for_each_class(columns):
 
 
 @given(rows(st.integers(-1, 9), st.integers(0, 30).map(lambda thirds: thirds / 3)))
-def test_amounts(columns):
+def test_numeric_predictions(columns):
     truth, guess, weights = columns
     by = {"sample_weight": weights}
 

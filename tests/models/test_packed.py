@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from fecli.models.packed import Packed
 
 rng = np.random.default_rng(0)
-# A number, a text of three levels, a number, and a text of two levels of which one never occurs.
+# A number, three categories, a number, and two categories of which one never occurs.
 NUMBERS = rng.normal(size=(30, 2))
 ONES = [rng.choice([1, 2, 3, 7], 30), rng.choice([5, 7], 30)]
 DENSE = np.sum([np.eye(8)[ones, :7] for ones in ONES], axis=0)

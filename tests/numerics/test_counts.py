@@ -33,7 +33,7 @@ def test_bin_codes_match_digitize(size):
     assert codes.tolist() == [*np.digitize(values, edges), -1]
 
 
-def test_contingency_has_gaps_last_and_leaves_out_unlabelled_rows():
+def test_contingency_has_missing_values_last_and_leaves_out_unlabelled_rows():
     rng = np.random.default_rng(0)
     codes, classes = rng.integers(-1, 100, 70_000).astype(np.int8), rng.integers(-1, 3, 70_000)
     wanted = pd.crosstab(codes, classes).loc[[*range(100), -1], [0, 1, 2]]

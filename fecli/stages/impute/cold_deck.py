@@ -30,10 +30,10 @@ class FillsByKey(Filling, frozen=True, tag="fills-by-key"):
     def targets(self) -> list[str]:
         return list(self.columns)
 
-    def fill(self, batch: Batch, incomplete: list[str]) -> dict[str, Values]:
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
         places = self.keys.codes(batch.groups(self.key, gaps_are_levels=False)).clip(-1)
         filled = {}
-        for name in incomplete:
+        for name in to_fill:
             fills = np.append(self.columns[name].values, np.nan)[places[batch.missing(name)]]
             filled[name] = self.columns[name].put(batch, name, fills)
         return filled

@@ -47,9 +47,9 @@ class Draws(Filling, frozen=True, tag="draws"):
     def targets(self) -> list[str]:
         return list(self.columns)
 
-    def fill(self, batch: Batch, incomplete: list[str]) -> dict[str, Values]:
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
         rows = batch.row_ids
-        return {n: self.columns[n].apply(batch, n, rows[batch.missing(n)]) for n in incomplete}
+        return {n: self.columns[n].apply(batch, n, rows[batch.missing(n)]) for n in to_fill}
 
 
 class Random(Imputer, frozen=True, tag="random"):

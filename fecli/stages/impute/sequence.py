@@ -32,8 +32,8 @@ class InOrder(Filling, Resumable, frozen=True, tag="fills-in-order"):
     def needs_all_rows(self) -> bool:
         return True
 
-    def fill(self, batch: Batch, incomplete: list[str]) -> dict[str, Values]:
-        return self._fill(batch, self._times(batch), incomplete)
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
+        return self._fill(batch, self._times(batch), to_fill)
 
     def can_resume(self) -> bool:
         return not self.interpolate

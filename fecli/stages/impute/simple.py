@@ -52,14 +52,12 @@ class Fills(Filling, frozen=True, tag="fills"):
     def targets(self) -> list[str]:
         return list(self.columns)
 
-    def fill(self, batch: Batch, incomplete: list[str]) -> dict[str, Values]:
+    def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
         groups = None
         if self.groups is not None:
             groups = self.groups.codes(batch.groups(self.by, gaps_are_levels=False))
-        filled = map_columns(
-            lambda n: self.columns[n].apply(batch, n, groups), incomplete, len(batch)
-        )
-        return dict(zip(incomplete, filled, strict=True))
+        filled = map_columns(lambda n: self.columns[n].apply(batch, n, groups), to_fill, len(batch))
+        return dict(zip(to_fill, filled, strict=True))
 
 
 def mode_fill(text: Levels, groups: Groups | None = None, weights: Floats | None = None) -> Fill:

@@ -67,7 +67,9 @@ class ZScore(Scaler, frozen=True, tag="zscore"):
     term = "z-score标准化"
     example = "flows.csv -t attack"
 
-    ddof: Annotated[int, option("0 matches scikit-learn.", ge=0, le=1)] = 1
+    ddof: Annotated[
+        int, option("The variance is divided by n - ddof; 0 matches scikit-learn.", ge=0, le=1)
+    ] = 1
 
     def measure_all(self, batch: Batch, names: list[str]) -> list[ColumnFit[Scale] | Skip]:
         @np.errstate(over="ignore")

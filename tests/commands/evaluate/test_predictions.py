@@ -100,7 +100,7 @@ def test_class_scores_go_by_name_and_add_up_when_merged(evaluate, prefix):
     assert evaluate(f"-t y --class-scores {prefix} --negative a", table)["metrics"]["accuracy"] == 1
 
 
-def test_fractions_make_whole_numbers_amounts(evaluate):
+def test_fractions_make_whole_numbers_a_numeric_target(evaluate):
     report = evaluate("-t y --prediction q", "y,q\n5,5.5\n5,5\n6,5\n7,7.5\n")
     assert (report["task"], report["metrics"]["mae"]) == ("regression", 0.5)
 

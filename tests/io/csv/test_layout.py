@@ -147,7 +147,7 @@ def test_total_may_be_data(copy, any_size):
     ("rows", "flags"),
     [("-,-\n1,2\n3,-\n", ""), ("-,2\n1,2\n3,4\n", ""), ("-,-\n1,2\n3,4\n", "--na -")],
 )
-def test_dashes_in_the_first_row_may_be_gaps(fecli, rows, flags):
+def test_dashes_in_the_first_row_may_be_missing(fecli, rows, flags):
     assert fecli(f"impute -m mean {flags}", f"a,b\n{rows}").cells["a"] == ["2", "1", "3"]
 
 

@@ -77,7 +77,7 @@ def test_numbers_with_units_get_a_message(fecli):
     assert "unit 'kg'" in fecli("scale -c b", text, 1).err
 
 
-def test_levels_that_look_alike(column):
+def test_categories_that_look_alike(column):
     assert column([" é", "e\u0301 ", "é"]).levels("x").names == ["é"]
     assert column(["1", "1.0", "2"]).levels("x").names == ["1", "2"]
     batch = column(["red", "Red", "blue"])

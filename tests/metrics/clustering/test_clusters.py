@@ -142,7 +142,7 @@ def test_a_large_unit_warns_until_it_is_standardized(evaluate):
     assert report["metrics"]["silhouette"] == pytest.approx(wanted)
 
 
-def test_gaps_leave_rows_out_of_the_shape_only(evaluate):
+def test_missing_values_leave_rows_out_of_the_shape_only(evaluate):
     report = evaluate("--cluster c -t y", "x,c,y\n0,A,u\n1,A,u\n10,B,v\n11,B,v\n,B,u\n")
     assert (report["metrics"]["dunn"], report["metrics"]["accuracy"]) == (9, 0.8)
     assert "1 rows have missing values" in report["warnings"][0]

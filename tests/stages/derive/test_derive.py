@@ -144,7 +144,7 @@ def test_a_time_exactly_a_window_ago_is_inside(fecli, start):
     assert counts.tolist() == [0, 1, 2] + [3] * 397
 
 
-def test_a_lag_longer_than_the_table_is_all_gaps(fecli):
+def test_a_lag_longer_than_the_table_is_all_missing(fecli):
     result = fecli("derive -m window -c x,g --lags 5", {"x": [1, 2], "g": ["a", "b"]})
     assert result.cells["x_lag_5"] == result.cells["g_lag_5"] == ["", ""]
 

@@ -16,7 +16,7 @@ def replay(fecli, levels, code=0):
 
 
 def spelled(result):
-    """Each column but `k` as one word, with _ for a gap."""
+    """Each column but `k` as one word, with _ for a missing value."""
     columns = result.cells.items()
     return {name: "".join(c or "_" for c in cells) for name, cells in columns if name != "k"}
 
@@ -45,7 +45,7 @@ def spelled(result):
         ("-m label --min-count 2", "bbac", {"c": "0011"}, {"c": "11_"}),
     ],
 )
-def test_levels_gaps_and_unseen_levels(fecli, options, levels, trained, replayed):
+def test_categories_missing_values_and_unseen_categories(fecli, options, levels, trained, replayed):
     table = {"c": [None if level == "_" else level for level in levels], "k": 1}
     assert spelled(encode(fecli, options, table)) == trained
     result = replay(fecli, ["a", "z", None])
@@ -53,13 +53,13 @@ def test_levels_gaps_and_unseen_levels(fecli, options, levels, trained, replayed
     assert result.step["columns"]["c"]["unseen"] == 1
 
 
-def test_unseen_error_spares_levels_that_were_pooled(fecli):
+def test_unseen_error_spares_categories_that_were_pooled(fecli):
     encode(fecli, "--min-count 2 --unseen error", {"c": list("aab")})
     assert replay(fecli, ["b"]).cells["c_other"] == ["1"]
     assert "line 3, column 'c': the category 'z'" in replay(fecli, ["a", "z"], code=1).err
 
 
-def test_numbers_are_levels_by_value(fecli):
+def test_numbers_are_categories_by_value(fecli):
     assert encode(fecli, "-c c", {"c": [10, 2, 1]}).rows[0] == ["c_1", "c_2", "c_10"]
     assert spelled(replay(fecli, ["1.0", "", "2"])) == {"c_1": "100", "c_2": "001", "c_10": "000"}
 
@@ -69,12 +69,12 @@ def test_new_names_are_distinct_and_stand_in_place(fecli):
     assert result.rows[0] == ["p_q_r_2", "p_q_r_3", "p_q_r"]
 
 
-def test_a_real_level_named_other_is_not_pooled(fecli):
+def test_a_real_category_named_other_is_not_pooled(fecli):
     result = encode(fecli, "--min-count 2", {"c": ["other", "other", "rare"]})
     assert spelled(result) == {"c_other": "110", "c_other_2": "001"}
 
 
-def test_order_must_list_every_level(fecli):
+def test_order_must_list_every_category(fecli):
     assert "'b'" in encode(fecli, "-m label --order a", {"c": ["a", "b"]}, code=1).err
     assert encode(fecli, "-m label -c c --order 2.0,1", {"c": [1, 2]}).cells["c"] == ["1", "0"]
 
@@ -99,7 +99,7 @@ def test_hash_is_stable(fecli):
     assert frame.drop(columns="k").to_numpy().tolist() == [*wanted.tolist(), [0] * 7]
 
 
-def test_woe_adds_half_a_row_and_pools_rare_levels(fecli):
+def test_woe_adds_half_a_row_and_pools_rare_categories(fecli):
     levels, labels = ["a"] * 40 + ["b"] * 30 + ["c", "d"], [1] * 10 + [0] * 60 + [1, 1]
     encode(fecli, "-m woe -t y", {"c": levels, "y": labels})
     wanted = np.log(np.array([10.5, 0.5, 2.5]) / 12 / (np.array([30.5, 30.5, 0.5]) / 60))
@@ -133,7 +133,7 @@ def test_leaving_one_out_gives_the_mean_of_the_others(fecli):
     assert result.numbers("c") == pytest.approx([3.75, 3.25, 2, 3])
 
 
-def test_a_unique_level_says_nothing_of_its_label(fecli):
+def test_a_unique_category_says_nothing_of_its_label(fecli):
     labels = np.random.default_rng(0).integers(0, 2, 2000)
     result = encode(fecli, "-m mean -t y -c c", {"c": [f"u{i}" for i in range(2000)], "y": labels})
     assert roc_auc_score(labels, result.numbers("c")) == pytest.approx(0.5, abs=0.01)

@@ -44,12 +44,12 @@ def test_an_unknown_group_gets_the_overall_value(fecli):
     assert fecli("apply --recipe r.json", "g,x\na,\nz,\n").cells["x"] == ["2", "4"]
 
 
-def test_auto_invents_no_facts_where_gaps_are_common(fecli):
+def test_auto_invents_no_facts_where_missing_values_are_common(fecli):
     table = {"rare": ["b"] * 19 + [""], "common": ["b"] * 18 + [""] * 2, "x": [*range(19), ""]}
     assert fecli("impute", table | {"k": 1}).rows[-1] == ["b", "missing", "9", "1"]
 
 
-def test_only_gaps_are_rewritten(fecli):
+def test_only_missing_values_are_rewritten(fecli):
     result = fecli(f"impute {REPORT}", "a,b\n2.50,x\n,x\n1e3,x\n+4,x\n")
     assert result.cells["a"] == ["2.50", "4", "1e3", "+4"]
     wanted = {"missing": 1, "missing_share": 0.25, "fill": 4, "filled": 1}
@@ -67,7 +67,7 @@ def test_a_marker_matches_by_value(fecli, data):
     assert fecli(line).step["columns"]["C6H6(GT)"]["fill"] == pytest.approx(10.08, abs=0.005)
 
 
-def test_columns_without_gaps_are_learned_and_empty_ones_are_named(fecli):
+def test_columns_without_missing_values_are_learned_and_empty_ones_are_named(fecli):
     assert "b" in fecli(f"impute --save r.json {REPORT}", "a,b\n1,\n3,\n").step["skipped"]
     assert fecli("apply --recipe r.json", "a,b\n,8\n").rows[1] == ["2", "8"]
 

@@ -42,7 +42,7 @@ def test_clean_data_has_few_outliers(fecli, cloud, method):
 
 
 @pytest.mark.parametrize("method", DETECTORS)
-def test_planted_rows_are_found_among_gaps_repeats_and_constants(fecli, planted, method):
+def test_planted_rows_are_found_among_missing_values_repeats_and_constants(fecli, planted, method):
     planted[100:160] = planted[100]
     planted[200:][np.random.default_rng(1).random((400, 3)) < 0.1] = np.nan
     table = frame(planted).assign(same=5)
@@ -172,7 +172,7 @@ def test_regression_on_the_target_drops_and_adds_nothing(fecli, line):
     assert "target" in fecli("outliers -m regression -t y --action missing", line, code=2).err
 
 
-def test_regression_is_not_misled_by_gaps_or_an_exact_fit(fecli, line):
+def test_regression_is_not_misled_by_missing_values_or_an_exact_fit(fecli, line):
     line.loc[(line.x0 - 1.3).abs().idxmin(), "x0"] = line.loc[0, "y"] = np.nan
     result = fecli("outliers -m regression --response y --action missing", line)
     assert np.flatnonzero(result.frame.y.isna()).tolist() == [0, 4]

@@ -62,7 +62,7 @@ def test_inverse_of_all_axes_gives_the_table_back(fecli, rows, columns, power, w
     assert np.allclose(back / 10.0**power, frame / 10.0**power)
 
 
-def test_a_gap_stops_learning_but_not_replay(fecli):
+def test_a_missing_value_stops_learning_but_not_replay(fecli):
     gappy = "a,b\n1,2\n,4\n3,7\n"
     error = fecli("reduce", gappy, code=1).err
     assert "line 3" in error

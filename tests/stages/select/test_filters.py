@@ -28,7 +28,7 @@ def test_chance_information_is_the_mean_over_shuffles(rows, levels, classes):
     assert chance_information(table) == pytest.approx(wanted, rel=0.01, abs=1e-12)
 
 
-def test_mutual_information_credits_telling_gaps_and_not_a_few_lucky_rows(select, planted):
+def test_mutual_information_credits_telling_missingness_and_not_a_few_lucky_rows(select, planted):
     table = planted("two classes")
     table["flag"] = np.where((table.y == "p") & (table.b > 0), "yes", "")
     table["rare"] = table.y[:8]

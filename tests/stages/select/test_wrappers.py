@@ -44,7 +44,7 @@ def test_rfe_eliminates_inside_each_fold(select, tangled):
         assert step["score"] == pytest.approx(-wanted)
 
 
-def test_rfe_does_not_mistake_many_levels_for_an_effect(select):
+def test_rfe_does_not_mistake_many_categories_for_an_effect(select):
     rng = np.random.default_rng(0)
     weak, code = rng.normal(size=500), [f"k{level}" for level in rng.integers(0, 50, 500)]
     table = {"weak": weak, "code": code, "y": 0.25 * weak + rng.normal(size=500)}
@@ -132,7 +132,7 @@ def test_lasso_on_classes_matches_the_multi_task_lasso(select, tangled):
     assert np.allclose(scores[x.columns], np.linalg.norm(oracle.coef_, axis=0), atol=1e-6)
 
 
-def test_lasso_treats_two_levels_like_a_number(select, tangled):
+def test_lasso_treats_two_categories_like_a_number(select, tangled):
     x, y, *_ = tangled
     flags = "-m lasso -t y --strength 0.05"
     as_number = select(flags, x.assign(a=(x.a > 1) * 1, y=y)).found.score
