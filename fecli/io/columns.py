@@ -181,7 +181,8 @@ class ColumnReader:
         return column.counts is not None or column.values is not None or self.is_text(name)
 
     def _settle(self, name: str, counts: TypeCounts) -> None:
-        known = self._formats.setdefault(name, ColumnFormat(counts.kind(self._commas_count)))
+        if (known := self._formats.get(name)) is None:
+            known = self._formats[name] = ColumnFormat(counts.kind(self._commas_count))
         if counts.decimal and known.kind == "number":
             self._formats[name] = replace(known, decimal=counts.decimal)
         if known.kind == "mixed" and counts.has_few_values():

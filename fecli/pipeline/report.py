@@ -62,6 +62,9 @@ def _trim(value: Any) -> Any:
         return value
     trimmed = {}
     for key, item in value.items():
+        if item is None or type(item) in (int, float):  # as most of a wide table's report is
+            trimmed[key] = item
+            continue
         is_whole = key in _WHOLE and isinstance(item, dict)
         is_long = isinstance(item, list | dict | np.ndarray) and len(item) > MOST_ITEMS
         if is_long and not is_whole:

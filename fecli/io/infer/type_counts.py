@@ -13,6 +13,7 @@ from fecli.io.infer.mixtures import FEW_WORDS, MANY_NUMBERS
 from fecli.io.infer.numbers import NEARLY_ALL, Parsed
 
 _WITH_UNIT = re.compile(r"\s*[-+]?(\d[\d.,]*) ?((?:[^\W\d]|°)(?:[^\W\d]|[/²³])*)\s*")
+_NO_VALUES: Floats = np.empty(0)
 
 
 class TypeCounts:
@@ -29,7 +30,7 @@ class TypeCounts:
         self.other_unit: tuple[int, str] | None = None  # a cell with another than the first
         self.distinct_numbers = 0  # counted only beside a few distinct words, or a unit
         self.may_turn_numeric = False  # so far it has only a few words, such as "unknown"
-        self._values: Floats = np.empty(0)
+        self._values: Floats = _NO_VALUES
         self._filled = 0
 
     def add(self, parsed: Parsed | None, chunk: Chunk, name: str, expected_rows: int) -> None:
@@ -51,7 +52,8 @@ class TypeCounts:
         self.commas += parsed.commas
         self.infinite += parsed.infinite
         self.has_code |= parsed.has_code
-        self.symbols |= dict.fromkeys(parsed.symbols)
+        if parsed.symbols:
+            self.symbols |= dict.fromkeys(parsed.symbols)
 
     def stop_if_text(self, expected_rows: int) -> None:
         """Words in over a tenth of all rows, and no number so far, make text."""
@@ -80,13 +82,13 @@ class TypeCounts:
 
     def take_values(self) -> Floats:
         if self._filled < self.rows:
-            self._store(np.empty(0), self.rows)
+            self._store(_NO_VALUES, self.rows)
         values = self._values[: self.rows]
         values.flags.writeable = False
         return values
 
     def drop_values(self) -> None:
-        self._values = np.empty(0)
+        self._values = _NO_VALUES
 
     def _store(self, piece: Floats, expected_rows: int) -> None:
         """Copy the piece into one array, as joining pieces at the end would double the memory."""
