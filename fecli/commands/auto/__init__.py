@@ -7,6 +7,7 @@ from fecli.commands.auto.modelling import Judge, choose_model
 from fecli.commands.auto.options import GROUPS, AutoOptions, check
 from fecli.commands.auto.pipeline_file import pipeline_text
 from fecli.commands.auto.reading import Reading
+from fecli.commands.auto.second_table import TableOptions
 from fecli.commands.auto.summary import describe_search
 from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.dask import task_map
@@ -16,11 +17,13 @@ from fecli.commands.run.plan import RunPlan
 from fecli.config.document import Document
 from fecli.config.options import DaskOptions
 from fecli.config.yaml_file import parse_yaml
+from fecli.errors import DataError
 from fecli.export.methods import can_export
 from fecli.io.write.options import WriteOptions
 from fecli.options import fields
 from fecli.pipeline.report import Json
-from fecli.stages.derive.discovery.search import NO_SEARCH, TARGET_LAGS, Search
+from fecli.stages.derive.discovery.related import related
+from fecli.stages.derive.discovery.search import FAMILIES, NO_SEARCH, TARGET_LAGS, Search
 
 _FORECAST = (
     "the model reads earlier values of the target, so it predicts one row ahead. Give apply the "
@@ -48,6 +51,9 @@ def _search(request: Request, path: Path) -> tuple[bytes, Json, list[str]]:
     reading, effort = Reading.of(request), request.get(AutoOptions).effort
     exportable = request.get(AutoOptions).exportable
     judge = Judge.of(request, reading.context)
+    families = list(FAMILIES)
+    if events := request.get(TableOptions).events():
+        families.insert(0, related(events, reading.rows, reading.context))
     with task_map(dask := request.get(DaskOptions)) as spread:
         search = Search.start(
             reading.rows,
@@ -59,12 +65,19 @@ def _search(request: Request, path: Path) -> tuple[bytes, Json, list[str]]:
         if search is not None:
             if exportable:
                 search.allows = lambda step: can_export(type(step)) == "yes"
-            search.run(status=lambda outputs: judge.words(search.bench, outputs))
+            search.run(families, status=lambda outputs: judge.words(search.bench, outputs))
+        if events and not (search.columns or search.features if search else reading.columns):
+            raise DataError(
+                f"nothing in {events.table} helps to predict the target, and the input has no "
+                "column to learn from. Check --key, or give more rows."
+            )
         model = choose_model(search, judge, exportable)
     text = pipeline_text(request, path, reading, search, model).encode()
     if search is None:
         return text, {}, [f"no feature was sought: {NO_SEARCH}"]
     warnings = [_FORECAST for each in search.features if each.family == TARGET_LAGS.name]
+    if events and all(each.family != families[0].name for each in search.features):
+        warnings.append(f"nothing in {events.table} helped, so apply will take no --table.")
     return text, {"search": {"effort": effort} | describe_search(search, model, judge)}, warnings
 
 

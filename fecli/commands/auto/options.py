@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+from fecli.commands.auto.second_table import TableOptions
 from fecli.commands.common.command import Request
 from fecli.config.options import ConfigOption, DaskOptions, Required, Warned
 from fecli.data import ReadOptions, RoleOptions
@@ -41,7 +42,7 @@ class AutoOutput(Options, frozen=True):
 
 
 GROUPS = (
-    *(RoleOptions, AutoOptions, MetricOptions, DecisionOptions),
+    *(RoleOptions, AutoOptions, TableOptions, MetricOptions, DecisionOptions),
     *(AutoOutput, WriteOptions, ReadOptions, DaskOptions, ConfigOption),
 )
 
@@ -51,6 +52,8 @@ def check(request: Request) -> None:
         raise UsageError("auto needs a target. Name it with --target.")
     if request.get(AutoOutput).into is None:
         raise UsageError("auto writes several files. Name a folder for them with --into.")
+    if request.get(TableOptions).events() and request.get(AutoOptions).exportable:
+        raise UsageError("a step that reads --table cannot be exported. Leave out --exportable.")
     tests = request.get(AutoOptions).test
     if any(map(is_stream, [*(request.inputs or ["-"]), *tests])):
         raise UsageError("auto needs files, not pipes, as its pipeline must name them.")

@@ -18,6 +18,7 @@ from fecli.evaluation.decisions import DecisionOptions
 from fecli.io.write.options import WriteOptions
 from fecli.metrics.predictions import MetricOptions
 from fecli.profiling.commented_yaml import Entry, dump
+from fecli.stages.common.second_table import Joining
 from fecli.stages.derive.discovery.features import Feature
 from fecli.stages.derive.discovery.search import Search
 from fecli.stages.method import Method
@@ -57,7 +58,7 @@ def pipeline_text(
     entries.append(Entry("cross_validate", False, "The search has cross-validated already."))
     features = search.features if search else []
     why = _STEPS if features else "No feature helped, beyond the table's own columns."
-    entries.append(Entry("steps", list(_steps(features)), why))
+    entries.append(Entry("steps", list(_steps(features, path.parent)), why))
     evaluate: dict[str, Any] = {"model": model.name}
     evaluate |= {"param": model.params} if model.params else {}
     evaluate |= given_values(request.get(MetricOptions)) | given_values(
@@ -72,16 +73,16 @@ def pipeline_text(
     return dump([*entries, Entry("evaluate", evaluate, why)])
 
 
-def _steps(features: list[Feature]) -> Iterator[Entry]:
+def _steps(features: list[Feature], folder: Path) -> Iterator[Entry]:
     """The parts of one column share a step."""
 
     def whole(feature: Feature) -> Any:
         step = feature.steps[0]
-        return _spelled(step) | {"parts": None} if hasattr(step, "parts") else feature
+        return _spelled(step, folder) | {"parts": None} if hasattr(step, "parts") else feature
 
     for _, run in groupby(features, whole):
         joined = list(run)
-        steps = list(map(_spelled, joined[0].steps))
+        steps = [_spelled(step, folder) for step in joined[0].steps]
         if len(joined) > 1:
             steps[0]["parts"] = [p for each in joined for p in each.steps[0].as_dict()["parts"]]
         gains = "; ".join(f"{_title(each)}: gain {each.gain:.1%}" for each in joined)
@@ -95,8 +96,11 @@ def _title(feature: Feature) -> str:
     return feature.columns[0] if is_spelled else feature.definition
 
 
-def _spelled(step: Method) -> dict[str, Any]:
-    return {"method": step.tag()} | given_values(step)
+def _spelled(step: Method, folder: Path) -> dict[str, Any]:
+    options = {"method": step.tag()} | given_values(step)
+    if isinstance(step, Joining):
+        options["table"] = relative_paths([step.table], folder)
+    return options
 
 
 def _columns(reading: Reading, search: Search) -> list[str]:

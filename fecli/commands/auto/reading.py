@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fecli.commands.auto.options import AutoOptions
+from fecli.commands.auto.second_table import TableOptions
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
 from fecli.data import Batch, Context, ReadOptions, RoleOptions, choose_columns
@@ -53,7 +54,7 @@ class Reading:
         rows = set_aside_target_copies(rows, context)
         need_usable_rows(rows, context)
         columns = widened(choose_columns(rows, context), rows).columns
-        if not (columns or context.time):
+        if not (columns or context.time or request.get(TableOptions).table):
             raise DataError(
                 f"{data.table.name} has no column left to learn from. fecli profile says why."
             )

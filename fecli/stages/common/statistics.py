@@ -41,8 +41,9 @@ class Statistic(msgspec.Struct, frozen=True):
         return batch.numbers(self.column)
 
     def result(self, figures: Floats, batch: Batch) -> Values:
-        """The commonest of the codes is a category again."""
-        values = batch.values(self.column) if self.column and self.stat == "mode" else None
+        """One that was picked from the codes is a category again."""
+        is_picked = self.stat in ("mode", "min", "max")
+        values = batch.values(self.column) if self.column and is_picked else None
         if isinstance(values, Levels):
             codes = np.where(np.isnan(figures), MISSING, figures).astype(np.int32)
             return Levels(codes, values.names)
@@ -69,10 +70,13 @@ def plan_statistics(
     """
     plan = [Statistic("count")] if stats is None or (counts_rows and "count" in stats) else []
     wanted = [stat for stat in dict.fromkeys(stats or []) if stat != "count" or not counts_rows]
+    # Beside numbers, min and max are meant for those.
+    only_text = all(is_named and batch.kind(name) == "text" for name, is_named in asked.items())
+    for_text = (*_FOR_TEXT, "min", "max") if only_text else _FOR_TEXT
     skipped: dict[str, str] = {}
     for name, is_named in asked.items():
         kind = "number" if is_named and batch.kind(name) == "empty" else batch.kind(name)
-        fitting = [each for each in wanted if kind == "number" or each in _FOR_TEXT]
+        fitting = [each for each in wanted if kind == "number" or each in for_text]
         fitting = _USUAL.get(kind, []) if stats is None else fitting
         if kind == "mixed" or (is_named and wanted and not fitting):
             raise DataError(

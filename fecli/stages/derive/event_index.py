@@ -85,6 +85,7 @@ class EarlierEvents:
         self,
         events: Batch,
         timeline: Timeline,
+        values: Mapping[str, Floats],  # in the order of the timeline
         key: Sequence[str],
         features: Mapping[str, Feature],
         clock: Clock,
@@ -92,12 +93,7 @@ class EarlierEvents:
     ) -> None:
         self._events, self._timeline, self._key = events, timeline, key
         self._features, self._clock, self._gap = features, clock, gap
-        wanted = {
-            each.statistic.column: each.statistic for each in features.values() if each.statistic
-        }
-        self._values = {
-            name: each.inputs(events).take(timeline.rows) for name, each in wanted.items() if name
-        }
+        self._values = values
 
     def apply(self, batch: Batch) -> Change:
         timeline, times = self._timeline, self._clock.seconds(batch)

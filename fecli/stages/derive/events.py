@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from fecli.arrays import Floats
 from fecli.data import Batch, Clock, Context
 from fecli.data.date_numbers import NUMBER, UNITS
 from fecli.data.durations import SECONDS, duration, plain_duration
@@ -13,7 +14,7 @@ from fecli.io.second_table import SecondTable
 from fecli.options import column_list, option
 from fecli.stages.common.date_like import is_date
 from fecli.stages.common.second_table import Index, Join, Joined, Joining, keys_of, refuse_labels
-from fecli.stages.common.statistics import Stat, plan_statistics
+from fecli.stages.common.statistics import Stat, Statistic, plan_statistics
 from fecli.stages.derive.event_index import AllEvents, EarlierEvents, Feature, Timeline
 from fecli.stages.derive.summaries import by_suffix
 from fecli.stages.method import Fit, Output
@@ -38,11 +39,18 @@ class EventFeatures(Joined, frozen=True, tag="events"):
     def arrange(self, rows: Batch, table: SecondTable) -> Index:
         if (clocks := self.clocks) is None:
             return AllEvents(rows, keys_of(rows, self.table_key), self.key, self.features)
+        order = ("timeline", repr(clocks[1]), *self.table_key)
         timeline = table.once(
-            ("timeline", repr(clocks[1]), *self.table_key),
-            lambda: Timeline(keys_of(rows, self.table_key), clocks[1].seconds(rows)),
+            order, lambda: Timeline(keys_of(rows, self.table_key), clocks[1].seconds(rows))
         )
-        return EarlierEvents(rows, timeline, self.key, self.features, clocks[0], self.gap)
+
+        def ordered(name: str) -> Floats:
+            key = (order, name, self.formats[name])
+            return table.once(key, lambda: Statistic("count", name).inputs(rows)[timeline.rows])
+
+        asked = (each.statistic.column for each in self.features.values() if each.statistic)
+        values = {name: ordered(name) for name in asked if name}
+        return EarlierEvents(rows, timeline, values, self.key, self.features, clocks[0], self.gap)
 
 
 class Events(Joining, frozen=True, kw_only=True, tag="events"):

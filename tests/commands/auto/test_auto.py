@@ -6,17 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fecli.models.boosting import QUICK
-
 AUTO = "auto rows.csv -t y --effort quick --into out"
-
-
-@pytest.fixture(autouse=True)
-def hasty(monkeypatch):
-    """Drawing, and the last rounds of boosting, would take most of the time."""
-    monkeypatch.setattr("fecli.models.boosting.MOST_ROUNDS", 40)
-    monkeypatch.setitem(QUICK, "max_iter", 25)
-    monkeypatch.setattr("fecli.charts.page._inline_svg", lambda panel: "")
 
 
 def table(rows=900, seed=0):

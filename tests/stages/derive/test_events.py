@@ -160,3 +160,12 @@ def test_dates_on_both_sides_stop_without_time(fecli, write, name, time):
     error = fecli(line, rows, code=2).err
     assert "--time," in error and "--no-timed" in error
     assert not fecli(f"{line} --no-timed", rows).err
+
+
+@pytest.mark.parametrize("flags", ["--no-timed", "--time t"])
+def test_a_named_categorical_column_has_a_first_and_a_last(fecli, write, flags):
+    write("e.csv", {"user": [*"aaab"], "t": 1, "kind": ["pear", None, "fig", "kiwi"]})
+    line = f"derive -m events --table e.csv --key user -c kind --stats min,max {flags}"
+    cells = fecli(line, "user,t\na,2\nb,2\nc,2\n").cells
+    assert cells["kind_min_by_user"] == ["fig", "kiwi", ""]
+    assert cells["kind_max_by_user"] == ["pear", "kiwi", ""]
