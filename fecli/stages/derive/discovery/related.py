@@ -101,12 +101,14 @@ def _lookups(asked: Events, join: Join, names: Sequence[str], rows: Batch) -> It
 
 def _windows(asked: Events, rows: Batch, context: Context) -> list[str]:
     """Those that hold some of a row's events, and not nearly all that the next one holds."""
-    try:
-        steps = (replace(asked, stats=["count"], window=each) for each in (_WINDOWS, []))
-        changes = [fit_step(step, rows, context)[0].learned.apply(rows) for step in steps]
-    except DataError:  # the times have no unit
-        return []
-    *counts, longer = (np.nansum(each) for change in changes for each in change.added.values())
+    counts = []
+    for windows in (_WINDOWS, []):
+        try:
+            fit, batch = fit_step(replace(asked, stats=["count"], window=windows), rows, context)
+        except DataError:  # the times have no unit
+            return []
+        counts += [np.nansum(batch.numbers(name)) for name in fit.learned.writes()]
+    longer = counts.pop()
     kept = []
     for window, seen in reversed(list(zip(_WINDOWS, counts, strict=True))):
         if 0.02 * len(rows) < seen < 0.7 * longer:
