@@ -83,8 +83,7 @@ def fit_linear(
     models = [*(fit(fold, penalty) for fold in folds[:-1]), model]
     scores = np.full((len(x), labels.classes or 1), np.nan)
     for fold, each in zip(folds, models, strict=True):
-        for rows in np.array_split(fold.test, len(fold.test) // _MOST_ROWS + 1):
-            scores[rows] = each.raw_scores(x[rows])
+        scores[fold.test] = each.raw_scores(x[fold.test])
     # A class that a fold lacks has a vast negative intercept there, which no mean may take in.
     slopes = np.mean([each.linear.coefficients for each in models], axis=0)
     intercepts = np.array([each.linear.intercepts for each in models])

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.models.linear import Linear, softmax
+from fecli.models.linear import BLOCK_CELLS, Linear, softmax
 from fecli.models.packed import Matrix, Packed
 from fecli.models.stored.ensembles import BoostedTrees
 from fecli.numerics.products import steady_product
@@ -33,8 +33,10 @@ class RampLinear(msgspec.Struct, frozen=True, tag="ramps"):
     means: list[float] = []  # of the terms in the training rows, from which effects are measured
 
     def raw_scores(self, x: Matrix) -> Floats:
-        terms = self.ramps.terms(Packed.of(x).dense())
-        return steady_product(terms, self.linear.coefficients) + self.linear.intercepts
+        x, size = Packed.of(x), max(BLOCK_CELLS // len(self.ramps.columns), 256)
+        blocks = (self.ramps.terms(x.dense(slice(at, at + size))) for at in range(0, len(x) or 1, size))
+        products = [steady_product(terms, self.linear.coefficients) for terms in blocks]
+        return np.concatenate(products) + self.linear.intercepts
 
 
 Member = BoostedTrees | RampLinear
