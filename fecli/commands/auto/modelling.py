@@ -27,7 +27,7 @@ from fecli.stages.derive.discovery.bench import EFFORTS, Bench
 from fecli.stages.derive.discovery.search import Search, improves
 
 _LARGE_TABLE = 200_000  # rows, times classes if they are many
-_FOR_LARGE = {"learning_rate": 0.15, "max_iter": 400, "early_stopping": True}
+_FOR_LARGE = {"learning_rate": 0.2, "max_iter": 300, "early_stopping": True}
 _EXPORTED_FORKS = MOST_BRANCHES * 3 // 5  # the rest is for categories and features
 _FORKS_A_ROUND = 35  # in a deep and a shallow tree
 _BAGGED = 5

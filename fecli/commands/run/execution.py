@@ -99,11 +99,14 @@ class Execution:
         writers += scored
         if self.outputs.wants_recipe:
             final = fitted if plan.model else None
+            if final is not None:
+                outputs = found.held_out_outputs if found else final.outputs(parts["test"])
             if plan.held_out.refit and fold is not None:
+                if plan.model:
+                    del fitted, final  # their matrix is as large as the next one
                 recipe, final = self._refit(chosen if plan.model else None)
             recipe = recipe or pipeline.recipe(model)
             if final is not None:
-                outputs = found.held_out_outputs if found else fitted.outputs(parts["test"])
                 recipe = with_score_baselines(recipe, final, outputs)
 
         in_use = [*plan.request.inputs, *plan.held_out.test, *(w.path for w, _ in self.tables)]

@@ -34,7 +34,9 @@ class RampLinear(msgspec.Struct, frozen=True, tag="ramps"):
 
     def raw_scores(self, x: Matrix) -> Floats:
         x, size = Packed.of(x), max(BLOCK_CELLS // len(self.ramps.columns), 256)
-        blocks = (self.ramps.terms(x.dense(slice(at, at + size))) for at in range(0, len(x) or 1, size))
+        blocks = (
+            self.ramps.terms(x.dense(slice(at, at + size))) for at in range(0, len(x) or 1, size)
+        )
         products = [steady_product(terms, self.linear.coefficients) for terms in blocks]
         return np.concatenate(products) + self.linear.intercepts
 
