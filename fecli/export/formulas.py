@@ -52,6 +52,13 @@ def _has_product(x: Term) -> bool:
     return x.op in "*/" or (x.op != "named" and any(map(_has_product, x.args)))
 
 
+def _add(a: Term, b: Term) -> Term:
+    """A run of additions is one sum, so that a long one takes few parts of the query."""
+    if a.op != "+" or len(a.args) == 1:
+        return a + b
+    return Term("+", *a.args, b) if len(a.args) < 100 else a.named() + b
+
+
 def _truth(condition: Term) -> Term:
     """1 or 0, or NULL if it is unknown."""
     return case([(condition, 1), (~condition, 0)])
@@ -121,7 +128,7 @@ def _ends_with(x: Term, part: Term) -> Term:
 
 OPERATIONS: dict[str, Callable[..., Term]] = {
     **{symbol: _comparison(symbol) for symbol in ("==", "!=", "<", "<=", ">", ">=")},
-    "+": lambda a, b=None: a if b is None else a + b,
+    "+": lambda a, b=None: a if b is None else _add(a, b),
     "-": lambda a, b=None: -a if b is None else a - b,
     "*": operator.mul,
     "/": operator.truediv,
