@@ -8,6 +8,7 @@ import numpy as np
 from fecli.charts.labels import label
 from fecli.charts.panels import Blades, Estimate, Estimates, Histogram, Line, Lines, Matrix, Panel
 from fecli.charts.wording import is_number, show
+from fecli.numerics.picks import largest_positions
 from fecli.pipeline.report import Json, swept_values
 
 _MOST_CLASSES = 12
@@ -27,7 +28,7 @@ def pooled(confusion: dict[str, Any], most: int) -> tuple[list[str], list[list[f
     labels, matrix = confusion["labels"], np.array(confusion["matrix"])
     if len(labels) <= most:
         return labels, matrix.tolist()
-    kept = np.sort(np.argsort(-matrix.sum(axis=1), kind="stable")[: most - 1])
+    kept = largest_positions(matrix.sum(axis=1), most - 1)
     members = np.eye(len(labels), dtype=int)[:, kept]
     members = np.column_stack([members, 1 - members.sum(axis=1)])
     names = [*(labels[at] for at in kept), f"({len(labels) - len(kept)} others)"]

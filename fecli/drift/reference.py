@@ -1,6 +1,5 @@
 """The training rows' bins and counts, against which drift is measured."""
 
-import zlib
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
@@ -12,6 +11,7 @@ from fecli.arrays import Mask
 from fecli.data import Batch
 from fecli.data.change import all_missing
 from fecli.drift.numbers import BINS, LEAST_ROWS, NumberBins, learn_bins
+from fecli.numerics.text_hashes import text_hashes
 from fecli.parallel import map_blocks, map_columns
 
 FEW_LEVELS = 200
@@ -31,7 +31,7 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
     @classmethod
     def fit(cls, batch: Batch, name: str) -> "LevelBins":
         categories = batch.levels(name)
-        hashes, counts = _hashes(categories.names), categories.counts
+        hashes, counts = text_hashes(categories.names), categories.counts
         is_common = counts >= max(counts.sum() / (2 * BINS), LEAST_ROWS)
         pools = counts[~is_common].sum() // max(counts.sum() / BINS, 2 * LEAST_ROWS)
         names = categories.names if len(categories.names) <= FEW_LEVELS else []
@@ -40,14 +40,14 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         return cls(np.sort(hashes), common, max(int(pools), 1), names, singletons)
 
     def has(self, names: Sequence[str]) -> Mask:
-        return self._has(_hashes(names))
+        return self._has(text_hashes(names))
 
     def _has(self, hashes: Hashes) -> Mask:
         return np.equal(self.seen.take(self.seen.searchsorted(hashes), mode="clip"), hashes)
 
     def count(self, batch: Batch, name: str) -> list[int]:
         categories = batch.levels(name)
-        hashes = _hashes(categories.names)
+        hashes = text_hashes(categories.names)
         order = hashes.argsort()  # in order, a search among many stays in the cache
         hashes, counts = hashes[order], categories.counts[order]
         bins = hashes % self.pools
@@ -56,10 +56,6 @@ class LevelBins(msgspec.Struct, frozen=True, tag="text"):
         filled = np.bincount(bins, counts, self.pools + len(self.common)).astype(np.int64)
         unseen = counts[~self._has(hashes)]
         return [*filled.tolist(), len(categories) - int(counts.sum()), int(unseen.sum()), 0]
-
-
-def _hashes(names: Sequence[str]) -> Hashes:
-    return np.fromiter(map(zlib.crc32, map(str.encode, names)), np.uint32, len(names))
 
 
 class Reference(msgspec.Struct, frozen=True):

@@ -125,7 +125,7 @@ class Experiment:
         if isinstance(splitter, Marked) and len(candidates) > 1:  # the test rows have no say
             train = folds[0].train
             inner = self.splitter.divide(rows.take(train), context).folds
-            choosing = [Fold(train[each.train], train[each.test]) for each in inner]
+            choosing = [each.within(train) for each in inner]
         trials = attempt(candidates, choosing, inspects and choosing is folds)
         search = Search.among(trials, asked)
         by_model = {n: [t for t in trials if t.name == n] for n in self.asked.model}

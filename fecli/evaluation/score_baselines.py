@@ -12,6 +12,7 @@ from fecli.drift.scores import score_reference, watched_score
 from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel
 from fecli.models.predictor import prediction_columns
+from fecli.numerics.picks import sample_rows
 from fecli.pipeline.recipe import Recipe
 from fecli.pipeline.replay import Replay
 
@@ -47,5 +48,5 @@ def _training_sample(model: FittedModel) -> Batch:
     replay = Replay(pipeline.saved)
     rows = model.prepared.rows if replay.needs_all_rows() else pipeline.input
     random = pipeline.context.random("score baseline")
-    rows = rows.take(np.sort(random.choice(len(rows), min(len(rows), _MOST_ROWS), replace=False)))
+    rows = rows.take(sample_rows(len(rows), _MOST_ROWS, random))
     return rows if replay.needs_all_rows() else replay.apply(rows)

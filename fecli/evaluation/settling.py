@@ -86,7 +86,7 @@ def _within(trial: FoldResults, fold: Fold, executor: Executor) -> OutOfFold:
         return held
     rows, context = trial.rows, trial.context
     inner = inner_folds(rows.take(train), context, _INNER_FOLDS, "settling")
-    if not (folds := [Fold(train[each.train], train[each.test]) for each in inner]):
+    if not (folds := [each.within(train) for each in inner]):
         raise DataError(
             f"a fold has {len(train)} training rows, too few to hold some out for --threshold, "
             "--calibrate or --coverage. Give more rows or groups."

@@ -12,6 +12,7 @@ from fecli.metrics.predictions import Predictions
 from fecli.metrics.ranking import AREAS
 from fecli.metrics.roc import Ranking
 from fecli.numerics.moments import quantiles
+from fecli.numerics.picks import largest_positions
 
 MOST_POINTS = 200
 _MOST_CLASSES = 100  # in a confusion matrix, which grows with their square
@@ -27,7 +28,7 @@ def pool_rarest(labels: list[str], sizes: NDArray[Any]) -> tuple[Ints, list[str]
     """Each label's place along a table's side, and the names of those places."""
     if len(labels) <= _MOST_CLASSES:
         return np.arange(len(labels)), labels
-    kept = np.sort(np.argsort(-sizes, kind="stable")[: _MOST_CLASSES - 1])
+    kept = largest_positions(sizes, _MOST_CLASSES - 1)
     places = np.full(len(labels), len(kept))
     places[kept] = np.arange(len(kept))
     return places, [*(labels[index] for index in kept), "(other)"]

@@ -7,6 +7,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Levels, NameSet
 from fecli.data.number_text import number_name
+from fecli.numerics.picks import largest_positions
 
 MOST_SEGMENTS = 200
 _MOST_NUMBERS = 100  # a column of more distinct numbers is cut into ranges
@@ -21,7 +22,7 @@ def segment_rows(batch: Batch, name: str) -> dict[str, Ints]:
         values = batch.numbers(name)
         if len(categories.names) > (_MOST_FRACTIONS if (values % 1 > 0).any() else _MOST_NUMBERS):
             categories = _ranges(values)
-    kept = np.sort(np.argsort(-categories.counts, kind="stable")[:MOST_SEGMENTS])
+    kept = largest_positions(categories.counts, MOST_SEGMENTS)
     names = [categories.names[at] for at in kept]
     claim = NameSet(names).claim
     names += [claim(f"({len(categories.names) - len(kept):,} others)"), claim("(missing)")]

@@ -12,6 +12,7 @@ from fecli.data import Batch, Vocabulary
 from fecli.models.fitted import Fitted
 from fecli.models.packed import Packed
 from fecli.numerics.moments import mean_and_std, quantiles
+from fecli.numerics.picks import largest_positions
 from fecli.parallel import map_columns
 
 MOST_LEVELS = 50  # the commonest get a column; the rest, like missing values, are all zeros
@@ -177,7 +178,7 @@ def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | Text
     if batch.kind(name) == "text":
         categories = batch.levels(name)
         counts = categories.weighed(batch.weights)
-        commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+        commonest = largest_positions(counts, MOST_LEVELS)
         shares = counts[commonest] / (len(batch) if batch.weights is None else batch.weights.sum())
         vocabulary = Vocabulary([categories.names[index] for index in commonest])
         return TextInput(name, vocabulary, shares.tolist())

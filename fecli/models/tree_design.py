@@ -8,6 +8,7 @@ from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Vocabulary
 from fecli.models.design import CategoryInput, Design, Input, RawInput, TextInput
 from fecli.models.packed import Packed
+from fecli.numerics.picks import largest_positions
 from fecli.sampling.splitter import Fold
 
 _MOST_ONE_HOT = 8  # categories
@@ -42,7 +43,7 @@ class _TargetMeans:
         self.names, self._targets = ["mean"], y[:, None]
         if labels:
             counts = np.bincount(y.astype(np.intp), weights, len(labels))
-            kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CLASSES])
+            kept = largest_positions(counts, _MOST_CLASSES)
             kept = kept[1:] if len(labels) == 2 else kept
             self.names = [f"share of {labels[code]}" for code in kept]
             self._targets = (y[:, None] == kept).astype(np.float64)

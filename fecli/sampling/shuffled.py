@@ -9,6 +9,7 @@ from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Context
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.numerics.copies import scramble
+from fecli.numerics.text_hashes import text_hashes
 from fecli.options import option
 from fecli.sampling.splitter import (
     FOLDS,
@@ -139,7 +140,7 @@ def _hashed(batch: Batch, context: Context, key: str, strata: Strata) -> Floats:
             f"--key could separate the rows of a group. Use --key {quote(context.group)}."
         )
     keys = batch.groups([name])
-    sums = np.fromiter(map(zlib.crc32, map(str.encode, keys.names)), np.uint64, len(keys.names))
+    sums = text_hashes(keys.names).astype(np.uint64)
     salt = np.uint64(zlib.crc32(str(context.seed).encode()) << 32)
     codes = keys.codes
     if strata.repeats is not None:

@@ -39,6 +39,10 @@ class Fold:
         parts = self.parts() | {NO_PART: np.flatnonzero(self.sides(len(batch)).missing)}
         return {name: batch.take(rows) for name, rows in parts.items() if len(rows)}
 
+    def within(self, rows: Ints) -> "Fold":
+        """A fold of `batch.take(rows)`, as positions in the batch itself."""
+        return Fold(rows[self.train], rows[self.test], rows[self.valid])
+
     def sides(self, rows: int) -> Levels:
         """The `split` column of so many rows. One that is in no part has a missing value."""
         codes = np.full(rows, MISSING, np.int32)

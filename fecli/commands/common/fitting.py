@@ -14,6 +14,7 @@ from fecli.data.identifiers import counts_along
 from fecli.data.selectors import reserved
 from fecli.errors import UsageError
 from fecli.io.chunk import Chunk
+from fecli.numerics.picks import sample_rows
 from fecli.pipeline.fit import Training, fit_pipeline
 from fecli.pipeline.fitted import FittedPipeline, FittedStep
 from fecli.pipeline.held_out import with_held_out
@@ -39,7 +40,7 @@ def fit_sample(data: Input, rows: Batch) -> Batch:
     if data.fit_sample is None or data.fit_sample >= len(rows):
         return rows
     random = data.context.random("fit-sample")
-    return rows.take(np.sort(random.choice(len(rows), data.fit_sample, replace=False)))
+    return rows.take(sample_rows(len(rows), data.fit_sample, random))
 
 
 def fit_whole(data: Input, methods: Sequence[Method], rows: Batch) -> tuple[Training, Batch]:

@@ -13,6 +13,7 @@ from fecli.metrics.clustering.pairwise import AllPairs, Distances
 from fecli.metrics.metric import NOT_NEGATIVE, SIGNED_UNIT, Metric, Undefined, ratio
 from fecli.numerics.copies import Copies
 from fecli.numerics.moments import unit_of
+from fecli.numerics.picks import largest_positions
 
 _MOST_PAIRED = 30  # the largest clusters, whose separation is reported pair by pair
 _MOST_DESCRIBED = 500
@@ -55,7 +56,7 @@ class Geometry:
 
     def largest(self, count: int) -> Ints:
         """These many clusters, in their own order."""
-        return np.sort(np.argsort(-self.sizes, kind="stable")[:count])
+        return largest_positions(self.sizes, count)
 
     @cached_property
     def paired(self) -> Ints:

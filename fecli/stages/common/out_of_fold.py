@@ -46,7 +46,7 @@ class OutOfFold:
             is_left[fold.test] = False
         left, loose = np.flatnonzero(is_left), replace(context, time=None, group=None)
         spare = inner_folds(batch.take(left), loose, count, *keys) if len(left) else []
-        return cls(folds, [Fold(left[fold.train], left[fold.test]) for fold in spare])
+        return cls(folds, [fold.within(left) for fold in spare])
 
     def look_up(self, codes: Ints, learn: Callable[[Ints], Floats]) -> Floats:
         """Each row's figures. A missing value, the code -1, has none.

@@ -87,8 +87,3 @@ def complete_if_enough(complete: Mask, usable: Mask, fewest: int) -> Mask:
     """The usable rows that are complete, or all of them if those are too few to stand for them."""
     best = complete & usable
     return best if best.sum() >= max(fewest, min(usable.sum() / 4, 1000)) else usable
-
-
-def sample_rows(count: int, most: int, random: "np.random.Generator") -> Ints:
-    """All the rows, or as many as allowed, in order."""
-    return np.arange(count) if count <= most else np.sort(random.choice(count, most, replace=False))

@@ -9,9 +9,10 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Change, Context
 from fecli.numerics.neighbors import Neighbors
+from fecli.numerics.picks import sample_rows
 from fecli.options import option
 from fecli.stages.common.out_of_fold import OutOfFold, feature_target
-from fecli.stages.common.space import Space, sample_rows
+from fecli.stages.common.space import Space
 from fecli.stages.method import ColumnMethod, Fit, Learned, Output
 
 _MOST_CELLS = 300_000  # of the stored rows; it bounds the recipe and the time that a new row takes

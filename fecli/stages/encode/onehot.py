@@ -1,6 +1,5 @@
 """Encodings into columns of 0 and 1."""
 
-import zlib
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from fecli.arrays import Ints
 from fecli.data import MISSING, Batch, Change, Context
+from fecli.numerics.text_hashes import text_hashes
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
 from fecli.stages.encode.pooling import Encoder, MaxLevels, PoolingEncoder, Slots, in_place_of
@@ -47,7 +47,7 @@ class Buckets(Rule, frozen=True, tag="buckets"):
 
     def apply(self, batch: Batch, name: str) -> Change:
         categories = batch.levels(name)
-        hashes = np.fromiter(map(zlib.crc32, map(str.encode, categories.names)), np.int64)
+        hashes = text_hashes(categories.names)
         codes = (
             np.append(hashes % len(self.outputs), MISSING).astype(np.int16).take(categories.codes)
         )

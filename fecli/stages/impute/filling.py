@@ -13,9 +13,10 @@ from fecli.data import Batch, Change, Context, Levels, Values, choose_columns
 from fecli.data.selectors import FEATURES
 from fecli.errors import listing, quote
 from fecli.numerics.moments import bounds
+from fecli.numerics.picks import sample_rows
 from fecli.options import column_list, option
 from fecli.stages.common.extremes import refuse_extremes
-from fecli.stages.common.space import Space, sample_rows
+from fecli.stages.common.space import Space
 from fecli.stages.method import ColumnMethod, Fit, Learned, Nothing, Output
 
 _MODEL_CELLS = 8_000_000

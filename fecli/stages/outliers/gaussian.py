@@ -7,9 +7,10 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.data import Context
 from fecli.numerics.em import Normal, fit_normal
+from fecli.numerics.picks import sample_rows
 from fecli.numerics.tails import chi_square_critical
 from fecli.options import option
-from fecli.stages.common.space import Space, sample_rows
+from fecli.stages.common.space import Space
 from fecli.stages.outliers.parts import normal_parts
 from fecli.stages.outliers.rows import Detection, Detector, RowMethod
 

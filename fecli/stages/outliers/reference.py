@@ -7,7 +7,8 @@ import numpy as np
 from fecli.arrays import Floats, Mask
 from fecli.data import Context
 from fecli.numerics.moments import quantiles
-from fecli.stages.common.space import Space, complete_if_enough, sample_rows
+from fecli.numerics.picks import sample_rows
+from fecli.stages.common.space import Space, complete_if_enough
 from fecli.stages.outliers.rows import Detection, RowMethod
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.data import Batch, Context
+from fecli.numerics.picks import largest_positions
 from fecli.parallel import ordered_map
 from fecli.stages.reduce.projection import Projection
 
@@ -30,7 +31,7 @@ def describe(
 
 
 def _largest(columns: list[str], loadings: Floats) -> dict[str, float]:
-    largest = np.sort(np.argsort(-np.abs(loadings), kind="stable")[:_MOST_LOADINGS])
+    largest = largest_positions(np.abs(loadings), _MOST_LOADINGS)
     return {columns[index]: float(loadings[index]) for index in largest}
 
 
@@ -60,7 +61,7 @@ def _classes(batch: Batch, context: Context) -> dict[str, Mask]:
         return {"all": np.ones(len(batch), bool)}
     labels = target.values(batch)
     sizes = np.bincount(labels[~np.isnan(labels)].astype(np.intp))
-    largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_CLASSES])
+    largest = largest_positions(sizes, _MOST_CLASSES)
     classes = {target.classes[code]: labels == code for code in largest}
     classes["(other)"] = ~np.isin(labels, largest)
     return {label: rows for label, rows in classes.items() if rows.any()}

@@ -13,10 +13,10 @@ from fecli.errors import DataError
 from fecli.metrics.rows import usable_rows
 from fecli.models.blending import Labels
 from fecli.models.boosting import Spread
+from fecli.numerics.picks import sample_rows
 from fecli.parallel import single_blas
 from fecli.progress import track
 from fecli.sampling.folds import inner_folds
-from fecli.stages.common.space import sample_rows
 from fecli.stages.derive.discovery import categories, formulas, history, nearness, readings
 from fecli.stages.derive.discovery.bench import EFFORTS, Bench
 from fecli.stages.derive.discovery.features import Family, Feature, Proposal, fit_step
