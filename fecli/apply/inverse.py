@@ -86,7 +86,7 @@ def _holds_input_cells(recipes: Sequence[Recipe], rows: Batch, table: Batch) -> 
     replay = Replay.of(recipes)
 
     def follows(features: Batch) -> bool:
-        outputs = model.design.run(model.fitted, features)[:, -1]
+        outputs = model.outputs(features)[:, -1]
         outputs = outputs if model.classes else replay.undo_values(rows, target, outputs)
         return bool(np.isclose(outputs, table.numbers(column), rtol=1e-4).mean() > 0.5)
 
@@ -96,7 +96,7 @@ def _holds_input_cells(recipes: Sequence[Recipe], rows: Batch, table: Batch) -> 
             # If the steps change the target alone, only its cells tell the two tables apart.
             if model.classes or target not in rows:
                 return False
-            truth, fitted = rows.numbers(target), model.design.run(model.fitted, rows)[:, 0]
+            truth, fitted = rows.numbers(target), model.outputs(rows)[:, 0]
             if np.nansum(np.abs(truth - table.numbers(column)) - np.abs(truth - fitted)) >= 0:
                 return False
     with suppress(DataError):
@@ -116,6 +116,6 @@ def _is_own_prediction(recipes: Sequence[Recipe], batch: Batch, column: str, nam
             f"--as: the {quote(column)} of --predict is in the units of {quote(name)} already. "
             "Leave out --as, or rename the column if another model made it."
         )
-    fitted = model.design.run(model.fitted, batch)[:, 0]
+    fitted = model.outputs(batch)[:, 0]
     undone, found = Replay.of(recipes).undo_values(batch, name, fitted), batch.numbers(column)
     return bool(np.nansum(np.abs(found - undone) - np.abs(found - fitted)) < 0)

@@ -52,11 +52,12 @@ class Predictor(msgspec.Struct, frozen=True):
         return list(dict.fromkeys([*self.design.columns, *more]))
 
     def apply(self, batch: Batch) -> Change:
-        """Numeric predictions are in the units that the model was fitted in."""
+        return self.columns(batch, self.outputs(batch))
+
+    def outputs(self, batch: Batch) -> Floats:
+        """Calibrated scores, or numbers in the units that the model was fitted in."""
         outputs = self.design.run(self.fitted, batch)
-        if self.calibration is not None:
-            outputs = self.calibration.apply(outputs)
-        return self.columns(batch, outputs)
+        return outputs if self.calibration is None else self.calibration.apply(outputs)
 
     def columns(self, batch: Batch, outputs: Floats) -> Change:
         if self.makes_clusters:  # under a name that no script takes for the target's

@@ -211,3 +211,12 @@ def test_given_y_python_gives_only_features():
     assert list(pipeline.transform(frame.assign(extra=1).iloc[:, ::-1])) == features
     assert list(pipeline.get_feature_names_out()) == features
     assert "two" in pipeline.fit_transform(frame) and "two" in pipeline.transform(frame)
+
+
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_inverse_leaves_the_input_cells_beside_class_scores(fecli, calibrate):
+    run(fecli, "two", f"model: logistic, calibrate: {calibrate}")
+    scored = fecli("apply in.csv --recipe r.json --predict")
+    undone = fecli("apply --recipe r.json --inverse", scored.out)
+    assert undone.cells["x"] == scored.cells["x"]
+    assert "already" in undone.err

@@ -60,6 +60,11 @@ class Discovered(Learned, frozen=True, tag="discovered"):
     def reads(self) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(self._sources().values())))
 
+    def verbatim(self) -> list[str]:
+        sources = self._sources()
+        names = (name for step in self.steps for name in step.verbatim())
+        return [source for name in names for source in sources.get(name, [name])]
+
     def writes(self) -> dict[str, Output]:
         sources = self._sources()
         return {name: Output(sources[name]) for name in self.outputs}

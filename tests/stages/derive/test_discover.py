@@ -66,3 +66,15 @@ def test_neighbors_agree_with_scikit_learn_and_never_see_their_own_label(fecli):
     peer = KNeighborsRegressor(4, weights=closeness).fit(rows[["a", "b"]] / spread, rows.y)
     replayed = fecli("apply --recipe recipe.json", new).numbers("neighbors_4")
     assert replayed == pytest.approx(peer.predict(new / spread), abs=1e-6)
+
+
+def test_found_measures_of_text_read_a_new_spelling_as_it_is(fecli):
+    random = np.random.default_rng(0)
+    letters, capitals = random.choice(list("abcdefgh"), (600, 2, 6)), random.integers(0, 13, 600)
+    texts = [" ".join(map("".join, words)) for words in letters]
+    texts = [text[:n].upper() + text[n:] for text, n in zip(texts, capitals, strict=True)]
+    table = {"note": texts, "x": random.random(600), "y": capitals + random.normal(0, 0.1, 600)}
+    fecli("derive -m discover -t y --effort quick --save r.json", table)
+    lower = texts[list(capitals).index(0)]
+    new = fecli("apply --recipe r.json", {"note": [lower, lower.upper()], "x": [0.5, 0.5]})
+    assert new.numbers("note_capital_share") == pytest.approx([0, 12 / 13])
