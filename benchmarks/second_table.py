@@ -67,7 +67,7 @@ def fecli(arguments, train, test, folder):
     test.to_csv(folder / "test.csv", index=False)
     command = [sys.executable, "-m", "fecli", *arguments, "-q"]
     subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
-    return pd.read_csv(folder / arguments[-1] / "predictions.csv")["score_1"]
+    return pd.read_csv(folder / arguments[-1] / "predictions.csv", usecols=["score_1"]).score_1
 
 
 def contest(tables, seed, folder):

@@ -58,7 +58,8 @@ class AggregateOptions(Options, frozen=True):
 def aggregate(request: Request) -> Outcome:
     asked = request.get(AggregateOptions)
     with Outputs(request) as outputs:
-        data = Input.open(request, [*asked.by, *asked.patterns])
+        used = [*asked.by, *asked.patterns]
+        data = Input.open(request, used, keys=[*asked.by, *asked.columns])
         batch, names = data.batch, data.batch.name_set()
         by = list(names.expand(asked.by, "--by", batch.of_kind))
         spared = {*by, *data.context.roles()}
@@ -67,19 +68,20 @@ def aggregate(request: Request) -> Outcome:
         batch.load([*by, *chosen])
         plan, skipped = plan_statistics(batch, chosen, asked.stats or None, not asked.columns)
         keys = [batch.values(name) for name in by]
-        if (clock := data.context.time) and asked.every:
-            keys.append(_period_starts(batch, clock, duration(asked.every, "--every")))
+        clock, every = data.context.time, duration(asked.every or "1s", "--every")
+        if clock:
+            keys.append(_periods(batch, clock, every))
         groups = Groups.of(*_ranks(keys))
         firsts = groups.rows[groups.starts]
         table = {name: values[firsts] for name, values in zip(by, keys, strict=False)}
         claim = NameSet(by).claim
         if clock:
-            starts = np.asarray(keys[-1])[firsts]
+            starts = np.asarray(keys[-1])[firsts] * _microseconds(every) / 1e6 + _origin(every)
             table[claim(clock.columns[0])] = (
                 starts if _is_in_seconds(batch, clock) else _iso(starts)
             )
         for each, figures in zip(plan, by_group(plan, batch, groups), strict=True):
-            table[claim(each.name)] = each.result(figures, batch)
+            table[claim(each.name)] = each.result(figures[groups.has_rows], batch)
         assert outputs.output is not None
         _write(outputs.output, table, len(firsts))
         report = data.report()
@@ -87,25 +89,37 @@ def aggregate(request: Request) -> Outcome:
         return outputs.finish(report)
 
 
-def _period_starts(batch: Batch, clock: Clock, every: float) -> Floats:
-    """On the clock of --timezone if there is one, so that a day begins at its midnight."""
+def _periods(batch: Batch, clock: Clock, every: float) -> Floats:
+    """Each row's period by its number, as close whole numbers are ranked without a sort.
+
+    On the clock of --timezone if there is one, so that a day begins at its midnight.
+    """
     clock.require_unit(batch)
     seconds = clock.readings(batch) if clock.timezone else clock.seconds(batch)
-    origin = 0 if every % SECONDS["w"] else _FIRST_MONDAY
-    # In whole microseconds, as 0.3 / 0.1 is under 3.
-    step = max(round(every * 1e6), 1)
-    starts: Floats = np.floor(np.rint((seconds - origin) * 1e6) / step) * step / 1e6 + origin
-    return starts
+    periods: Floats = np.floor(np.rint((seconds - _origin(every)) * 1e6) / _microseconds(every))
+    return periods
+
+
+def _origin(every: float) -> float:
+    return 0 if every % SECONDS["w"] else _FIRST_MONDAY
+
+
+def _microseconds(every: float) -> int:
+    """Whole ones, as 0.3 / 0.1 is under 3."""
+    return max(round(every * 1e6), 1)
 
 
 def _ranks(keys: Sequence[Values]) -> tuple[Ints, int]:
-    """Each row's rank among the distinct keys, and their number. Missing values come last."""
-    ranks, count = np.zeros(len(keys[0]), np.int32), 1
+    """A number for each row's keys, in their order, and its bound. Missing values come last."""
+    ranks, count = np.zeros(len(keys[0]), np.int64), 1
     for key in keys:
         kinds, codes = (key.names, key.codes) if isinstance(key, Levels) else distinct_codes(key)
         size = len(kinds) + 1
-        distinct, ranks = distinct_codes(ranks * float(size) + np.where(codes < 0, size - 1, codes))
-        count = len(distinct)
+        ranks *= size
+        ranks += np.where(codes < 0, size - 1, codes)
+        if (count := count * size) > len(ranks):
+            distinct, dense = distinct_codes(ranks.astype(np.float64))
+            ranks, count = dense.astype(np.int64), len(distinct)
     return ranks, count
 
 

@@ -27,12 +27,16 @@ class Input:
 
     @classmethod
     def open(
-        cls, request: Request, used: Sequence[str] | None = None, streamed: bool = False
+        cls,
+        request: Request,
+        used: Sequence[str] | None = None,
+        streamed: bool = False,
+        keys: Sequence[str] = (),
     ) -> "Input":
         """`used` foretells the columns that will be read, None meaning all, to save passes.
 
         `streamed` promises that the rows are only trained and written. With --fit-sample, no
-        feature is then held whole.
+        feature is then held whole. Of `keys`, the categories will be needed too.
         """
         reading, roles = request.get(ReadOptions), request.get(RoleOptions)
         table = Table(request.inputs, reading)
@@ -53,7 +57,7 @@ class Input:
             reader.decide([name for name in first_pass if name not in with_role])
         numbers = None if "@number" in kinds else with_role | named
         categories = set(first_pass) if "@text" in kinds and not is_sampled else set()
-        reader.read(ReadPlan(first_pass, numbers, categories))
+        reader.read(ReadPlan(first_pass, numbers, {*categories, *_existing(names, keys)}))
         batch = Batch.of(reader, table.names)
         if not len(batch):
             raise DataError(f"{table.name} has a header but no rows. Check what wrote it.")

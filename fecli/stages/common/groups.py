@@ -12,6 +12,7 @@ from fecli.numerics.moments import quantiles, weighed
 from fecli.numerics.spans import stable_order
 
 ADDITIVE = ("count", "sum", "distinct")
+_SAFE_EXPONENT = 300
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,12 @@ class Groups:
     def _count(self, values: Floats) -> Counts:
         if self.weights is not None:
             return np.add.reduceat(self.weights * ~np.isnan(values), self.starts)
-        return np.add.reduceat(~np.isnan(values), self.starts, dtype=np.intp)
+        if not (missing := np.isnan(values)).any():
+            return self.sizes
+        return np.add.reduceat(~missing, self.starts, dtype=np.intp)
 
     def _sum(self, values: Floats) -> Floats:
-        known = np.where(np.isnan(values), 0, values)
+        known = np.where(missing, 0, values) if (missing := np.isnan(values)).any() else values
         return np.add.reduceat(weighed(known, self.weights), self.starts)
 
     def _min(self, values: Floats) -> Floats:
@@ -64,16 +67,23 @@ class Groups:
     def _mean(self, values: Floats) -> Floats:
         # Offsets from a member keep the mean of a constant group exact. Units that are powers of
         # two cost no digit, and keep the sums from overflowing.
-        _, exponents = np.frexp(self._max(np.abs(values)))
-        values = np.ldexp(values, -exponents.repeat(self.sizes))
         members = self._max(values)
-        offsets = np.fmin(values - members.repeat(self.sizes), 0)  # a missing value adds nothing
+        _, exponents = np.frexp(np.fmax(members, -self._min(values)))
+        exponents[abs(exponents) < _SAFE_EXPONENT] = 0
+        if exponents.any():
+            values = np.ldexp(values, -exponents.repeat(self.sizes))
+            members = np.ldexp(members, -exponents)
+        offsets = members.repeat(self.sizes)
+        np.subtract(values, offsets, out=offsets)
+        np.fmin(offsets, 0, out=offsets)  # a missing value adds nothing
         sums = np.add.reduceat(weighed(offsets, self.weights), self.starts)
         means: Floats = np.ldexp(members + sums / self._count(values), exponents)
         return means
 
     def _std(self, values: Floats) -> Floats:
-        squares = self._sum(np.square(values - self._mean(values).repeat(self.sizes)))
+        offsets = self._mean(values).repeat(self.sizes)
+        offsets -= values
+        squares = self._sum(np.square(offsets, out=offsets))
         counts = self._count(values)
         if self.weights is None:
             return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
