@@ -102,6 +102,11 @@ class ReplayOptions(Options, frozen=True):
                 "--predict: the recipe holds no model. Save one from evaluate --model, or from run "
                 "with evaluate: {model: ...}."
             )
+        if self.predict and (lost := [r.displaced_target for r in recipes if r.displaced_target]):
+            raise UsageError(
+                f"--predict: the recipe's model of {quote(lost[0])} was replaced by clusters. "
+                "Train it again, or save the clusters under a new name."
+            )
         if self.predict and models > 1:
             raise UsageError(
                 f"--predict: {models} of the recipes hold a model, and only one can predict. "

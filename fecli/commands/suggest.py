@@ -33,7 +33,7 @@ def suggest_pipeline(request: Request) -> Outcome:
         data = Input.open(request)
         profile = Profile.of(data.batch, data.context)
         report = report_profile(data, profile)
-        na = [*markers(data.batch, data.context, profile), *odd_zeros(data.context, profile)]
+        na = list(markers(data.batch, data.context, profile))
         files = [] if any(map(is_stream, data.table.paths)) else data.table.paths
         if na and files:
             # Markers distort the statistics, so the steps go by a second look without them.
@@ -48,6 +48,7 @@ def suggest_pipeline(request: Request) -> Outcome:
         entries = [
             *_input(files, outputs.options.output or "-"),
             *carried(request.get(ReadOptions), "na", na),
+            *odd_zeros(data.context, profile),
             *carried(request.get(RoleOptions), "exclude", advice.exclusions),
             *([] if request.get(RoleOptions).task else advice.task()),
             *advice.sections(),

@@ -66,6 +66,11 @@ class TableWriter:
         if isinstance(self._output, JsonLinesOutput) and not table.is_live:
             self._output.survey(table.names, table.chunks(), table.options)
 
+    def compose(self) -> None:
+        """Before the rows of a table that fecli makes up, whose text no spreadsheet may run."""
+        if isinstance(self._output, CsvOutput):
+            self._output.is_composed = True
+
     def encode(self, batch: Batch, chunk: Chunk) -> Encoded:
         """The batch's rows, all of which lie in the chunk."""
         if not batch.columns:
@@ -84,6 +89,7 @@ class TableWriter:
 
     def write_rows(self, names: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
         """A small table that comes from no input, such as one of metrics."""
+        self.compose()
         columns = [[row[index] for row in rows] for index in range(len(names))]
         self.write((list(names), len(rows), self._output.encode_cells(columns)))
 

@@ -51,6 +51,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     baselines: dict[str, Reference] = {}
     score_baselines: list[Reference] = []  # of the training rows, and out of fold
     labels_are_text: bool = False  # in the DataFrame that it learned from, even if they read "1"
+    displaced_target: str | None = None  # of the model that its clusters were saved over
 
     @property
     def target(self) -> str | None:

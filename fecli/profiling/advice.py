@@ -46,15 +46,14 @@ def markers(batch: Batch, context: Context, profile: Profile) -> Iterator[Entry]
 
 
 def odd_zeros(context: Context, profile: Profile) -> Iterator[Entry]:
-    """More items for `na`. A zero may mean none, so they are for a person to review."""
+    """Comments alone: a true zero looks the same, and only the user can tell."""
     for column in profile.columns:
         if findings.ZEROS in column.findings and column.name not in context.roles():
             why = (
                 f"Impossible zeros? 0 is in {column.figures['odd_zeros']:,} of the rows, far from "
+                f"the rest. If it means missing, list {quote(column.name + '=0')} under na."
             )
-            yield Entry(
-                None, f"{column.name}=0", why + "the rest. Remove this if 0 is a real value."
-            )
+            yield Entry(None, None, why)
 
 
 class Advice:

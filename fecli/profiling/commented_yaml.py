@@ -14,7 +14,10 @@ _PLAIN = re.compile(r"[\w./][\w./-]*")
 
 @dataclass(frozen=True)
 class Entry:
-    """A key and its value; without a key, an item of a list. Entries nest as lists of entries."""
+    """A key and its value; without a key, an item of a list; without either, a comment.
+
+    Entries nest as lists of entries.
+    """
 
     key: str | None
     value: Any
@@ -29,6 +32,8 @@ def _lines(entry: Entry, indent: str, dash: str = "") -> list[str]:
     mark = f"{indent}# "
     comment = textwrap.wrap(entry.why, _WIDTH, initial_indent=mark, subsequent_indent=mark)
     lines = [""] * bool(comment and not indent) + comment
+    if entry.key is None and entry.value is None:
+        return lines
     head = indent + dash + (f"{entry.key}: " if entry.key else "")
     if isinstance(entry.value, list) and any(isinstance(item, Entry) for item in entry.value):
         items = [line for item in entry.value for line in _lines(item, indent + "  ", "- ")]

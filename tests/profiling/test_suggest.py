@@ -169,7 +169,10 @@ def test_zeros_far_from_the_rest_are_a_finding_and_a_count_has_none(fecli, write
     frame["pressure"] = random.normal(72, 12, 400).round() * (frame.index % 20 > 0)
     frame["visits"] = random.poisson(4, 400)
     frame["paid"] = random.lognormal(5, 1, 400) * (frame.index % 5 > 0)
-    assert suggested(fecli, write, frame)["na"] == ["pressure=0"]
+    assert "na" not in suggested(fecli, write, frame)
+    text = fecli("suggest t.csv -t y").out
+    assert text.count("# Impossible zeros?") == 1
+    assert "'pressure=0'" in text
     columns = fecli("profile t.csv --report report.json").report["columns"]
     assert columns["pressure"]["findings"][0].startswith("impossible zeros: 0 (20 of the rows)")
 

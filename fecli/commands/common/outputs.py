@@ -5,11 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from msgspec.structs import replace
+
 from fecli.commands.common.checks import Check
 from fecli.commands.common.command import Listing, Outcome, Request
 from fecli.config.options import HeldOutOptions, IntoOption, OutputOptions, SaveOption
 from fecli.data import Batch
-from fecli.errors import DataError, UsageError
+from fecli.errors import DataError, UsageError, quote
 from fecli.io.atomic import AtomicFiles, is_stream
 from fecli.io.chunk import Chunk
 from fecli.io.streams import CODECS
@@ -117,8 +119,7 @@ class Outputs:
             self.output.write_rows(listing.names, listing.rows)
 
     def finish(self, told: Report, recipe: Recipe | None = None) -> Outcome:
-        if recipe is not None and recipe.model is not None and recipe.model.makes_clusters:
-            told.warn([text for path in self._recipes if (text := _lost_model(path))])
+        recipes = {path: _as_saved(recipe, path, told) for path in self._recipes if recipe}
         report = told.as_json(self._request.command)
         failures = [text for check in self._required if (text := check.failure(report))]
         report["warnings"] += [text for check in self._warned if (text := check.failure(report))]
@@ -128,10 +129,8 @@ class Outputs:
             if self._report is not None:
                 self.files.publish(only=self._report)
             return Outcome(report, failures=failures, exit_code=CHECK_FAILED)
-        if recipe is not None and self._recipes:
-            encoded = recipe.encode()
-            for file in self._recipes.values():
-                file.write(encoded)
+        for path, saved in recipes.items():
+            self._recipes[path].write(saved.encode())
         if self._page is not None:
             from fecli.charts.page import render_page
 
@@ -142,12 +141,23 @@ class Outputs:
         return Outcome(report, self._listing)
 
 
-def _lost_model(path: str) -> str | None:
-    """The warning for a recipe of clusters that replaces one which predicts a target."""
+def _as_saved(recipe: Recipe, path: str, told: Report) -> Recipe:
+    """Clusters that replace a model of a target say so, lest a nightly job take them for it."""
+    if recipe.model and recipe.model.makes_clusters and (target := _target_at(path)):
+        told.warn(
+            [
+                f"{path} held a model of {quote(target)}, so apply --predict will refuse the "
+                "clusters that replace it. To use them, save them under a new name."
+            ]
+        )
+        return replace(recipe, displaced_target=target)
+    return recipe
+
+
+def _target_at(path: str) -> str | None:
     with suppress(DataError):
-        old = Recipe.load(path).model if not is_stream(path) and Path(path).is_file() else None
-        if old is not None and not old.makes_clusters:
-            return f"{path} held a model that predicts a target. It now gives clusters instead."
+        if not is_stream(path) and Path(path).is_file() and (old := Recipe.load(path)).model:
+            return old.displaced_target if old.model.makes_clusters else old.target
     return None
 
 

@@ -33,9 +33,16 @@ class Lines(NamedTuple):
     blank_end: bytes = b""  # the last row, if it could be taken for padding at the end of a file
 
 
-def _inert(cell: str | float | None) -> str | float | None:
+def _inert(cells: Texts) -> Texts:
     """In a table that fecli composes, a name like =1+1 must open as text."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    suspects = arrow.matches(cells, "^[^0-9A-Za-z]")
+    for sign in "-+=@\t\r" if suspects.any() else "":
+        cells = arrow.rewrite(cells, sign, _marked_as_text, suspects)
+    return cells
+
+
+def _marked_as_text(texts: list[str]) -> list[str]:
+    return [f"'{text}" if _FORMULA.match(text) else text for text in texts]
 
 
 def _plainly_quoted(line: str) -> str:
@@ -53,13 +60,13 @@ class CsvOutput:
         self._file = file
         self._options = options
         self._blank_end = b""
+        self.is_composed = False
 
     def encode(self, batch: Batch, chunk: Chunk) -> Lines:
         return self._lines(list(self._cells(batch, chunk))) if len(batch) else Lines()
 
     def encode_cells(self, columns: Sequence[Sequence[str | float | None]]) -> Lines:
-        inert = [list(map(_inert, cells)) for cells in columns]
-        texts = [self._quote(spell_cells(cells, self._options.precision)) for cells in inert]
+        texts = [self._quote(spell_cells(cells, self._options.precision)) for cells in columns]
         return self._lines(texts) if len(texts[0]) else Lines()
 
     def start(self, names: list[str]) -> None:
@@ -122,6 +129,7 @@ class CsvOutput:
         return grid.span(first, first + len(run) - 1, slice(None) if rows is None else rows, edits)
 
     def _quote(self, cells: Texts) -> Texts:
+        cells = _inert(cells) if self.is_composed else cells
         if not arrow.has_any(cells, f'{self._sep}"\n\r'):
             return cells
         needs_quotes = pc.match_substring_regex(cells, f'[{self._sep}"\r\n]')

@@ -127,12 +127,22 @@ def test_predicting_imports_no_scikit_learn_and_takes_odd_rows(fecli, samples, w
 def test_a_recipe_holds_the_clusters_of_kmeans(fecli, write):
     write("p.yaml", "target: y\nsteps:\n  - transform: {method: log, columns: [y]}\n")
     rows = {"x": np.repeat([0, 10], 20) + np.arange(40) / 100, "y": np.arange(40) + 0.5}
-    fecli("evaluate --config p.yaml --model ridge --save r.json", rows)
-    command = "evaluate --config p.yaml --model kmeans --param n_clusters=2 --save r.json"
-    assert "r.json held a model" in fecli(command, rows).err
-    assert "r.json" not in fecli(command, rows).err
+    fecli("evaluate --config p.yaml --model kmeans --param n_clusters=2 --save r.json", rows)
     found = list(fecli("apply --recipe r.json --predict", rows).frame.cluster)
     assert found in ([0] * 20 + [1] * 20, [1] * 20 + [0] * 20)
+
+
+def test_clusters_saved_over_a_model_stop_the_job_that_predicted_with_it(fecli):
+    rows = {"x": np.arange(40) % 7, "y": np.arange(40) + 0.5}
+    train, predict = "evaluate -t y --model ridge --save r.json", "apply --recipe r.json --predict"
+    fecli(train, rows)
+    for _ in range(2):
+        saving = fecli("evaluate --model kmeans --param n_clusters=2 --save r.json", rows)
+        assert "r.json held a model of 'y'" in saving.err
+        assert "'y' was replaced by clusters" in fecli(predict, rows, code=2).err
+    fecli("apply --recipe r.json", rows)
+    fecli(train, rows)
+    assert "prediction" in fecli(predict, rows).frame
 
 
 def test_a_prediction_does_not_depend_on_the_rows_beside_it(fecli):
