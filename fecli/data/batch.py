@@ -167,12 +167,15 @@ class Batch:
         seconds = self.source.iso_seconds(column.origin or name) if column.values is None else None
         return None if seconds is None else self._own_rows(seconds)
 
-    def groups(self, names: Sequence[str], gaps_are_levels: bool = True) -> Levels:
-        """One category for each combination of values. A missing value counts, or gives none."""
-        groups = combine([self.levels(name) for name in names])
-        if gaps_are_levels:
-            return groups
-        missing = np.any([self.missing(name) for name in names], axis=0)
+    def groups(self, names: Sequence[str]) -> Levels:
+        """One category for each combination of values, in which a missing value counts too."""
+        return combine([self.levels(name) for name in names])
+
+    def key(self, names: Sequence[str]) -> Levels:
+        """As `groups`, but a row with a missing value in any of the columns has no key."""
+        if len(names) == 1:
+            return self.levels(names[0])
+        groups, missing = self.groups(names), np.any(list(map(self.missing, names)), axis=0)
         return Levels(np.where(missing, MISSING, groups.codes), groups.names).compact()
 
     def missing(self, name: str) -> Mask:

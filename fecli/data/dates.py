@@ -198,5 +198,5 @@ def not_unix(batch: Batch, name: str, numbers: Floats, odd: Mask) -> DataError:
 def _joined(batch: Batch, columns: Sequence[str]) -> Levels:
     if len(columns) == 1:
         return batch.levels(columns[0])
-    groups = batch.groups(columns, gaps_are_levels=False)
+    groups = batch.key(columns)
     return Levels(groups.codes, [name.replace("\x1f", " ") for name in groups.names])

@@ -45,6 +45,9 @@ class MetricOptions(Options, frozen=True):
             "Confidence intervals for all metrics, from N bootstrap resamples.", metavar="N", ge=2
         ),
     ] = None
+    by: Annotated[
+        str | None, option("Adds the metrics for each value of this column.", metavar="COLUMN")
+    ] = None
 
     def __post_init__(self) -> None:
         _ = self.rule  # a slip is refused before any data is read
@@ -56,10 +59,6 @@ class MetricOptions(Options, frozen=True):
     @property
     def fixed_threshold(self) -> float | None:
         return None if isinstance(self.threshold, str) else self.threshold
-
-    by: Annotated[
-        str | None, option("Adds the metrics for each value of this column.", metavar="COLUMN")
-    ] = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.models.linear import Gram, Linear
 from fecli.models.logistic import fit_logistic
-from fecli.models.stored.blend import RampLinear, Ramps, outputs_of
+from fecli.models.stored.blend import RampLinear, Ramps
+from fecli.models.stored.ensembles import outputs_of
 from fecli.models.target_scale import TargetScale
 from fecli.parallel import single_blas
 from fecli.sampling.splitter import Fold

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Ints
+from fecli.data import distinct_codes
 from fecli.numerics.moments import BLOCK
 
 Merge = Callable[[Floats, Floats], Floats]
@@ -17,6 +18,14 @@ class Spans:
 
     starts: Ints
     ends: Ints
+
+    def statistic(self, name: str, values: Floats) -> Floats | Ints:
+        """A statistic by the name of its method below, such as `mean`, for each span."""
+        if name == "distinct":
+            return self.distinct(distinct_codes(values)[1])
+        with np.errstate(all="ignore"):
+            figures: Floats = getattr(self, name)(values)
+        return figures
 
     def count(self, values: Floats) -> Ints:
         if (known := ~np.isnan(values)).all():

@@ -22,7 +22,7 @@ from fecli.metrics.scoring import check_options, find_metric
 from fecli.models.blending import SHALLOW, blend_weights, fit_linear
 from fecli.models.boosting import MOST_ROUNDS
 from fecli.models.learners.boosting import MOST_BAGGED_ROWS
-from fecli.models.stored.blend import outputs_of
+from fecli.models.stored.ensembles import outputs_of
 from fecli.stages.derive.discovery.bench import EFFORTS, Bench
 from fecli.stages.derive.discovery.search import Search, improves
 

@@ -4,9 +4,9 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.models.linear import BLOCK_CELLS, Linear, softmax
+from fecli.models.linear import BLOCK_CELLS, Linear
 from fecli.models.packed import Matrix, Packed
-from fecli.models.stored.ensembles import BoostedTrees
+from fecli.models.stored.ensembles import BoostedTrees, outputs_of
 from fecli.numerics.products import steady_product
 
 
@@ -73,10 +73,3 @@ class Blend(msgspec.Struct, frozen=True, tag="blend"):
     def importances(self) -> Floats:
         gains: Floats = np.array(self.weights) @ np.array([each.gains for each in self.members])
         return gains
-
-
-def outputs_of(raw: Floats, is_log: bool = False) -> Floats:
-    """Probabilities from the raw scores of classes, or else numeric predictions."""
-    if raw.shape[1] > 1:
-        return softmax(raw.copy())
-    return np.exp(raw) if is_log else raw

@@ -69,10 +69,14 @@ class BoostedTrees(msgspec.Struct, frozen=True, dict=True, tag="boosted"):
         return totals * self.scale + self.intercepts
 
     def outputs(self, x: Matrix) -> Floats:
-        raw = self.raw_scores(x)
-        if len(self.intercepts) > 1:
-            return softmax(raw)
-        return np.exp(raw) if self.is_log else raw
+        return outputs_of(self.raw_scores(x), self.is_log)
 
     def importances(self) -> Floats:
         return self.gains
+
+
+def outputs_of(raw: Floats, is_log: bool = False) -> Floats:
+    """Probabilities from the raw scores of classes, or else numeric predictions."""
+    if raw.shape[1] > 1:
+        return softmax(raw.copy())
+    return np.exp(raw) if is_log else raw

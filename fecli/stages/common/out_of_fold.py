@@ -29,6 +29,11 @@ def feature_target(
     return target
 
 
+def class_suffixes(target: Target) -> list[str]:
+    """What ends the name of each column of scores. Only more than two classes need several."""
+    return [f"_{label}" for label in target.classes] if len(target.classes) > 2 else [""]
+
+
 @dataclass(frozen=True)
 class OutOfFold:
     """Gives training rows values that were learned from other rows."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Protocol
 
 import msgspec
 
-from fecli.data import Batch, Change, ColumnFormat, Context, Levels, NameSet, ReadOptions
+from fecli.data import Batch, Change, ColumnFormat, Context, NameSet, ReadOptions
 from fecli.errors import DataError, FecliError, UsageError, listing, quote
 from fecli.io.second_table import Given, SecondTable, open_second_table
 from fecli.options import Setting, build, column_list, fields, keyword, option, refuse_unknown
@@ -206,11 +206,6 @@ class Join:
         """The fields of a `Joined` that reads these columns besides its keys."""
         formats = {name: self.rows.source.format(name) for name in [*self.table_key, *columns]}
         return self._method.table, self._reading, formats, self.key, self.table_key
-
-
-def keys_of(batch: Batch, names: Sequence[str]) -> Levels:
-    """Each row's key as text. A row with a missing part has none."""
-    return batch.groups(names, gaps_are_levels=False) if names[1:] else batch.levels(names[0])
 
 
 def refuse_labels(context: Context, columns: Sequence[str], remedy: str) -> None:

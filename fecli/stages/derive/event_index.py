@@ -22,7 +22,6 @@ from fecli.numerics.span_modes import span_modes
 from fecli.numerics.spans import Spans, stable_order
 from fecli.parallel import map_columns
 from fecli.stages.common.groups import ADDITIVE, Groups
-from fecli.stages.common.second_table import keys_of
 from fecli.stages.common.statistics import Statistic, by_group
 from fecli.stages.derive.row_order import window_start
 
@@ -48,7 +47,7 @@ class AllEvents:
             self._columns[name] = wanted.result(np.append(figures, ends), events)
 
     def apply(self, batch: Batch) -> Change:
-        codes = self._keys.codes(keys_of(batch, self._key))
+        codes = self._keys.codes(batch.key(self._key))
         return _change({name: each[codes] for name, each in self._columns.items()}, codes)
 
 
@@ -97,7 +96,7 @@ class EarlierEvents:
 
     def apply(self, batch: Batch) -> Change:
         timeline, times = self._timeline, self._clock.seconds(batch)
-        codes = timeline.keys.codes(keys_of(batch, self._key))
+        codes = timeline.keys.codes(batch.key(self._key))
         codes = np.where(np.isnan(times), MISSING, codes)
         rows = np.flatnonzero(codes != MISSING)
         rows = rows[_in_order(times[rows])]
@@ -150,14 +149,10 @@ class _Window:
         if column is None:
             return spans.ends - spans.starts
         values = column.take(self._events)
-        if stat == "distinct":
-            return spans.distinct(distinct_codes(values)[1])
         if stat == "mode":
             distinct, codes = distinct_codes(values)
             return np.append(distinct, np.nan)[span_modes(spans, codes)]
-        with np.errstate(all="ignore"):
-            figures: Floats = getattr(spans, stat)(values)
-        return figures
+        return spans.statistic(stat, values)
 
 
 def _in_order(times: Floats) -> Ints | slice:

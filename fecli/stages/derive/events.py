@@ -13,7 +13,7 @@ from fecli.errors import DataError, UsageError, listing, quote
 from fecli.io.second_table import SecondTable
 from fecli.options import column_list, option
 from fecli.stages.common.date_like import is_date
-from fecli.stages.common.second_table import Index, Join, Joined, Joining, keys_of, refuse_labels
+from fecli.stages.common.second_table import Index, Join, Joined, Joining, refuse_labels
 from fecli.stages.common.statistics import Stat, Statistic, plan_statistics
 from fecli.stages.derive.event_index import AllEvents, EarlierEvents, Feature, Timeline
 from fecli.stages.derive.summaries import by_suffix
@@ -38,10 +38,10 @@ class EventFeatures(Joined, frozen=True, tag="events"):
 
     def arrange(self, rows: Batch, table: SecondTable) -> Index:
         if (clocks := self.clocks) is None:
-            return AllEvents(rows, keys_of(rows, self.table_key), self.key, self.features)
+            return AllEvents(rows, rows.key(self.table_key), self.key, self.features)
         order = ("timeline", repr(clocks[1]), *self.table_key)
         timeline = table.once(
-            order, lambda: Timeline(keys_of(rows, self.table_key), clocks[1].seconds(rows))
+            order, lambda: Timeline(rows.key(self.table_key), clocks[1].seconds(rows))
         )
 
         def ordered(name: str) -> Floats:

@@ -10,7 +10,7 @@ from fecli.data.networks import Networks
 from fecli.errors import DataError, quote
 from fecli.io.second_table import SecondTable
 from fecli.options import option
-from fecli.stages.common.second_table import Index, Join, Joined, Joining, keys_of, refuse_labels
+from fecli.stages.common.second_table import Index, Join, Joined, Joining, refuse_labels
 from fecli.stages.method import Fit, Output
 
 
@@ -30,7 +30,7 @@ class LookedUp(Joined, frozen=True, tag="looked-up"):
 
 class _RowsByKey:
     def __init__(self, learned: LookedUp, table: Batch) -> None:
-        keys = keys_of(table, learned.table_key)
+        keys = table.key(learned.table_key)
         self._learned, self._keys = learned, Vocabulary(keys.names)
         is_one_text = len(learned.key) == 1 and table.kind(learned.table_key[0]) != "number"
         self._networks = Networks(keys.names if is_one_text else [])
@@ -56,7 +56,7 @@ class _RowsByKey:
         )
 
     def apply(self, batch: Batch) -> Change:
-        keys = keys_of(batch, self._learned.key)
+        keys = batch.key(self._learned.key)
         codes = self._keys.codes(keys)
         if self._networks:
             inside = np.append(self._networks.find(keys.names), MISSING).take(keys.codes)

@@ -11,7 +11,7 @@ from fecli.data import Batch, Change, Context
 from fecli.numerics.neighbors import Neighbors
 from fecli.numerics.picks import sample_rows
 from fecli.options import option
-from fecli.stages.common.out_of_fold import OutOfFold, feature_target
+from fecli.stages.common.out_of_fold import OutOfFold, class_suffixes, feature_target
 from fecli.stages.common.space import Space
 from fecli.stages.method import ColumnMethod, Fit, Learned, Output
 
@@ -99,7 +99,7 @@ class NearestLabels(ColumnMethod, frozen=True, tag="neighbors"):
         outcomes = labels[kept, None]
         if target.classes:
             outcomes = 1.0 * (outcomes == np.arange(target.is_binary, len(target.classes)))
-        endings = [f"_{label}" for label in target.classes] if target.classes[2:] else [""]
+        endings = class_suffixes(target)
         names = [*(f"{count}{ending}" for count in counts for ending in endings), "distance"]
         claim = batch.name_set().claim
         outputs = [claim(f"{self.name}_{name}") for name in names]

@@ -12,7 +12,7 @@ from fecli.numerics.sparse import HeldOut, Singles, SparseRows, leading_directio
 from fecli.numerics.tfidf import TfIdf
 from fecli.options import option
 from fecli.stages.columnwise import ColumnFit, Columnwise, Rule, fit_each
-from fecli.stages.common.out_of_fold import OutOfFold, feature_target
+from fecli.stages.common.out_of_fold import OutOfFold, class_suffixes, feature_target
 from fecli.stages.derive.strings import StringMethod
 from fecli.stages.method import Fit
 
@@ -94,7 +94,7 @@ class Ngrams(StringMethod, frozen=True, tag="ngrams"):
         target = feature_target(self, columns, context)
         target.refuse_many_classes(self.title())
         folds = OutOfFold.of(self, batch, context, self.folds)
-        endings = [f"_{label}" for label in target.classes] if target.classes[2:] else [""]
+        endings = class_suffixes(target)
         outputs = {n: [claim(f"{n}_ngrams{ending}") for ending in endings] for n in columns}
         return fit_each(
             NgramModels, batch, columns, lambda n: self._score(batch, n, outputs[n], target, folds)

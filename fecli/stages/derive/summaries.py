@@ -90,7 +90,7 @@ def groups_of(batch: Batch, keys: Sequence[str]) -> Levels:
     """Each row's group. Without keys all rows are one; a row with a missing key is in none."""
     if not keys:
         return Levels(np.zeros(len(batch), np.int32), [""])
-    return batch.groups(keys, gaps_are_levels=False) if keys[1:] else batch.levels(keys[0])
+    return batch.key(keys)
 
 
 def amounts_of(batch: Batch, name: str | None, target: Target | None) -> Floats:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Change, Clock, Context, Target, Values, distinct_codes
+from fecli.data import Batch, Change, Clock, Context, Target, Values
 from fecli.data.durations import SECONDS, plain_duration, seconds_in
 from fecli.errors import DataError, UsageError, quote
 from fecli.numerics.moments import without_infinities
@@ -114,10 +114,7 @@ class History(Learned, Resumable, frozen=True, tag="history"):
             spans = window(is_strict)
             name = CLASS_CODES if self._is_two_classes(wanted.column) else wanted.column
             values = amounts_of(batch, name, None).take(line.rows)
-            if wanted.stat == "distinct":
-                return line.in_row_order(spans.distinct(distinct_codes(values)[1]))
-            with np.errstate(all="ignore"):
-                return line.in_row_order(without_infinities(getattr(spans, wanted.stat)(values)))
+            return line.in_row_order(without_infinities(spans.statistic(wanted.stat, values)))
 
         columns = map_columns(compute, self.outputs.values(), len(batch))
         return dict(zip(self.outputs, columns, strict=True))

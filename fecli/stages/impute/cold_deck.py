@@ -31,7 +31,7 @@ class FillsByKey(Filling, frozen=True, tag="fills-by-key"):
         return list(self.columns)
 
     def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
-        places = self.keys.codes(batch.groups(self.key, gaps_are_levels=False)).clip(-1)
+        places = self.keys.codes(batch.key(self.key)).clip(-1)
         filled = {}
         for name in to_fill:
             fills = np.append(self.columns[name].values, np.nan)[places[batch.missing(name)]]
@@ -73,7 +73,7 @@ class ColdDeck(DonorMethod, frozen=True, kw_only=True, tag="cold-deck"):
                 "file."
             )
         if key:
-            keys = reference.groups(key, gaps_are_levels=False)
+            keys = reference.key(key)
             stored = {name: _last_by_key(Stored.of(reference, name), keys) for name in filled}
             fit = Fit(FillsByKey(key, Vocabulary(keys.names), stored))
         else:

@@ -55,7 +55,7 @@ class Fills(Filling, frozen=True, tag="fills"):
     def fill(self, batch: Batch, to_fill: list[str]) -> dict[str, Values]:
         groups = None
         if self.groups is not None:
-            groups = self.groups.codes(batch.groups(self.by, gaps_are_levels=False))
+            groups = self.groups.codes(batch.key(self.by))
         filled = map_columns(lambda n: self.columns[n].apply(batch, n, groups), to_fill, len(batch))
         return dict(zip(to_fill, filled, strict=True))
 
@@ -84,7 +84,7 @@ class Typical(Imputer, frozen=True):
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         by = helper_columns(batch, context, self.by, "--by") if self.by else []
-        categories = batch.groups(by, gaps_are_levels=False) if by else None
+        categories = batch.key(by) if by else None
         groups = (
             None
             if categories is None

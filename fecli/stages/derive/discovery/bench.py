@@ -12,8 +12,7 @@ from fecli.data import Batch, Context, distinct_codes
 from fecli.models.binned import Binned
 from fecli.models.blending import Labels
 from fecli.models.boosting import QUICK, Booster, Member, Spread
-from fecli.models.stored.blend import outputs_of
-from fecli.models.stored.ensembles import BoostedTrees
+from fecli.models.stored.ensembles import BoostedTrees, outputs_of
 from fecli.models.tree_design import tree_design
 from fecli.sampling.splitter import Fold
 from fecli.stages.derive.discovery.screen import Screen

@@ -15,7 +15,7 @@ from fecli.data.identifiers import is_identifier
 from fecli.data.target_copies import copies_of_target
 from fecli.errors import DataError, UsageError, quote
 from fecli.stages.common.date_like import is_date
-from fecli.stages.common.second_table import Join, keys_of
+from fecli.stages.common.second_table import Join
 from fecli.stages.derive.discovery.bench import Bench
 from fecli.stages.derive.discovery.features import Family, Proposal, fit_step, stem
 from fecli.stages.derive.discovery.screen import best, quantile_bins
@@ -53,7 +53,7 @@ def related(asked: Events, rows: Batch, context: Context) -> Family:
         for name, kind in kinds.items()
         if kind in _STATS and name not in dates and not is_identifier(join.rows, name)
     }
-    repeats = keys_of(join.rows, join.table_key).counts.max(initial=0) > 1
+    repeats = join.rows.key(join.table_key).counts.max(initial=0) > 1
     if not (repeats or times or asked.window or asked.gap or asked.table_time):
         lookups = list(_lookups(asked, join, list(kinds), rows))
         _refuse_strangers(lookups[0].steps[0], rows, context, asked.table)
