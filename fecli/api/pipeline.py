@@ -19,8 +19,9 @@ from fecli.api.errors import FecliWarning, InputError, as_value_errors
 from fecli.api.learning import learn, only, report_on
 from fecli.api.parameters import Parameters
 from fecli.api.tables import as_frame, as_labels
-from fecli.apply.chain import RecipeChain, ReplayOptions
+from fecli.apply.chain import RecipeChain
 from fecli.apply.explanation import Explain
+from fecli.apply.options import ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.apply.tables import table_named, with_tables
 from fecli.arrays import Floats

@@ -8,7 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
 from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, Levels, Vocabulary, combine
+from fecli.data.levels import MISSING, Levels, Vocabulary, combine, concatenate
 from fecli.data.names import NameSet
 from fecli.data.schema import Kind
 from fecli.data.source import Source
@@ -286,14 +286,7 @@ def _stack(batches: Sequence[Batch], name: str) -> Column:
         return parts[0]
     values: Values
     if any(batch.kind(name) == "text" for batch in batches):
-        categories = [batch.levels(name) for batch in batches]
-        starts = np.cumsum([0] + [len(each.names) for each in categories])
-        codes = [
-            np.where(v.missing, -1, v.codes + at) for v, at in zip(categories, starts, strict=False)
-        ]
-        values = Levels.of(
-            np.concatenate(codes), [name for each in categories for name in each.names]
-        )
+        values = concatenate([batch.levels(name) for batch in batches])
     else:
         values = np.concatenate([np.asarray(batch.values(name)) for batch in batches])
     if any(part.origin is None for part in parts):

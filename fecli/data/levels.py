@@ -148,7 +148,7 @@ def distinct_codes(values: Floats) -> tuple[Floats, Ints]:
     return distinct, codes
 
 
-def combine(columns: Sequence[Levels]) -> Levels:
+def combine(columns: Sequence[Levels], separator: str = "\x1f") -> Levels:
     """One category for each combination of the columns' values, missing ones included."""
     codes, names = columns[0].codes + 1, ["", *columns[0].names]
     for column in columns[1:]:
@@ -156,5 +156,15 @@ def combine(columns: Sequence[Levels]) -> Levels:
         pairs, codes = distinct_codes(codes * float(len(labels)) + (column.codes + 1))
         left, right = np.divmod(pairs.astype(np.int64), len(labels))
         both = zip(left.tolist(), right.tolist(), strict=True)
-        names = [f"{names[first]}\x1f{labels[second]}" for first, second in both]
+        names = [f"{names[first]}{separator}{labels[second]}" for first, second in both]
     return Levels(codes, names).compact()
+
+
+def concatenate(columns: Sequence[Levels]) -> Levels:
+    """The rows of the columns, end to end."""
+    starts = np.cumsum([0, *(len(each.names) for each in columns[:-1])])
+    codes = [
+        np.where(each.missing, MISSING, each.codes + start)
+        for each, start in zip(columns, starts, strict=True)
+    ]
+    return Levels.of(np.concatenate(codes), [name for each in columns for name in each.names])

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from fecli.apply.chain import ReplayOptions
+from fecli.apply.options import ReplayOptions
 from fecli.options import Options, column_list, option
 
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import Annotated
 
-from fecli.apply.chain import ReplayOptions
+from fecli.apply.options import ReplayOptions
 from fecli.apply.tables import match_tables, with_tables
 from fecli.commands.apply.folder import Folder, FolderOptions
 from fecli.commands.apply.job import Job

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from fecli.apply.chain import RecipeChain, ReplayOptions
+from fecli.apply.chain import RecipeChain
 from fecli.apply.live import LONG_FILE_BYTES, TimeOrder, live_runs
+from fecli.apply.options import ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.data import Batch, ReadOptions, Schema
 from fecli.drift.monitor import Comparison, describe_drift

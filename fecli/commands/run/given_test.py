@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.apply.alignment import Alignment
-from fecli.apply.chain import RecipeChain, ReplayOptions
+from fecli.apply.chain import RecipeChain
+from fecli.apply.options import ReplayOptions
 from fecli.apply.read_settings import inherit
 from fecli.data import Batch, Change, Column, Context, Levels, ReadOptions
 from fecli.errors import DataError, listing

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data import MISSING, Batch, Change, Clock, Column, Levels, Values
+from fecli.data import Batch, Change, Clock, Column, Levels, Values
+from fecli.data.levels import concatenate
 
 # A target of two classes as 0 and 1, which only the rows' own source can tell.
 CLASS_CODES = "\0class codes"
@@ -71,9 +72,9 @@ class Resumable:
 def _joined(first: Values, second: Values) -> Values:
     if not isinstance(first, Levels) and not isinstance(second, Levels):
         return np.append(first, second)
-    one, other = (
-        each if isinstance(each, Levels) else Levels.of_numbers(each.astype(np.float64))
-        for each in (first, second)
+    return concatenate(
+        [
+            each if isinstance(each, Levels) else Levels.of_numbers(each.astype(np.float64))
+            for each in (first, second)
+        ]
     )
-    moved = np.where(other.missing, MISSING, other.codes.astype(np.int32) + len(one.names))
-    return Levels.of(np.append(one.codes, moved), [*one.names, *other.names])

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from fecli.data import Batch, Change, Context, Levels, Selection, choose_columns, distinct_codes
+from fecli.data import Batch, Change, Context, Levels, Selection, choose_columns
+from fecli.data.levels import combine
 from fecli.data.selectors import ANY, FEATURES
 from fecli.errors import UsageError
 from fecli.stages.method import Columns, Fit, Learned, Method, Output
@@ -23,20 +22,14 @@ class Combination(Learned, frozen=True, tag="cross"):
         return {self.output: Output(self.columns)}
 
     def apply(self, batch: Batch) -> Change:
-        first, *others = map(batch.levels, self.columns)
-        codes, names = first.codes + 1, _escaped(first)
-        for column in others:
-            labels = _escaped(column)
-            pairs, codes = distinct_codes(codes * float(len(labels)) + (column.codes + 1))
-            left, right = np.divmod(pairs.astype(np.int64), len(labels))
-            both = zip(left.tolist(), right.tolist(), strict=True)
-            names = [f"{names[a]}|{labels[b]}" for a, b in both]
-        return Change(added={self.output: Levels.of(codes, names)})
+        crossed = combine([_escaped(batch.levels(name)) for name in self.columns], "|")
+        return Change(added={self.output: Levels.of(crossed.codes, crossed.names)})
 
 
-def _escaped(column: Levels) -> list[str]:
-    """The missing value and then the categories, so spelled that no two combinations look alike."""
-    return ["", *(name.replace("\\", "\\\\").replace("|", "\\|") for name in column.names)]
+def _escaped(column: Levels) -> Levels:
+    """The categories, so spelled that no two combinations look alike."""
+    names = [name.replace("\\", "\\\\").replace("|", "\\|") for name in column.names]
+    return Levels(column.codes, names)
 
 
 class Cross(Method, frozen=True, tag="cross"):

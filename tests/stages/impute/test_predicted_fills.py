@@ -114,7 +114,7 @@ def test_cold_deck_by_key(fecli, write):
     write("earlier.csv", "id,x\n1,10\n2,20\n2,21\n2,\n")
     result = fecli("impute -m cold-deck --reference earlier.csv --key id", "id,x\n2,\n3,\n1,5\n")
     assert result.cells["x"] == ["21", "", "5"]
-    assert "stay" in result.err
+    assert "some values in 'x' are still missing" in result.err
 
 
 def test_cold_deck_fills_a_column_that_is_wholly_empty(fecli, write):
