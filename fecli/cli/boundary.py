@@ -47,13 +47,15 @@ def run(arguments: list[str]) -> int:
 
 
 def _explain(error: click.UsageError) -> str:
-    """For an unknown flag, one offer: the flag that it shortens, or else click's nearest."""
+    """For an unknown flag, one offer: the flag that it shortens, or else the nearest."""
     if not (isinstance(error, click.NoSuchOption) and error.ctx):
         return error.format_message()
+    from difflib import get_close_matches
+
     word = error.option_name
     flags = [flag for param in error.ctx.command.params for flag in param.opts]
     longer = sorted((flag for flag in flags if flag.startswith(word)), key=len)
-    if offers := longer or error.possibilities:
+    if offers := longer or get_close_matches(word, flags, cutoff=0.7):
         return f"No such option {word!r}. Did you mean {offers[0]!r}?"
     return f"No such option {word!r}." + ("" if error.ctx.parent else " Put it after the command.")
 

@@ -138,6 +138,7 @@ def _iso(seconds: Floats) -> Levels:
 
 def _write(writer: TableWriter, table: dict[str, Values], rows: int) -> None:
     """The rows are new, so they stand over a text that has no cells."""
+    writer.compose()
     text = Chunk({}, rows, str)
     batch = Batch.of(ColumnReader(text, ReadOptions(), {}), []).patch(Change(added=table))
     pieces = (batch.take(slice(at, at + _ROWS_A_PIECE)) for at in range(0, rows, _ROWS_A_PIECE))

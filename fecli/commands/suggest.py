@@ -48,10 +48,10 @@ def suggest_pipeline(request: Request) -> Outcome:
         entries = [
             *_input(files, outputs.options.output or "-"),
             *carried(request.get(ReadOptions), "na", na),
-            *odd_zeros(data.context, profile),
             *carried(request.get(RoleOptions), "exclude", advice.exclusions),
             *([] if request.get(RoleOptions).task else advice.task()),
             *advice.sections(),
+            *odd_zeros(data.context, profile),
         ]
         outputs.write_document(dump(entries).encode())
         return outputs.finish(report)

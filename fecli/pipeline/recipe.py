@@ -170,7 +170,7 @@ def _typed_model(stored: Any) -> Predictor | None:
 
 
 def _wrong_file(problem: str) -> DataError:
-    return DataError(f"{problem}. Give a recipe made with --save.")
+    return DataError(f"{problem}. Give the file from --save, or the recipe.json from --into.")
 
 
 def _damaged(path: str, reason: str) -> DataError:

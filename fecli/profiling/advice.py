@@ -50,8 +50,8 @@ def odd_zeros(context: Context, profile: Profile) -> Iterator[Entry]:
     for column in profile.columns:
         if findings.ZEROS in column.findings and column.name not in context.roles():
             why = (
-                f"Impossible zeros? 0 is in {column.figures['odd_zeros']:,} of the rows, far from "
-                f"the rest. If it means missing, list {quote(column.name + '=0')} under na."
+                f"Impossible zeros? {quote(column.name)} is 0 in {column.figures['odd_zeros']:,} "
+                "of the rows, far from the rest. If that means missing, list COLUMN=0 under na."
             )
             yield Entry(None, None, why)
 

@@ -57,3 +57,13 @@ def test_it_writes_every_format(fecli, log, name):
 @pytest.mark.parametrize("flags", ["", "--by host --every 5m", "--time ts --every 5"])
 def test_incomplete_flags_are_refused(fecli, log, flags):
     assert "--every" in fecli(f"aggregate {flags}", log, code=2).err
+
+
+def test_a_spreadsheet_runs_no_key_name_or_mode(fecli):
+    rows = {"k": ["=1+1", "-5", " @a-b", "-", "x-y"], "=v": ["+cmd", "b", "c", "d", "e"]}
+    rows["n"] = [-1.5] * 5
+    command = "aggregate --by k --stats mode --keep-text -"
+    header, *lines = fecli(command, rows).out.splitlines()
+    assert header == "k,'=v_mode,n_mode"
+    assert {*lines} == {f"{row},-1.5" for row in ("'=1+1,'+cmd", "-5,b", "'@a-b,c", "-,d", "x-y,e")}
+    assert "'" not in fecli(command + " --jsonl", rows).out

@@ -172,7 +172,7 @@ def test_zeros_far_from_the_rest_are_a_finding_and_a_count_has_none(fecli, write
     assert "na" not in suggested(fecli, write, frame)
     text = fecli("suggest t.csv -t y").out
     assert text.count("# Impossible zeros?") == 1
-    assert "'pressure=0'" in text
+    assert "'pressure' is 0 in 20 of the rows" in text
     columns = fecli("profile t.csv --report report.json").report["columns"]
     assert columns["pressure"]["findings"][0].startswith("impossible zeros: 0 (20 of the rows)")
 
