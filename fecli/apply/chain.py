@@ -14,7 +14,7 @@ from fecli.apply.options import ReplayOptions
 from fecli.apply.read_settings import Rereading
 from fecli.data import Batch, Change, ColumnFormat, NameSet
 from fecli.drift.monitor import Comparison, Drift
-from fecli.drift.reference import LevelBins, Reference
+from fecli.drift.reference import CategoryBins, Reference
 from fecli.drift.scores import SCORE, ScoreWatch, watched_score
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.pipeline.memory import Memory
@@ -118,7 +118,7 @@ class RecipeChain:
         self._categories = {
             column: reference.bins
             for name, (column, reference) in watched.items()
-            if isinstance(reference.bins, LevelBins) and name not in verbatim
+            if isinstance(reference.bins, CategoryBins) and name not in verbatim
         }
 
     def needs_all_rows(self) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from fecli.apply.alignment import Alignment
 from fecli.arrays import Ints
-from fecli.data import Batch, Levels, NameSet, Values, Vocabulary
+from fecli.data import Batch, Categories, NameSet, Values, Vocabulary
 from fecli.errors import UsageError
 from fecli.pipeline.lineage import InputEffects, Lineage, lineage
 from fecli.pipeline.recipe import Recipe, Step
@@ -54,7 +54,9 @@ class Explanation:
         if len(self._classes) <= 2:
             return np.full(len(prediction), len(self._classes) // 2)
         categories = (
-            prediction if isinstance(prediction, Levels) else Levels.of_numbers(prediction * 1.0)
+            prediction
+            if isinstance(prediction, Categories)
+            else Categories.of_numbers(prediction * 1.0)
         )
         return self._classes.codes(categories).clip(0)
 

@@ -110,7 +110,7 @@ def _is_own_prediction(recipes: Sequence[Recipe], batch: Batch, column: str, nam
     if model is None or name != recipes[-1].target or not _PREDICTION.fullmatch(column):
         return False
     if model.classes:
-        return set(batch.levels(column).names) <= set(model.classes)
+        return set(batch.categories(column).names) <= set(model.classes)
     if not all(feature in batch for feature in model.reads()):
         raise UsageError(
             f"--as: the {quote(column)} of --predict is in the units of {quote(name)} already. "

@@ -8,7 +8,17 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from fecli.data import MISSING, Batch, Change, Levels, NameSet, ReadOptions, Schema, Values, arrow
+from fecli.data import (
+    MISSING,
+    Batch,
+    Categories,
+    Change,
+    NameSet,
+    ReadOptions,
+    Schema,
+    Values,
+    arrow,
+)
 from fecli.data.number_text import format_numbers
 from fecli.io.infer.missing_values import UserMarkers, markers_by_column
 from fecli.pipeline.recipe import Recipe
@@ -77,7 +87,7 @@ class Rereading:
         batch = batch.patch(Change(edited=blanked))
         columns = dict(batch.columns)
         for name in self._numbers:
-            if name in batch and isinstance(categories := batch.values(name), Levels):
+            if name in batch and isinstance(categories := batch.values(name), Categories):
                 with suppress(ValueError):  # the step that needs numbers says so
                     numbers = np.array([*categories.names, "nan"], np.float64).take(
                         categories.codes
@@ -87,7 +97,7 @@ class Rereading:
 
     def _blank(self, batch: Batch, name: str) -> Values:
         values = batch.values(name)
-        if isinstance(values, Levels):
+        if isinstance(values, Categories):
             marked = self._markers.find(name, arrow.texts([*values.names, ""]))
             return values if marked is None else values.put(marked.take(values.codes), MISSING, [])
         marked = self._markers.find(name, format_numbers(values, None))

@@ -161,7 +161,7 @@ class Bins(Panel):
     names: Sequence[str]
     counts: Numbers
     rates: Sequence[float | None]
-    has_gaps: bool  # the last bin holds them, and the line stops short of it
+    has_missing: bool  # the last bin holds them, and the line stops short of it
 
     def draw(self, axes: "Axes") -> None:
         axes.bar(range(len(self.counts)), self.counts, color="#9cc3de" if self.rates else BLUE)
@@ -170,7 +170,7 @@ class Bins(Panel):
         if self.rates:
             right: Axes = axes.twinx()
             rates = np.array(self.rates, float)
-            right.plot(rates[: len(rates) - self.has_gaps], color=RED)
+            right.plot(rates[: len(rates) - self.has_missing], color=RED)
             right.plot(rates, "o", color=RED, markersize=4, clip_on=False)
             right.set_ylabel("event rate", color=RED)
             right.set_ylim(bottom=0)

@@ -10,7 +10,16 @@ from fecli.commands.common.command import Command, Outcome, Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Outputs
 from fecli.config.options import ConfigOption, OutputOptions
-from fecli.data import Batch, Change, Clock, Levels, NameSet, ReadOptions, Values, distinct_codes
+from fecli.data import (
+    Batch,
+    Categories,
+    Change,
+    Clock,
+    NameSet,
+    ReadOptions,
+    Values,
+    distinct_codes,
+)
 from fecli.data.date_numbers import UNITS
 from fecli.data.durations import SECONDS, duration
 from fecli.errors import UsageError
@@ -113,7 +122,9 @@ def _ranks(keys: Sequence[Values]) -> tuple[Ints, int]:
     """A number for each row's keys, in their order, and its bound. Missing values come last."""
     ranks, count = np.zeros(len(keys[0]), np.int64), 1
     for key in keys:
-        kinds, codes = (key.names, key.codes) if isinstance(key, Levels) else distinct_codes(key)
+        kinds, codes = (
+            (key.names, key.codes) if isinstance(key, Categories) else distinct_codes(key)
+        )
         size = len(kinds) + 1
         ranks *= size
         ranks += np.where(codes < 0, size - 1, codes)
@@ -129,11 +140,11 @@ def _is_in_seconds(batch: Batch, clock: Clock) -> bool:
     return np.array_equal(clock.seconds(batch), batch.numbers(clock.columns[0]), equal_nan=True)
 
 
-def _iso(seconds: Floats) -> Levels:
+def _iso(seconds: Floats) -> Categories:
     distinct, codes = distinct_codes(seconds)
     moments = np.rint(distinct * 1e3).astype(np.int64).astype("M8[ms]")
     texts = np.datetime_as_string(moments, "ms" if (distinct % 1).any() else "s").tolist()
-    return Levels(codes, [text.replace("T", " ") for text in texts])
+    return Categories(codes, [text.replace("T", " ") for text in texts])
 
 
 def _write(writer: TableWriter, table: dict[str, Values], rows: int) -> None:

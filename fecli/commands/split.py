@@ -11,7 +11,7 @@ from fecli.commands.common.inputs import Input
 from fecli.commands.common.outputs import Outputs, write_parts
 from fecli.commands.common.stale_parts import StaleParts, run_leftovers
 from fecli.config.options import ConfigOption, IntoOption, OutputOptions
-from fecli.data import MISSING, Batch, Change, Levels, ReadOptions, RoleOptions, Values
+from fecli.data import MISSING, Batch, Categories, Change, ReadOptions, RoleOptions, Values
 from fecli.io.write.options import WriteOptions
 from fecli.sampling.description import describe_split
 from fecli.sampling.families import METHODS, build_splitter
@@ -63,11 +63,11 @@ def _marked(splitter: Splitter, folds: list[Fold], batch: Batch) -> Batch:
     return batch.patch(Change(added={names.claim(name): values for name, values in columns}))
 
 
-def _fold_numbers(folds: list[Fold], rows: int) -> Levels:
+def _fold_numbers(folds: list[Fold], rows: int) -> Categories:
     codes = np.full(rows, MISSING, np.int32)
     for index, fold in enumerate(folds):
         codes[fold.test] = index
-    return Levels(codes, [str(index + 1) for index in range(len(folds))])
+    return Categories(codes, [str(index + 1) for index in range(len(folds))])
 
 
 def _draws(folds: list[Fold], batch: Batch) -> tuple[Batch, list[tuple[str, Values]]]:
@@ -76,7 +76,7 @@ def _draws(folds: list[Fold], batch: Batch) -> tuple[Batch, list[tuple[str, Valu
     rows = np.concatenate(parts)
     order = np.argsort(rows, kind="stable")
     origins = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))[order]
-    columns: list[tuple[str, Values]] = [("split", Levels(origins % 2, SIDES))]
+    columns: list[tuple[str, Values]] = [("split", Categories(origins % 2, SIDES))]
     if len(folds) > 1:
         columns.append(("fold", origins // 2 + 1))
     return batch.take(rows[order]), columns

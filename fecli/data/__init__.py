@@ -1,9 +1,9 @@
 """The data model: batches of rows, their columns, and the roles of those."""
 
 from fecli.data.batch import Batch, Column, interleave
+from fecli.data.categories import MISSING, UNSEEN, Categories, Vocabulary, distinct_codes
 from fecli.data.change import Change, Values
 from fecli.data.dates import Clock
-from fecli.data.levels import MISSING, UNSEEN, Levels, Vocabulary, distinct_codes
 from fecli.data.names import NameSet
 from fecli.data.read_options import ReadOptions
 from fecli.data.roles import Context, RoleOptions
@@ -15,13 +15,13 @@ __all__ = [
     "MISSING",
     "UNSEEN",
     "Batch",
+    "Categories",
     "Change",
     "Clock",
     "Column",
     "ColumnFormat",
     "Context",
     "Kind",
-    "Levels",
     "NameSet",
     "ReadOptions",
     "RoleOptions",

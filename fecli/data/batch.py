@@ -7,8 +7,8 @@ from typing import TypeVar, cast
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
+from fecli.data.categories import MISSING, Categories, Vocabulary, combine, concatenate
 from fecli.data.change import Change, Values
-from fecli.data.levels import MISSING, Levels, Vocabulary, combine, concatenate
 from fecli.data.names import NameSet
 from fecli.data.schema import Kind
 from fecli.data.source import Source
@@ -85,7 +85,7 @@ class Batch:
         column = self.columns[name]
         if column.values is None:
             return self.source.format(column.origin or name).kind
-        return "text" if isinstance(column.values, Levels) else "number"
+        return "text" if isinstance(column.values, Categories) else "number"
 
     def of_kind(self, kind: str) -> list[str]:
         self.load_kinds(self.columns)
@@ -128,7 +128,7 @@ class Batch:
 
     def numbers(self, name: str) -> Floats:
         values = self.values(name)
-        if isinstance(values, Levels):
+        if isinstance(values, Categories):
             raise DataError(self.why_not_numbers(name))
         return values.astype(np.float64, copy=False)
 
@@ -151,15 +151,15 @@ class Batch:
         columns = list(map(self.numbers, names))
         return columns[0][None] if len(columns) == 1 else np.array(columns)
 
-    def levels(self, name: str) -> Levels:
+    def categories(self, name: str) -> Categories:
         """The column as categories. Those of a numeric column are its distinct numbers."""
         values = self.values(name)
-        if isinstance(values, Levels):
+        if isinstance(values, Categories):
             return values
         column = self.columns[name]
         if column.values is None and len(self) == self.source.text.rows:
-            return self._own_rows(self.source.number_levels(column.origin or name))
-        return Levels.of_numbers(self.numbers(name))
+            return self._own_rows(self.source.number_categories(column.origin or name))
+        return Categories.of_numbers(self.numbers(name))
 
     def iso_seconds(self, name: str) -> Floats | None:
         """The column as seconds, if it is the source's and all of that is ISO 8601."""
@@ -167,20 +167,20 @@ class Batch:
         seconds = self.source.iso_seconds(column.origin or name) if column.values is None else None
         return None if seconds is None else self._own_rows(seconds)
 
-    def groups(self, names: Sequence[str]) -> Levels:
+    def groups(self, names: Sequence[str]) -> Categories:
         """One category for each combination of values, in which a missing value counts too."""
-        return combine([self.levels(name) for name in names])
+        return combine([self.categories(name) for name in names])
 
-    def key(self, names: Sequence[str]) -> Levels:
+    def key(self, names: Sequence[str]) -> Categories:
         """As `groups`, but a row with a missing value in any of the columns has no key."""
         if len(names) == 1:
-            return self.levels(names[0])
+            return self.categories(names[0])
         groups, missing = self.groups(names), np.any(list(map(self.missing, names)), axis=0)
-        return Levels(np.where(missing, MISSING, groups.codes), groups.names).compact()
+        return Categories(np.where(missing, MISSING, groups.codes), groups.names).compact()
 
     def missing(self, name: str) -> Mask:
         values = self.values(name)
-        return values.missing if isinstance(values, Levels) else np.isnan(values)
+        return values.missing if isinstance(values, Categories) else np.isnan(values)
 
     def original(self) -> "Batch":
         """The same rows with the source's columns, as they were before any step."""
@@ -240,8 +240,8 @@ class Batch:
         column = self.columns[name]
         if column.origin is None:
             return Column(None, new)
-        if isinstance(new, Levels):
-            differs = Vocabulary(new.names).codes(self.levels(name)) != new.codes
+        if isinstance(new, Categories):
+            differs = Vocabulary(new.names).codes(self.categories(name)) != new.codes
         else:
             old = self.numbers(name)
             differs = (old != new) & ~(np.isnan(old) & np.isnan(new))
@@ -286,7 +286,7 @@ def _stack(batches: Sequence[Batch], name: str) -> Column:
         return parts[0]
     values: Values
     if any(batch.kind(name) == "text" for batch in batches):
-        values = concatenate([batch.levels(name) for batch in batches])
+        values = concatenate([batch.categories(name) for batch in batches])
     else:
         values = np.concatenate([np.asarray(batch.values(name)) for batch in batches])
     if any(part.origin is None for part in parts):

@@ -73,7 +73,7 @@ def _reasons(batch: Batch) -> Iterator[str]:
         reason, effect = (batch.columns[n].origin if n in batch else None for n in pair)
         whole = Batch.of(batch.source, []).original()
         if reason and effect and whole.kind(effect) == "number":
-            named = whole.levels(reason)
+            named = whole.categories(reason)
             is_ours = not named.names or not set(named.names).isdisjoint(
                 batch.inputs or batch.names
             )

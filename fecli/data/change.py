@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints, Mask
-from fecli.data.levels import Levels
+from fecli.data.categories import Categories
 
 # Floats with NaN for missing values, or text. Flags and codes with none missing may be booleans or
 # integers, which are smaller and quicker to write.
-Values: TypeAlias = NDArray[Any] | Levels
+Values: TypeAlias = NDArray[Any] | Categories
 
 
 def all_missing(values: Values) -> bool:
-    if isinstance(values, Levels):
+    if isinstance(values, Categories):
         return bool((values.codes[:1] < 0).all() and values.missing.all())
     # The first value settles nearly every column.
     return not len(values) or (math.isnan(values[0]) and bool(np.isnan(values).all()))
@@ -90,10 +90,10 @@ class Change:
 
 
 def _put(whole: Values, rows: Ints, part: Values) -> Values:
-    if isinstance(whole, Levels):
-        assert isinstance(part, Levels)
+    if isinstance(whole, Categories):
+        assert isinstance(part, Categories)
         return whole.put(rows, part.codes, part.names)
-    assert not isinstance(part, Levels)
+    assert not isinstance(part, Categories)
     merged = whole.astype(np.result_type(whole, part))
     merged[rows] = part
     return merged

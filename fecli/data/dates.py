@@ -9,9 +9,9 @@ import numpy as np
 from fecli.arrays import Floats, Mask
 from fecli.data import arrow, date_numbers
 from fecli.data.batch import Batch
+from fecli.data.categories import Categories
 from fecli.data.date_numbers import NUMBER, SPREADSHEET, UNIT_REMEDY, UNITS, UNIX
 from fecli.data.date_text import DAYS, ISO, YEAR_CUTOFF, DateTexts, Stamps, plain_pattern, stamps
-from fecli.data.levels import Levels
 from fecli.data.zones import find_zone, offsets_at, offsets_of
 from fecli.errors import DataError, quote
 
@@ -129,7 +129,7 @@ class Clock(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def _number_format(self, batch: Batch, numbers: Floats) -> str:
         if pattern := date_numbers.digit_pattern(numbers):
-            names = batch.levels(self.columns[0]).names
+            names = batch.categories(self.columns[0]).names
             if np.isfinite(self._dates(names).read(pattern)["instant"]).all():
                 return pattern
         return UNIX if date_numbers.is_unix(numbers) else NUMBER
@@ -162,7 +162,7 @@ class Clock(msgspec.Struct, frozen=True, omit_defaults=True):
         return pattern
 
     def _not_a_date(
-        self, batch: Batch, texts: Levels, dates: DateTexts, unread: Mask, wanted: str
+        self, batch: Batch, texts: Categories, dates: DateTexts, unread: Mask, wanted: str
     ) -> DataError:
         row = int(np.append(unread, False).take(texts.codes).argmax())
         place, text = batch.place(row, self.columns[0]), texts.names[texts.codes[row]]
@@ -181,7 +181,7 @@ def as_numbers(batch: Batch, name: str) -> Floats | None:
     """The column's numbers, also where they are so long that it was kept as text."""
     if batch.kind(name) != "text":
         return batch.numbers(name)
-    categories = batch.levels(name)
+    categories = batch.categories(name)
     if all(len(text) > 15 and text.isdecimal() for text in categories.names):
         return np.array([*map(float, categories.names), np.nan]).take(categories.codes)
     return None
@@ -195,8 +195,8 @@ def not_unix(batch: Batch, name: str, numbers: Floats, odd: Mask) -> DataError:
     )
 
 
-def _joined(batch: Batch, columns: Sequence[str]) -> Levels:
+def _joined(batch: Batch, columns: Sequence[str]) -> Categories:
     if len(columns) == 1:
-        return batch.levels(columns[0])
+        return batch.categories(columns[0])
     groups = batch.key(columns)
-    return Levels(groups.codes, [name.replace("\x1f", " ") for name in groups.names])
+    return Categories(groups.codes, [name.replace("\x1f", " ") for name in groups.names])

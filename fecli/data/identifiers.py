@@ -6,7 +6,7 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.data.batch import Batch
-from fecli.data.levels import Levels
+from fecli.data.categories import Categories
 
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+)|.*[a-z\d](Id|ID)", re.DOTALL
@@ -38,7 +38,7 @@ def names_rows(batch: Batch, name: str) -> bool:
     if not isinstance(batch.rows, range) and (np.diff(np.sort(batch.rows)) == 0).any():
         batch = batch.take(np.unique(batch.rows, return_index=True)[1])
     values = batch.values(name)
-    if isinstance(values, Levels):
+    if isinstance(values, Categories):
         distinct, present = len(values.names), int(values.counts.sum())
     elif (values[1:] > values[:-1]).all():
         distinct = present = len(values)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from fecli.arrays import Floats
-from fecli.data.levels import Levels
+from fecli.data.categories import Categories
 from fecli.data.read_options import ReadOptions
 from fecli.data.schema import ColumnFormat
 
@@ -31,9 +31,9 @@ class Source(Protocol):
     def is_text(self, name: str) -> bool:
         """Whether a flag or a recipe says so."""
 
-    def values(self, name: str) -> Floats | Levels: ...
+    def values(self, name: str) -> Floats | Categories: ...
 
-    def number_levels(self, name: str) -> Levels:
+    def number_categories(self, name: str) -> Categories:
         """A numeric column as categories, which a target is asked for many times."""
 
     def iso_seconds(self, name: str) -> Floats | None:

@@ -24,7 +24,7 @@ def string_kind(batch: Batch, name: str) -> StringKind | None:
 
     Domain names count as URLs, and paths and payloads as free text. Dates are not looked for.
     """
-    if batch.kind(name) != "text" or not (names := batch.levels(name).names):
+    if batch.kind(name) != "text" or not (names := batch.categories(name).names):
         return None
     sample = names[:: -(-len(names) // _SAMPLE)]
     texts = arrow.texts(sample)
@@ -45,7 +45,7 @@ def string_kind(batch: Batch, name: str) -> StringKind | None:
 
 def rarely_repeats(batch: Batch, name: str) -> bool:
     """Whether a text column has too few rows of each value to serve as categories."""
-    texts = batch.levels(name)
+    texts = batch.categories(name)
     return len(texts.names) > max(int(texts.counts.sum()) / 2, _MOST_CATEGORIES)
 
 

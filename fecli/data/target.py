@@ -8,7 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data.batch import Batch
-from fecli.data.levels import Levels, distinct_codes
+from fecli.data.categories import Categories, distinct_codes
 from fecli.data.number_text import number_name
 from fecli.errors import DataError, UsageError, quote, suggestion
 
@@ -44,7 +44,7 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
             return cls._merged(batch, name, positive, negative)
         if (task or _infer_task(batch, name)) == "regression":
             return cls(name, "regression")
-        labels = batch.levels(name)
+        labels = batch.categories(name)
         words = [label.strip("'\"").casefold() for label in labels.names]
         if len(words) == 1 and words[0] in _YES | _NO:
             other = (_PAIRS | {no: yes for yes, no in _PAIRS.items()}).get(words[0])
@@ -63,7 +63,7 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
     def _merged(
         cls, batch: Batch, name: str, positive: Sequence[str], negative: Sequence[str]
     ) -> "Target":
-        labels = batch.levels(name).names
+        labels = batch.categories(name).names
         yes = [_find_label(label, labels, "--positive") for label in positive]
         no = [_find_label(label, labels, "--negative") for label in negative]
         if both := [label for label in yes if label in no]:
@@ -92,9 +92,9 @@ class Target(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.task == "regression":
             return batch.numbers(self.name)
         # A step may recode the target; the classes were settled on the labels as they were read.
-        return self.class_codes(batch.original().levels(self.name))
+        return self.class_codes(batch.original().categories(self.name))
 
-    def class_codes(self, labels: Levels) -> Floats:
+    def class_codes(self, labels: Categories) -> Floats:
         """Each label's position in `classes`, or NaN."""
         known = {label: float(index) for index, label in enumerate(self.classes)}
         known |= dict.fromkeys(self.negative, 0.0) | dict.fromkeys(self.positive, 1.0)
@@ -110,7 +110,7 @@ def _infer_task(batch: Batch, name: str) -> Task:
     values = batch.numbers(name)
     if len(distinct_codes(values[:1000])[0]) > _MOST_CLASSES:
         return "regression"
-    labels = batch.levels(name)
+    labels = batch.categories(name)
     whole = all(float(label).is_integer() for label in labels.names)
     repeats = len(labels.names) < labels.counts.sum() or len(labels.names) <= 2
     is_few = len(labels.names) <= _MOST_CLASSES

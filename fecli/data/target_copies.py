@@ -5,7 +5,7 @@ import numpy as np
 from fecli.arrays import Ints
 from fecli.data.batch import Batch
 from fecli.data.bookkeeping import TARGET_COPY
-from fecli.data.levels import Levels, distinct_codes
+from fecli.data.categories import Categories, distinct_codes
 from fecli.data.roles import Context
 from fecli.data.selectors import reserved
 from fecli.data.target import Target
@@ -37,7 +37,7 @@ def copies_of_target(batch: Batch, names: list[str], target: Target) -> list[str
     if not target.classes:
         numeric = (name for name in names if batch.kind(name) == "number")
         return [name for name in numeric if np.array_equal(batch.numbers(name), labels)]
-    spellings = labels.astype(np.intp), batch.original().levels(target.name).codes
+    spellings = labels.astype(np.intp), batch.original().categories(target.name).codes
     pairings = [_Pairing(codes) for codes in spellings]
     return [name for name in names if any(each.holds(batch, name) for each in pairings)]
 
@@ -50,7 +50,7 @@ class _Pairing:
     def holds(self, batch: Batch, name: str) -> bool:
         """Whether each class has one value, and no two the same. A missing value is one too."""
         values = batch.values(name)
-        cells = values.codes if isinstance(values, Levels) else values
+        cells = values.codes if isinstance(values, Categories) else values
         if not np.array_equal(cells, cells[self._leaders], equal_nan=True):
             return False
         own = distinct_codes(cells[self._firsts].astype(np.float64))[1]

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Levels
+from fecli.data import Batch, Categories
 from fecli.drift.numbers import BinCounter, NumberBins
-from fecli.drift.reference import FEW_LEVELS, LevelBins, Reference
+from fecli.drift.reference import FEW_CATEGORIES, CategoryBins, Reference
 from fecli.io.infer.categories import warn_of_twins
 
 FIGURES = ("psi", "missing", "unseen", "out_of_range")
@@ -98,11 +98,13 @@ class Drift:
         self._watched = watched
         bins = {name: reference.bins for name, (_, reference) in watched.items()}
         numbers = {name: each for name, each in bins.items() if isinstance(each, NumberBins)}
-        self._levels = {name: each for name, each in bins.items() if isinstance(each, LevelBins)}
+        self._categories = {
+            name: each for name, each in bins.items() if isinstance(each, CategoryBins)
+        }
         self._numeric = [watched[name][0] for name in numbers]
         self._counter = BinCounter.of(list(numbers.values()))
         # All columns' counts lie in one array, which takes a batch's in one step.
-        sizes = {name: len(watched[name][1].counts) for name in [*numbers, *self._levels]}
+        sizes = {name: len(watched[name][1].counts) for name in [*numbers, *self._categories]}
         self._found = np.zeros(sum(sizes.values()), np.int64)
         starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
         self.comparisons = {
@@ -120,14 +122,16 @@ class Drift:
 
     def watch(self, batch: Batch) -> None:
         numeric, counts, strangers = self._counter.count(batch, self._numeric), [], {}
-        for name, bins in self._levels.items():
+        for name, bins in self._categories.items():
             counts += bins.count(batch, column := self._watched[name][0])
             if counts[_UNSEEN] and bins.names:
-                strangers[name] = set(batch.levels(column).names).difference(bins.names)
+                strangers[name] = set(batch.categories(column).names).difference(bins.names)
         with self._lock:
             self._found += np.append(numeric, np.array(counts, np.int64))
             for name, categories in strangers.items():
-                self._strangers[name] = sorted(categories.union(self._strangers[name]))[:FEW_LEVELS]
+                self._strangers[name] = sorted(categories.union(self._strangers[name]))[
+                    :FEW_CATEGORIES
+                ]
 
     def warnings(self) -> list[str]:
         """Of unseen categories that are learned ones in another spelling."""
@@ -135,8 +139,11 @@ class Drift:
         for name, (column, reference) in self._watched.items():
             if name in self._strangers:
                 before, now = (
-                    warn_of_twins(column, Levels(np.arange(len(names)), names))
-                    for names in (reference.levels, reference.levels + self._strangers[name])
+                    warn_of_twins(column, Categories(np.arange(len(names)), names))
+                    for names in (
+                        reference.categories,
+                        reference.categories + self._strangers[name],
+                    )
                 )
                 found += [warning for warning in now if warning not in before]
         return found

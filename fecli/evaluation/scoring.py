@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import Batch, Context, Levels
+from fecli.data import Batch, Categories, Context
 from fecli.data.weights import row_weights
 from fecli.errors import DataError
 from fecli.evaluation.model import FittedModel
@@ -95,7 +95,7 @@ def assess(
     classes = clustering.known_classes(rows, context)
     points = model.problem.design.matrix(rows)
     points[context.random("evaluate", "sample").permutation(len(rows))[MOST_POINTS:]] = np.nan
-    found = clustering.Clustering(Levels.of_numbers(outputs[:, 0]), classes, points)
+    found = clustering.Clustering(Categories.of_numbers(outputs[:, 0]), classes, points)
     assessment = clustering.assess_clusters(found, learner.name, options, context.seed)
     if len(rows) > MOST_POINTS:
         assessment.figures.update(approximate=True, sample=MOST_POINTS)

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import Batch, Context, Levels, Target
+from fecli.data import Batch, Categories, Context, Target
 from fecli.data.target import match_label, match_yes_or_no
 from fecli.errors import listing, quote
 
@@ -14,9 +14,9 @@ from fecli.errors import listing, quote
 class _RespelledTarget(Target, frozen=True):
     spellings: dict[str, str] = {}
 
-    def class_codes(self, labels: Levels) -> Floats:
+    def class_codes(self, labels: Categories) -> Floats:
         names = [self.spellings.get(name, name) for name in labels.names]
-        return super().class_codes(Levels.of(labels.codes, names))
+        return super().class_codes(Categories.of(labels.codes, names))
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class HeldOutLabels:
         target = context.target
         if target is None or not target.classes or test.source is train.source:
             return cls(context, {}, [])
-        labels = test.original().levels(target.name)
+        labels = test.original().categories(target.name)
         named = [*target.positive, *target.negative] or target.classes
-        known = list(dict.fromkeys([*train.original().levels(target.name).names, *named]))
+        known = list(dict.fromkeys([*train.original().categories(target.name).names, *named]))
         meant = {name: _meant(name, known) for name in labels.names}
         counts = zip(labels.names, labels.counts.tolist(), strict=True)
         unseen = {name: count for name, count in counts if meant[name] is None}
@@ -53,7 +53,7 @@ def _meant(label: str, known: list[str]) -> str | None:
 
 
 def _warning(unseen: dict[str, int], target: Target) -> str:
-    [code] = target.class_codes(Levels(np.zeros(1, np.int32), list(unseen)[:1]))
+    [code] = target.class_codes(Categories(np.zeros(1, np.int32), list(unseen)[:1]))
     if target.positive_by != "given":
         fate = "They count as errors. To merge classes, add --positive or --negative"
     elif np.isnan(code):

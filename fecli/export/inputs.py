@@ -10,7 +10,7 @@ import msgspec
 
 from fecli.data.number_text import number_name
 from fecli.data.schema import BOOLEANS
-from fecli.drift.reference import LevelBins
+from fecli.drift.reference import CategoryBins
 from fecli.export.arithmetic import finite
 from fecli.export.frame import Frame
 from fecli.export.spellings import respelled
@@ -71,7 +71,7 @@ class Inputs:
         x = trimmed(cell).named(name)
         x = case([(x.among(standard + self._markers(name)), None)], x).named(name)
         reference = self._recipe.baselines.get(name)
-        if not reference or not isinstance(reference.bins, LevelBins) or name in self._verbatim:
+        if not reference or not isinstance(reference.bins, CategoryBins) or name in self._verbatim:
             return x
         names = reference.bins.names
         if not names:

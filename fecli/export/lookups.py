@@ -75,7 +75,7 @@ def _is_combination(x: Crossed, category: str) -> Term:
     return Term("and", *tests)
 
 
-class Categories:
+class CategoryLookup:
     """The learned categories of a column, or the learned combinations of several columns."""
 
     def __init__(self, columns: Sequence[Term], names: Sequence[str]) -> None:
@@ -90,7 +90,7 @@ class Categories:
         self._x, codes = Term("number", value=0.0), [0] * len(names)
         for at, column in enumerate(columns):
             own = {name: code for code, name in enumerate(dict.fromkeys(p[at] for p in parts))}
-            found = Categories([column], list(own)).take(list(own.values()), None, own.get(""))
+            found = CategoryLookup([column], list(own)).take(list(own.values()), None, own.get(""))
             pairs = [code * len(own) + own[p[at]] for code, p in zip(codes, parts, strict=True)]
             self._x, codes = (self._x * len(own) + found if at else found).named("group"), pairs
             if 0 < at < len(columns) - 1:

@@ -11,7 +11,7 @@ import numpy as np
 from fecli.arrays import Floats
 from fecli.export.arithmetic import clip, exp, largest, softmax, total
 from fecli.export.frame import Frame
-from fecli.export.lookups import Categories, is_among
+from fecli.export.lookups import CategoryLookup, is_among
 from fecli.export.refusals import check_size, refuse
 from fecli.export.terms import Term, case, flag, term
 from fecli.export.trees import Trees, nodes_of
@@ -69,7 +69,7 @@ def _(source: RawInput, frame: Frame) -> list[Term]:
 @input_values.register
 def _(source: CategoryInput, frame: Frame) -> list[Term]:
     check_size(source.table.size)
-    categories = Categories([frame[source.name]], source.vocabulary.levels)
+    categories = CategoryLookup([frame[source.name]], source.vocabulary.levels)
     lines = zip(source.labels(), source.table.T.tolist(), strict=True)
     return [categories.take(line, *line[-2:]).named(label) for label, line in lines]
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from fecli.data.schema import BOOLEANS
-from fecli.drift.reference import LevelBins
+from fecli.drift.reference import CategoryBins
 from fecli.export.lookups import lookup
 from fecli.export.terms import Term, case, text_function
 from fecli.pipeline.respelling import meanings
@@ -17,7 +17,7 @@ _FEW = 12
 _MIDNIGHT = " 00:00:00"
 
 
-def respelled(x: Term, names: Sequence[str], known: LevelBins) -> Term:
+def respelled(x: Term, names: Sequence[str], known: CategoryBins) -> Term:
     """Whatever is listed, `apply`'s own rule says what it means."""
     words = [word for pair in BOOLEANS for word in pair]
     spellings = sorted({each for name in [*names, *words] for each in _spellings(name)})

@@ -6,7 +6,7 @@ from fecli.errors import quote
 from fecli.export import curves, dates, formulas
 from fecli.export.arithmetic import clip, slack, total
 from fecli.export.frame import Frame
-from fecli.export.lookups import Categories, by_interval, is_among
+from fecli.export.lookups import CategoryLookup, by_interval, is_among
 from fecli.export.refusals import Refusal, check_size, refuse
 from fecli.export.terms import Like, Term, any_of, as_text, case, failure, flag, term
 from fecli.export.texts import Crossed
@@ -57,7 +57,7 @@ def _(learned: Columnwise[Curve], frame: Frame) -> None:
 def _(learned: Fills, frame: Frame) -> None:
     groups = None
     if learned.groups is not None:
-        groups = Categories([frame[name] for name in learned.by], learned.groups.levels)
+        groups = CategoryLookup([frame[name] for name in learned.by], learned.groups.levels)
     for name, fill in learned.columns.items():
         if name not in frame:
             continue
@@ -133,7 +133,9 @@ def _(learned: Condition, frame: Frame) -> None:
 @translate.register
 def _(learned: GroupTable, frame: Frame) -> None:
     check_size(learned.table.size)
-    groups = Categories([frame[name] for name in learned.by] or [term("")], learned.groups.levels)
+    groups = CategoryLookup(
+        [frame[name] for name in learned.by] or [term("")], learned.groups.levels
+    )
     for output, line in zip(learned.outputs, learned.table.tolist(), strict=True):
         frame.put(output, groups.take(line, line[-1], None))
 
@@ -208,7 +210,7 @@ def _(rule: Flags, frame: Frame, name: str) -> None:
 def _by_slot(slots: Slots, x: Term, values: list[float], unseen: float) -> Term:
     categories = slots.vocabulary.levels
     own = [values[min(at, slots.kept)] for at in range(len(categories))]
-    return Categories([x], categories).take(own, unseen, None)
+    return CategoryLookup([x], categories).take(own, unseen, None)
 
 
 @translate_rule.register

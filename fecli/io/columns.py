@@ -9,12 +9,18 @@ import numpy as np
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
-from fecli.data import ColumnFormat, Kind, Levels, NameSet, ReadOptions
+from fecli.data import Categories, ColumnFormat, Kind, NameSet, ReadOptions
 from fecli.data.change import all_missing
 from fecli.data.date_text import iso_seconds
 from fecli.errors import listing
 from fecli.io.chunk import Chunk, Text
-from fecli.io.infer.categories import Pieces, encode_words, na_columns, read_levels, warn_of_twins
+from fecli.io.infer.categories import (
+    Pieces,
+    encode_words,
+    na_columns,
+    read_categories,
+    warn_of_twins,
+)
 from fecli.io.infer.column_types import ColumnTypes
 from fecli.io.infer.complaints import NotNumbers, complain
 from fecli.io.infer.missing_values import Markers
@@ -47,8 +53,8 @@ class _Parsed:
 
     counts: TypeCounts | None = None
     pieces: Pieces | None = None  # its words, until they become categories
-    values: Floats | Levels | None = None
-    number_levels: Levels | None = None
+    values: Floats | Categories | None = None
+    number_categories: Categories | None = None
     seconds: Floats | Literal[False] | None = None  # False if it is not all ISO 8601
 
 
@@ -92,17 +98,17 @@ class ColumnReader:
     def is_text(self, name: str) -> bool:
         return name in self._settled and self._settled[name].kind == "text"
 
-    def values(self, name: str) -> Floats | Levels:
+    def values(self, name: str) -> Floats | Categories:
         if (column := self._column(name)).values is None:
             self.load([name])
         assert column.values is not None
         return column.values
 
-    def number_levels(self, name: str) -> Levels:
+    def number_categories(self, name: str) -> Categories:
         with self._lock:
-            if (column := self._column(name)).number_levels is None:
-                column.number_levels = Levels.of_numbers(np.asarray(self.values(name)))
-            return column.number_levels
+            if (column := self._column(name)).number_categories is None:
+                column.number_categories = Categories.of_numbers(np.asarray(self.values(name)))
+            return column.number_categories
 
     def iso_seconds(self, name: str) -> Floats | None:
         with self._lock:
@@ -156,7 +162,7 @@ class ColumnReader:
                     self._parsed[name].counts = None  # its numbers were not held: parse it again
             self.load_kinds(wanted)
             if words := [name for name in wanted if not self.is_loaded(name)]:
-                self._load_levels(words)
+                self._load_categories(words)
 
     def decide(self, names: Sequence[str]) -> None:
         """Decide the columns' formats and hold no value. Values then come from a `sample`."""
@@ -205,13 +211,13 @@ class ColumnReader:
             self._totals_warning = warn_of_totals(self.text, numbers)
             self.warnings += self._totals_warning
 
-    def _load_levels(self, names: Sequence[str]) -> None:
+    def _load_categories(self, names: Sequence[str]) -> None:
         pieces = {name: held for name in names if (held := self._parsed[name].pieces)}
         for name in pieces:
             self._parsed[name].pieces = None  # each is let go once it has been read
         if unread := [name for name in names if name not in pieces]:
             pieces |= encode_words(self.text.chunks(unread), unread)
-        found = read_levels(pieces, self._markers, {n: self._na_is_value(n) for n in names})
+        found = read_categories(pieces, self._markers, {n: self._na_is_value(n) for n in names})
         for name in names:
             categories, na_is_value = found[name]
             self._parsed[name].values = categories

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Column, ColumnFormat, Levels, ReadOptions, arrow
+from fecli.data import Batch, Categories, Column, ColumnFormat, ReadOptions, arrow
 from fecli.data.arrow import Texts
 from fecli.data.number_text import format_numbers
 from fecli.errors import DataError, listing, quote
@@ -107,7 +107,7 @@ class Frame:
         if column.values is None or column.edited is None or not column.edited.any():
             return kept
         edits = column.values[column.edited]
-        if isinstance(edits, Levels) or _holds(kept.dtype, edits):
+        if isinstance(edits, Categories) or _holds(kept.dtype, edits):
             return self._edited(kept, column.edited, spell(edits, None))
         return _in_dtype(column.values, kept.dtype)
 
@@ -269,7 +269,7 @@ def _in_dtype(values: Any, dtype: Any) -> Any:
 
 
 def _as_array(values: Any) -> Any:
-    if isinstance(values, Levels):
+    if isinstance(values, Categories):
         return pd.array(values.names, dtype="str").take(values.codes, allow_fill=True)
     # Flags are 0 and 1, as in a file. The caller may write to what it gets.
     if values.dtype == bool:

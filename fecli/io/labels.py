@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fecli.arrays import Floats
-from fecli.data import Levels, ReadOptions, Target
+from fecli.data import Categories, ReadOptions, Target
 from fecli.data.number_text import number_name
 from fecli.io.frames import Frame
 
@@ -17,7 +17,7 @@ def typed_classes(target: Target, labels: pd.Series | None, is_text: bool) -> pd
     classes = pd.Series(target.classes, dtype="str")
     if labels is None or (known := labels.dropna().drop_duplicates()).empty:
         return classes if is_text else _guessed(target.classes)
-    names = _levels(known)
+    names = _categories(known)
     place = {names.names[code]: at for at, code in enumerate(names.codes) if code >= 0}
     if place.keys() >= set(target.classes):
         return known.iloc[[place[name] for name in target.classes]].reset_index(drop=True)
@@ -32,11 +32,11 @@ def typed_classes(target: Target, labels: pd.Series | None, is_text: bool) -> pd
 
 
 def class_codes(target: Target, labels: pd.Series) -> Floats:
-    return target.class_codes(_levels(labels))
+    return target.class_codes(_categories(labels))
 
 
-def _levels(labels: pd.Series) -> Levels:
-    return Frame(labels.to_frame("label")).batch(ReadOptions(), {}, {}).levels("label")
+def _categories(labels: pd.Series) -> Categories:
+    return Frame(labels.to_frame("label")).batch(ReadOptions(), {}, {}).categories("label")
 
 
 def _guessed(classes: Sequence[str]) -> pd.Series:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data import Batch, Context, Levels, Target
+from fecli.data import Batch, Categories, Context, Target
 from fecli.metrics.confusion import Confusion
 from fecli.metrics.decision import decide, default_threshold
 from fecli.metrics.metric import Undefined
@@ -84,7 +84,7 @@ class Predictions:
     output: ModelOutput
     weights: Floats | None = None
     options: MetricOptions = field(default_factory=MetricOptions)
-    labels: Levels | None = None  # the labels as they were read, if classes were merged
+    labels: Categories | None = None  # the labels as they were read, if classes were merged
     rows: Batch | None = None  # for `options.by`
 
     @classmethod
@@ -94,7 +94,7 @@ class Predictions:
         """For a prediction of all the batch's rows, which must be `usable_rows`."""
         target = context.need_target("scoring")
         is_merged = target.positive_by == "given"
-        labels = batch.original().levels(target.name) if is_merged else None
+        labels = batch.original().categories(target.name) if is_merged else None
         truth, weights = target.values(batch), context.weights(batch)
         return cls(target, truth, output, weights, options, labels, batch)
 
@@ -200,7 +200,7 @@ class Predictions:
 def traits_of(target: Target, has_scores: bool, options: MetricOptions) -> frozenset[str]:
     """What decides which metrics apply."""
     if target.task == "regression":
-        return frozenset({"amounts"})
+        return frozenset({"numeric target"})
     traits = {
         "classes": True,
         "two classes" if target.is_binary else "many classes": True,

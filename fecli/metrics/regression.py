@@ -9,7 +9,7 @@ from fecli.metrics.metric import NOT_NEGATIVE, UNBOUNDED, UP_TO_ONE, Metric, Und
 from fecli.metrics.predictions import Predictions
 from fecli.numerics.moments import bounds, unit_of
 
-AMOUNTS = frozenset({"amounts"})
+REGRESSION = frozenset({"numeric target"})
 
 
 def mae(predictions: Predictions) -> float:
@@ -89,17 +89,17 @@ def _explained(predictions: Predictions, errors: Floats) -> float:
 
 
 METRICS: tuple[Metric[Predictions], ...] = (
-    Metric("mae", mae, "lower", NOT_NEGATIVE, AMOUNTS),
-    Metric("mse", mse, "lower", NOT_NEGATIVE, AMOUNTS),
-    Metric("rmse", rmse, "lower", NOT_NEGATIVE, AMOUNTS),
-    Metric("r2", r2, "higher", UP_TO_ONE, AMOUNTS),
-    Metric("mape", mape, "lower", NOT_NEGATIVE, AMOUNTS),
-    Metric("smape", smape, "lower", (0, 2), AMOUNTS),
-    Metric("median_ae", median_ae, "lower", NOT_NEGATIVE, AMOUNTS),
-    Metric("max_error", max_error, "lower", NOT_NEGATIVE, AMOUNTS),
-    Metric("explained_variance", explained_variance, "higher", UP_TO_ONE, AMOUNTS),
-    Metric("rmsle", rmsle, "lower", NOT_NEGATIVE, AMOUNTS),
+    Metric("mae", mae, "lower", NOT_NEGATIVE, REGRESSION),
+    Metric("mse", mse, "lower", NOT_NEGATIVE, REGRESSION),
+    Metric("rmse", rmse, "lower", NOT_NEGATIVE, REGRESSION),
+    Metric("r2", r2, "higher", UP_TO_ONE, REGRESSION),
+    Metric("mape", mape, "lower", NOT_NEGATIVE, REGRESSION),
+    Metric("smape", smape, "lower", (0, 2), REGRESSION),
+    Metric("median_ae", median_ae, "lower", NOT_NEGATIVE, REGRESSION),
+    Metric("max_error", max_error, "lower", NOT_NEGATIVE, REGRESSION),
+    Metric("explained_variance", explained_variance, "higher", UP_TO_ONE, REGRESSION),
+    Metric("rmsle", rmsle, "lower", NOT_NEGATIVE, REGRESSION),
     Metric("coverage", coverage, None, needs=frozenset({"bounds"})),
     Metric("interval_width", interval_width, None, NOT_NEGATIVE, frozenset({"bounds"})),
-    Metric("mean_error", mean_error, None, UNBOUNDED, AMOUNTS),
+    Metric("mean_error", mean_error, None, UNBOUNDED, REGRESSION),
 )

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Levels, NameSet
+from fecli.data import Batch, Categories, NameSet
 from fecli.data.number_text import number_name
 from fecli.numerics.picks import largest_positions
 
@@ -17,7 +17,7 @@ _RANGES = 10
 
 def segment_rows(batch: Batch, name: str) -> dict[str, Ints]:
     """Every row is in one segment: the rarest of many values share one, as missing values do."""
-    categories = batch.levels(name)
+    categories = batch.categories(name)
     if batch.kind(name) == "number":
         values = batch.numbers(name)
         if len(categories.names) > (_MOST_FRACTIONS if (values % 1 > 0).any() else _MOST_NUMBERS):
@@ -34,7 +34,7 @@ def segment_rows(batch: Batch, name: str) -> dict[str, Ints]:
     return {each: rows for each, rows in zip(names, parts, strict=True) if len(rows)}
 
 
-def _ranges(values: Floats) -> Levels:
+def _ranges(values: Floats) -> Categories:
     """Of about equal counts, each named by the least and the greatest value in it."""
     ordered = np.sort(values[~np.isnan(values)])
     starts = np.unique(ordered[np.arange(_RANGES) * len(ordered) // _RANGES])
@@ -42,4 +42,6 @@ def _ranges(values: Floats) -> Levels:
         " to ".join(dict.fromkeys(map(number_name, ordered[[first, end - 1]].tolist())))
         for first, end in pairwise([*ordered.searchsorted(starts), len(ordered)])
     ]
-    return Levels(np.where(np.isnan(values), -1, starts.searchsorted(values, "right") - 1), names)
+    return Categories(
+        np.where(np.isnan(values), -1, starts.searchsorted(values, "right") - 1), names
+    )

@@ -15,7 +15,7 @@ from fecli.numerics.moments import mean_and_std, quantiles
 from fecli.numerics.picks import largest_positions
 from fecli.parallel import map_columns
 
-MOST_LEVELS = 50  # the commonest get a column; the rest, like missing values, are all zeros
+MOST_CATEGORIES = 50  # the commonest get a column; the rest, like missing values, are all zeros
 _BLOCK_CELLS = 1 << 22
 
 
@@ -52,7 +52,7 @@ class TextInput(msgspec.Struct, frozen=True, tag="text"):
     def ones(self, batch: Batch, start: int, nowhere: int) -> Ints:
         # The codes of unseen categories and of missing values are -2 and -1.
         places = [*range(start, start + len(self.vocabulary)), nowhere, nowhere]
-        codes = self.vocabulary.codes(batch.levels(self.name))
+        codes = self.vocabulary.codes(batch.categories(self.name))
         return np.array(places, np.int32).take(codes)
 
 
@@ -80,7 +80,7 @@ class CategoryInput(msgspec.Struct, frozen=True, tag="category"):
         return [f"{self.name}: {measure}" for measure in self.measures]
 
     def numbers(self, batch: Batch) -> Floats:
-        return self.table.take(self.vocabulary.codes(batch.levels(self.name)), axis=0)
+        return self.table.take(self.vocabulary.codes(batch.categories(self.name)), axis=0)
 
 
 Input: TypeAlias = NumberInput | TextInput | RawInput | CategoryInput
@@ -176,9 +176,9 @@ class Design(msgspec.Struct, frozen=True):
 
 def _fit_input(batch: Batch, name: str, standardize: bool) -> NumberInput | TextInput:
     if batch.kind(name) == "text":
-        categories = batch.levels(name)
+        categories = batch.categories(name)
         counts = categories.weighed(batch.weights)
-        commonest = largest_positions(counts, MOST_LEVELS)
+        commonest = largest_positions(counts, MOST_CATEGORIES)
         shares = counts[commonest] / (len(batch) if batch.weights is None else batch.weights.sum())
         vocabulary = Vocabulary([categories.names[index] for index in commonest])
         return TextInput(name, vocabulary, shares.tolist())

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import MISSING, Batch, Change, Levels, Values
+from fecli.data import MISSING, Batch, Categories, Change, Values
 from fecli.metrics.decision import Threshold, decide
 from fecli.metrics.predictions import ModelOutput
 from fecli.models.design import Design
@@ -88,7 +88,7 @@ def _labels(codes: Ints, classes: list[str]) -> Values:
     """Whole numbers stay so, for outputs that have types."""
     if are_whole(classes) and (codes != MISSING).all():
         return np.array(classes, np.int64).take(codes)
-    return Levels.of(codes, classes)
+    return Categories.of(codes, classes)
 
 
 def model_output(outputs: Floats, classes: int, threshold: Threshold = None) -> ModelOutput:

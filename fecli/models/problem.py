@@ -21,7 +21,7 @@ from fecli.numerics.weighted import FEW_COPIES, copied_rows
 from fecli.sampling.folds import inner_folds
 
 _COPIED_CELLS = 1 << 22
-_LARGEST_AMOUNT = 1e150
+_LARGEST_TARGET = 1e150
 _INNER_FOLDS = 5
 
 
@@ -44,7 +44,7 @@ class Problem:
         if not self.total_weight:
             raise DataError(f"--model {learner.name} has no rows with a weight to learn from.")
         self.y = context.target.values(batch) if context.target else np.zeros(len(batch))
-        if context.target and (largest := np.abs(self.y).max()) > _LARGEST_AMOUNT:
+        if context.target and (largest := np.abs(self.y).max()) > _LARGEST_TARGET:
             raise DataError(
                 f"column {quote(context.target.name)} reaches {largest:g}, too large for --model "
                 f"{learner.name} to square. If that value means missing, add --na; or rescale it."

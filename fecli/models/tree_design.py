@@ -32,7 +32,7 @@ def tree_design(
     for owner, each in enumerate(design.inputs):
         if isinstance(each, CategoryInput):
             places = np.flatnonzero(owners[x.places] == owner)[1:]
-            codes = each.vocabulary.codes(batch.levels(each.name)).astype(np.intp)
+            codes = each.vocabulary.codes(batch.categories(each.name)).astype(np.intp)
             x.numbers[:, places] = means.out_of_fold(codes, len(each.table), folds)
     return design, x
 
@@ -68,7 +68,7 @@ class _TargetMeans:
 def _fit_input(batch: Batch, name: str, means: _TargetMeans) -> Input:
     if batch.kind(name) != "text":
         return RawInput(name)
-    categories = batch.levels(name)
+    categories = batch.categories(name)
     vocabulary = Vocabulary(list(categories.names))
     if len(vocabulary) <= _MOST_ONE_HOT:
         return TextInput(name, vocabulary)

@@ -40,7 +40,7 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
         if not (missing := np.isnan(x)).any():
             return x
         filled = np.where(missing, self.mean, x)
-        _Gaps(missing).expect(filled, self, steady_product)
+        _MissingPatterns(missing).expect(filled, self, steady_product)
         return filled
 
     def mahalanobis(self, x: Floats) -> Floats:
@@ -57,7 +57,7 @@ class Normal(msgspec.Struct, frozen=True, dict=True):
         """Each row's, in the columns that it has."""
         missing = np.isnan(x)
         volumes = np.full(len(x), -np.linalg.slogdet(self.precision)[1])
-        for block in _Gaps(missing).blocks:
+        for block in _MissingPatterns(missing).blocks:
             volumes[block.rows] += np.linalg.slogdet(self.precision[block.square])[1][block.sets]
         constant = (x.shape[1] - missing.sum(axis=1)) * math.log(2 * math.pi)
         densities: Floats = -(constant + volumes + self.mahalanobis(x)) / 2
@@ -77,7 +77,7 @@ class _Block:
         return self.columns[:, :, None], self.columns[:, None, :]
 
 
-class _Gaps:
+class _MissingPatterns:
     def __init__(self, missing: Mask) -> None:
         self.columns = np.flatnonzero(missing.any(axis=0))
         self.blocks = []
@@ -124,7 +124,7 @@ def fit_normal(x: Floats, tolerance: float, ridge: Floats | float = RIDGE) -> tu
     center, unit = standard_units(x.T)
     is_incomplete = missing.any(axis=1)
     filled = np.nan_to_num((x[is_incomplete] - center) / unit, copy=False)
-    pattern = _Gaps(missing[is_incomplete])
+    pattern = _MissingPatterns(missing[is_incomplete])
     sums, products = np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2)
     for part in np.array_split(np.flatnonzero(~is_incomplete), x.size // _BLOCK_CELLS + 1):
         complete = (x[part] - center) / unit

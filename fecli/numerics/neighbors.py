@@ -28,10 +28,10 @@ class Neighbors:
     def __init__(self, points: Floats, power: float = 2.0, nominal: Mask | None = None) -> None:
         nominal = np.zeros(points.shape[1], bool) if nominal is None else nominal
         self._width = points.shape[1]
-        self._gappy = np.flatnonzero(np.isnan(points).any(axis=0) & ~nominal)
+        self._incomplete = np.flatnonzero(np.isnan(points).any(axis=0) & ~nominal)
         self._farthest = 1e300 ** (1 / power) / 2  # powers of more would overflow
-        self._points = _without_gaps(points, self._gappy)
-        self._nominal = np.pad(nominal, (0, len(self._gappy)))
+        self._points = _without_missing(points, self._incomplete)
+        self._nominal = np.pad(nominal, (0, len(self._incomplete)))
         self._power = power
         self._indexes: dict[bytes | None, tuple[Copies, Scan | KdTree]] = {}
         self._lock = threading.Lock()
@@ -45,8 +45,10 @@ class Neighbors:
         A query's answer, ties included, does not depend on the other queries.
         """
         k = min(k, len(self))
-        if len(self._gappy):  # a query is 0 in the missing-value indicators, unless it has one too
-            queries = np.hstack([queries, queries[:, self._gappy] * 0])
+        if len(
+            self._incomplete
+        ):  # a query is 0 in the missing-value indicators, unless it has one too
+            queries = np.hstack([queries, queries[:, self._incomplete] * 0])
         copies = Copies.find(queries)
         distances = np.empty((len(queries), k))
         rows = np.empty((len(queries), k), np.int32)
@@ -73,8 +75,8 @@ class Neighbors:
     def _blocks(self, queries: Floats, askers: Ints, k: int) -> Iterator[tuple[Ints, Mask | None]]:
         """Queries to ask together, with the columns of their tree, or None if they are scanned."""
         known = ~np.isnan(queries)[askers]
-        gaps = self._width - known[:, : self._width].sum(axis=1)
-        by_tree = (gaps <= self._most_gaps_for_tree()) & known.any(axis=1)
+        missing = self._width - known[:, : self._width].sum(axis=1)
+        by_tree = (missing <= self._most_missing_for_tree()) & known.any(axis=1)
         parts: list[tuple[Ints, Mask | None]] = [(askers[~by_tree], None)]
         askers, known = askers[by_tree], known[by_tree]
         patterns = Copies.find(np.packbits(known, axis=1))
@@ -86,7 +88,7 @@ class Neighbors:
                 blocks = self._index(columns)[1].blocks(queries, part, k)
                 yield from ((block, columns) for block in blocks)
 
-    def _most_gaps_for_tree(self) -> int:
+    def _most_missing_for_tree(self) -> int:
         """Each pattern of missing values needs its own tree, so only a few likely ones get one.
 
         It is -1 if no tree pays at all.
@@ -129,15 +131,15 @@ class Neighbors:
         return distances.take(places), rows
 
 
-def _without_gaps(points: Floats, gappy: Ints) -> Floats:
+def _without_missing(points: Floats, incomplete: Ints) -> Floats:
     """Fill missing values with the mean, and add an indicator for each column that had some."""
-    if not len(gappy):
+    if not len(incomplete):
         return points
-    gaps = np.isnan(columns := points[:, gappy])
-    counts = np.maximum(len(points) - gaps.sum(axis=0), 1)
+    missing = np.isnan(columns := points[:, incomplete])
+    counts = np.maximum(len(points) - missing.sum(axis=0), 1)
     means = np.nansum(columns, axis=0) / counts
-    np.copyto(columns, means, where=gaps)
+    np.copyto(columns, means, where=missing)
     deviations = np.sqrt(np.square(columns - means).sum(axis=0) / counts)
-    points = np.hstack([points, gaps * deviations])
-    points[:, gappy] = columns
+    points = np.hstack([points, missing * deviations])
+    points[:, incomplete] = columns
     return points

@@ -8,28 +8,28 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
-from fecli.data import Batch, Context, Levels
+from fecli.data import Batch, Categories, Context
 from fecli.data.schema import BOOLEANS
-from fecli.drift.reference import LevelBins
+from fecli.drift.reference import CategoryBins
 from fecli.pipeline.recipe import Step
 
 _PLAIN_BOOLEAN = {word: BOOLEANS[0][at] for pair in BOOLEANS for at, word in enumerate(pair)}
 _CASES = (str.lower, str.upper, str.title, str.capitalize)
 
 
-def respell(batch: Batch, learned: Mapping[str, LevelBins]) -> Batch:
+def respell(batch: Batch, learned: Mapping[str, CategoryBins]) -> Batch:
     """`learned` has the training rows' categories for some of the batch's categorical columns."""
     columns = dict(batch.columns)
     for name, known in learned.items():
-        categories = batch.levels(name)
+        categories = batch.categories(name)
         unseen = list(compress(categories.names, (~known.has(categories.names)).tolist()))
         if unseen and (meant := meanings(unseen, known)):
             names = [meant.get(each, each) for each in categories.names]
-            columns[name] = replace(columns[name], values=Levels.of(categories.codes, names))
+            columns[name] = replace(columns[name], values=Categories.of(categories.codes, names))
     return batch.with_columns(columns)
 
 
-def meanings(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
+def meanings(unseen: Sequence[str], known: CategoryBins) -> dict[str, str]:
     """The learned category that each of these stands for, where there is exactly one."""
     return (_among_few if known.names else _among_many)(unseen, known)
 
@@ -41,8 +41,12 @@ def respell_held_out(
     spared = {name for name, role in context.roles().items() if role in ("time", "target")}
     spared |= verbatim_columns(steps)
     texts = [n for n in read if n in train and n not in spared and train.kind(n) == "text"]
-    novel = [n for n in texts if not set(held.levels(n).names) <= set(train.levels(n).names)]
-    learned = {name: LevelBins.fit(train, name) for name in novel if train.levels(name).names}
+    novel = [
+        n for n in texts if not set(held.categories(n).names) <= set(train.categories(n).names)
+    ]
+    learned = {
+        name: CategoryBins.fit(train, name) for name in novel if train.categories(name).names
+    }
     return respell(held, learned)
 
 
@@ -50,7 +54,7 @@ def verbatim_columns(steps: Iterable[Step]) -> set[str]:
     return {name for step in steps for name in step.learned.verbatim()}
 
 
-def _among_few(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
+def _among_few(unseen: Sequence[str], known: CategoryBins) -> dict[str, str]:
     plain = {name: _plain(name) for name in known.names}
     words = set(plain.values())
     # T is a boolean beside F, but not beside A, C and G. A third word may fill missing values.
@@ -65,7 +69,7 @@ def _among_few(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
     return {name: each[0] for name, each in found.items() if len(each) == 1}
 
 
-def _among_many(unseen: Sequence[str], known: LevelBins) -> dict[str, str]:
+def _among_many(unseen: Sequence[str], known: CategoryBins) -> dict[str, str]:
     """Only the hashes of many categories are kept, so the usual letter cases are tried."""
     cased = [name for name in unseen if name.lower() != name.upper()]
     found: dict[str, set[str]] = {}

@@ -35,7 +35,7 @@ def markers(batch: Batch, context: Context, profile: Profile) -> Iterator[Entry]
                 why = f"A likely sentinel: it is in {count:,} of the rows, apart from all others."
                 yield Entry(None, f"{column.name}={text}", why)
         elif findings.MIXED in column.findings:
-            categories = batch.levels(column.name).names
+            categories = batch.categories(column.name).names
             words = [text for text in categories if not any(c.isdigit() or c == "=" for c in text)]
             for word in words if len(words) <= _MOST_WORDS else []:
                 yield Entry(
@@ -151,7 +151,7 @@ class Advice:
             )
             yield Entry("impute", {"method": "auto", "columns": incomplete}, why)
         target = self._context.target
-        many = [column.name for column in dense if findings.MANY_LEVELS in column.findings]
+        many = [column.name for column in dense if findings.MANY_CATEGORIES in column.findings]
         # With more classes, mean encoding would make a column for each.
         by_mean = many if target and len(target.classes) in (0, 2) else []
         if by_mean:

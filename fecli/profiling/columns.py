@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Kind, Levels
+from fecli.data import Batch, Categories, Kind
 from fecli.data.number_text import number_names
 from fecli.numerics.distribution import Distribution
 from fecli.numerics.moments import Shape, shape_of, sorted_present, sorted_quantiles
@@ -14,7 +14,7 @@ from fecli.profiling.sentinels import count_odd_zeros, find_sentinels
 
 _BARS = 20
 _WIDEST = 1e300  # an axis that is longer overflows
-_TOP_LEVELS = 7
+_TOP_CATEGORIES = 7
 
 
 @dataclass
@@ -41,7 +41,7 @@ class ColumnProfile:
 
 def profile_column(batch: Batch, name: str) -> ColumnProfile:
     values, kind, rows = batch.values(name), batch.kind(name), len(batch)
-    if isinstance(values, Levels):
+    if isinstance(values, Categories):
         missing = rows - int(values.counts.sum())
         figures = _commonest(values.names, values.counts)
         return ColumnProfile(name, kind, rows, missing, len(values.names), figures)
@@ -49,12 +49,12 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
     if not len(ordered):
         return ColumnProfile(name, kind, rows, rows)
     distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
-    if distinct > max(_TOP_LEVELS, len(ordered) // 4):
+    if distinct > max(_TOP_CATEGORIES, len(ordered) // 4):
         figures = _of_numbers(ordered, shape_of(ordered))
     else:  # its distinct values are less work
         few = Distribution.of_sorted(ordered)
         figures = _of_numbers(ordered, shape_of(few.values, few.counts))
-        if distinct <= _TOP_LEVELS:
+        if distinct <= _TOP_CATEGORIES:
             figures |= _commonest(number_names(few.values), few.counts)
     if sentinels := find_sentinels(ordered, distinct):
         figures["sentinels"] = sentinels
@@ -65,7 +65,7 @@ def profile_column(batch: Batch, name: str) -> ColumnProfile:
 
 def _commonest(names: list[str], counts: Ints) -> dict[str, Any]:
     # A category that one row has would put that row's text into the report.
-    order = np.argsort(-counts, kind="stable")[:_TOP_LEVELS]
+    order = np.argsort(-counts, kind="stable")[:_TOP_CATEGORIES]
     if not (top := {names[at]: int(counts[at]) for at in order if counts[at] > 1}):
         return {}
     return {

@@ -12,7 +12,7 @@ from fecli.stages.common.date_like import looks_like_dates
 
 IDENTIFIER, CONSTANT, EMPTY, DATES = "identifier", "constant", "empty", "dates"
 SENTINEL, LEAK, MIXED = "likely sentinel", "likely leak", "nearly numeric"
-MANY_LEVELS, SKEWED, SPARSE = "many categories", "skewed", "mostly missing"
+MANY_CATEGORIES, SKEWED, SPARSE = "many categories", "skewed", "mostly missing"
 ZEROS = "impossible zeros"
 FREE_TEXT, URLS, ADDRESSES = "free text", "URLs", "addresses"
 
@@ -22,7 +22,7 @@ _STRINGS: dict[StringKind, tuple[str, str]] = {
     "address": (ADDRESSES, "derive -m ip gives their kinds and networks"),
 }
 
-_MOST_LEVELS = 50
+_MOST_CATEGORIES = 50
 _MOST_SKEW = 2
 
 Findings = Iterator[tuple[str, str]]
@@ -61,7 +61,7 @@ def of_target(batch: Batch, column: ColumnProfile, target: Target) -> Findings:
     if column.missing:
         yield "unlabelled", f"{column.missing:,} of the rows have no target"
     if target.classes and column.distinct > 1 and not (target.positive or target.negative):
-        labels = batch.levels(column.name)
+        labels = batch.categories(column.name)
         rarest = int(labels.counts.argmin())
         if (count := int(labels.counts[rarest])) < 0.1 * labels.counts.max():
             yield "rare class", f"{quote(labels.names[rarest])} has only {count:,} of the rows"
@@ -69,8 +69,8 @@ def of_target(batch: Batch, column: ColumnProfile, target: Target) -> Findings:
 
 
 def _of_categories(column: ColumnProfile) -> Findings:
-    if column.distinct > _MOST_LEVELS:
-        yield MANY_LEVELS, f"{column.distinct:,} are too many for a column each"
+    if column.distinct > _MOST_CATEGORIES:
+        yield MANY_CATEGORIES, f"{column.distinct:,} are too many for a column each"
 
 
 def _of_values(column: ColumnProfile) -> Findings:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data import Batch, Levels, Target
+from fecli.data import Batch, Categories, Target
 from fecli.numerics.counts import bin_codes, contingency, frequency_edges
 
 _BINS = 32
@@ -36,7 +36,7 @@ class Link:
         return float(np.sqrt(np.clip(1 - unexplained, 0, 1)))
 
     def _codes(self, name: str) -> Ints:
-        if isinstance(values := self._batch.values(name), Levels):
+        if isinstance(values := self._batch.values(name), Categories):
             return values.codes
         return bin_codes(values, frequency_edges(values, min(_BINS, max(self._rows // 5, 2))))
 

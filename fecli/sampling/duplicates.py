@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Ints
-from fecli.data import Batch, Levels
+from fecli.data import Batch, Categories
 from fecli.numerics.copies import Copies
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -59,4 +59,4 @@ def _suspects(cells: list[NDArray[Any]]) -> Ints:
 
 def _cells(batch: Batch, name: str) -> NDArray[Any]:
     values = batch.values(name)
-    return values.codes if isinstance(values, Levels) else values
+    return values.codes if isinstance(values, Categories) else values

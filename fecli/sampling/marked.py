@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import asdict
 
-from fecli.data import Batch, Context, Levels, Target
+from fecli.data import Batch, Categories, Context, Target
 from fecli.data.bookkeeping import bookkeeping
 from fecli.data.selectors import SPLIT_NAME
 from fecli.data.target import Task
@@ -26,7 +26,7 @@ class Marked(Splitter, frozen=True, tag="column"):
         for name in reversed(list(filter(SPLIT_NAME.fullmatch, batch.names))):
             if name in roles or batch.kind(name) != "text":
                 continue
-            marks = batch.levels(name)
+            marks = batch.categories(name)
             if set(marks.names) <= set(SIDES) and (marks.names != ["train"] or marks.missing.any()):
                 return cls(name)
         return None
@@ -39,7 +39,7 @@ class Marked(Splitter, frozen=True, tag="column"):
         )
 
     def fold(self, batch: Batch) -> Fold:
-        marks: Levels = batch.levels(self.column)
+        marks: Categories = batch.categories(self.column)
         if "train" not in marks.names:
             raise DataError(
                 f"column {quote(self.column)} marks no row train, so there is nothing to learn "

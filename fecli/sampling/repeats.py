@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data import Batch, Context, Levels, distinct_codes
+from fecli.data import Batch, Categories, Context, distinct_codes
 from fecli.data.identifiers import is_identifier, is_named_like_id
 from fecli.data.selectors import reserved
 from fecli.sampling.duplicates import find_duplicates
@@ -111,5 +111,7 @@ def _first_rows(sets: Ints) -> Ints:
 
 def _codes(batch: Batch, name: str) -> Ints:
     values = batch.values(name)
-    codes = values.codes if isinstance(values, Levels) else distinct_codes(batch.numbers(name))[1]
+    codes = (
+        values.codes if isinstance(values, Categories) else distinct_codes(batch.numbers(name))[1]
+    )
     return np.add(codes, 1, dtype=np.intp)

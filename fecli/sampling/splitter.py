@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data import MISSING, Batch, Context, Levels
+from fecli.data import MISSING, Batch, Categories, Context
 from fecli.errors import DataError, UsageError
 from fecli.options import Choice, flag, option
 
@@ -43,12 +43,12 @@ class Fold:
         """A fold of `batch.take(rows)`, as positions in the batch itself."""
         return Fold(rows[self.train], rows[self.test], rows[self.valid])
 
-    def sides(self, rows: int) -> Levels:
+    def sides(self, rows: int) -> Categories:
         """The `split` column of so many rows. One that is in no part has a missing value."""
         codes = np.full(rows, MISSING, np.int32)
         for name, part in self.parts().items():
             codes[part] = SIDES.index(name)
-        return Levels(codes, SIDES)
+        return Categories(codes, SIDES)
 
 
 @dataclass(frozen=True)

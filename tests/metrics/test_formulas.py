@@ -17,7 +17,7 @@ from fecli.metrics.scoring import assess, find_metric, measure
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-AMOUNTS = Target("y", "regression")
+REGRESSION = Target("y", "regression")
 
 
 def classes(count):
@@ -176,7 +176,7 @@ def test_numeric_predictions(columns):
         "smape": np.average(shares, weights=weights),
         "mean_error": np.average(guess - truth, weights=weights),
     }
-    trial = Predictions(AMOUNTS, truth, ModelOutput(guess), weights)
+    trial = Predictions(REGRESSION, truth, ModelOutput(guess), weights)
     assert_metrics(trial, wanted)
     assert sum(assess(trial, "m").figures["residuals"]["histogram"]["counts"]) == len(truth)
 

@@ -37,10 +37,10 @@ def assert_nearest(points, queries, k, power=2.0, nominal=None):
     st.booleans(),
     st.booleans(),
 )
-def test_search_matches_brute_force(seed, power, width, decimals, has_gaps, has_levels):
+def test_search_matches_brute_force(seed, power, width, decimals, has_gaps, has_categories):
     rng = np.random.default_rng(seed)
     table = rng.normal(size=(rng.integers(45, 700), width)).round(decimals)
-    nominal = rng.random(width) < 0.4 * has_levels
+    nominal = rng.random(width) < 0.4 * has_categories
     table[:, nominal] = rng.integers(0, 3, (len(table), nominal.sum()))
     table[:-1][rng.random(table[:-1].shape) < 0.2 * has_gaps] = np.nan
     assert_nearest(table[40:], table[:60], rng.integers(1, 25), power, nominal)

@@ -74,7 +74,7 @@ def _search(request: Request, path: Path) -> tuple[bytes, Json, list[str]]:
         model = choose_model(search, judge, exportable)
     text = pipeline_text(request, path, reading, search, model).encode()
     if search is None:
-        return text, {}, [f"no feature was sought: {NO_SEARCH}"]
+        return text, {}, [f"the feature search was skipped: {NO_SEARCH}"]
     warnings = [_FORECAST for each in search.features if each.family == TARGET_LAGS.name]
     if events and all(each.family != families[0].name for each in search.features):
         warnings.append(f"nothing in {events.table} helped, so apply will take no --table.")

@@ -10,7 +10,7 @@ from fecli.arrays import Floats
 from fecli.commands.common.command import Request
 from fecli.commands.common.inputs import Input
 from fecli.commands.evaluate.scored import Scored
-from fecli.data import MISSING, Batch, Context, Levels, choose_columns
+from fecli.data import MISSING, Batch, Categories, Context, choose_columns
 from fecli.data.number_text import number_name
 from fecli.data.selectors import NUMBERS
 from fecli.errors import DataError, UsageError
@@ -77,15 +77,15 @@ def evaluate_clusters(request: Request) -> Scored:
     return Scored(data, assessments, body, chosen.warnings + warnings)
 
 
-def _clusters(batch: Batch, name: str, noise: list[str]) -> Levels:
-    clusters = batch.levels(name)
+def _clusters(batch: Batch, name: str, noise: list[str]) -> Categories:
+    clusters = batch.categories(name)
     labels = set(noise)
     for label in noise:
         with suppress(ValueError):  # the category of -1.0 is called -1
             labels.add(number_name(float(label)))
     is_noise = np.array([*(label in labels for label in clusters.names), True])
     codes = np.where(is_noise[clusters.codes], MISSING, clusters.codes)
-    return Levels(codes, clusters.names).compact()
+    return Categories(codes, clusters.names).compact()
 
 
 def _copies(batch: Batch, context: Context) -> Floats | None:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import Batch, Context, Levels, NameSet, Target
+from fecli.data import Batch, Categories, Context, NameSet, Target
 from fecli.data.target import match_label, match_yes_or_no
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.metrics.predictions import ModelOutput
@@ -30,7 +30,7 @@ class PredictedColumns:
     def models(self) -> dict[str, ModelOutput]:
         """By name. The nth column of predictions and the nth of scores are one model's."""
         for name in [*self.predictions, *self.scores]:
-            self._refuse_gaps(name)
+            self._refuse_missing(name)
         scores = [(name, self._positive_scores(name)) for name in self.scores]
         scores += [(prefix, self._class_scores(prefix)) for prefix in self.prefixes]
         names, models = NameSet([]), {}
@@ -49,7 +49,7 @@ class PredictedColumns:
             return target
         named = {label for prefix in self.prefixes for label in self._score_columns(prefix)}
         for name in self.predictions:
-            named |= set() if self._as_yes_or_no(name) else set(self.batch.levels(name).names)
+            named |= set() if self._as_yes_or_no(name) else set(self.batch.categories(name).names)
         if not (extra := sorted(named - set(target.classes))):
             return target
         classes = target.classes + extra
@@ -67,22 +67,22 @@ class PredictedColumns:
             )
         if self.is_task_given or target.positive_by in ("given", "convention"):
             return target
-        may_be_amounts = self.batch.kind(target.name) == "number"
-        if may_be_amounts and any(map(self._has_fractions, self.predictions)):
+        may_be_numeric = self.batch.kind(target.name) == "number"
+        if may_be_numeric and any(map(self._has_fractions, self.predictions)):
             return Target(target.name, "regression")
         return target
 
     @cached_property
     def _labels(self) -> set[str]:
         """What the target's classes are called, before and after any merging."""
-        return {*self.batch.levels(self._settled.name).names, *self._settled.classes}
+        return {*self.batch.categories(self._settled.name).names, *self._settled.classes}
 
     def _values(self, name: str) -> Floats:
         if self.target.task == "regression":
             return self.batch.numbers(name)
         if yes_or_no := self._as_yes_or_no(name):
             return yes_or_no.values(self.batch)
-        labels = self.batch.levels(name)
+        labels = self.batch.categories(name)
         unknown = [label for label in labels.names if label not in self._labels]
         codes = self.target.class_codes(labels)
         is_alien = len(unknown) == len(labels.names) > 1
@@ -100,7 +100,7 @@ class PredictedColumns:
 
     def _as_yes_or_no(self, name: str) -> Target | None:
         """A column that says 1 and 0, or the like, of two classes that are spelled otherwise."""
-        labels, target = self.batch.levels(name).names, self._settled
+        labels, target = self.batch.categories(name).names, self._settled
         if len(labels) > 2 or self._labels.issuperset(labels):
             return None
         is_clear = target.positive_by == "convention" or (
@@ -126,7 +126,7 @@ class PredictedColumns:
         """A column a class. The scores of labels that were merged are added up."""
         columns = self._score_columns(prefix)
         self.batch.load(columns.values())
-        positions = self.target.class_codes(Levels(np.arange(len(columns)), list(columns)))
+        positions = self.target.class_codes(Categories(np.arange(len(columns)), list(columns)))
         lacking = [c for at, c in enumerate(self.target.classes) if at not in positions]
         if lacking and self._labels.isdisjoint(columns):
             raise UsageError(
@@ -145,7 +145,7 @@ class PredictedColumns:
         scores = np.zeros((len(self.batch), len(self.target.classes)), order="F")
         for name, position in zip(columns.values(), positions, strict=True):
             if not np.isnan(position):
-                self._refuse_gaps(name)
+                self._refuse_missing(name)
                 scores[:, int(position)] += self._read_scores(name)
         if lacking and self.target.is_binary:
             at = self.target.classes.index(lacking[0])
@@ -189,7 +189,7 @@ class PredictedColumns:
                     columns[label] = columns.pop(typed)
         return columns
 
-    def _refuse_gaps(self, name: str) -> None:
+    def _refuse_missing(self, name: str) -> None:
         """Leaving out the rows that a model could not score would inflate its score."""
         if (missing := self.batch.missing(name)).any():
             raise DataError(

@@ -10,7 +10,7 @@ from fecli.apply.alignment import Alignment
 from fecli.apply.chain import RecipeChain
 from fecli.apply.options import ReplayOptions
 from fecli.apply.read_settings import inherit
-from fecli.data import Batch, Change, Column, Context, Levels, ReadOptions
+from fecli.data import Batch, Categories, Change, Column, Context, ReadOptions
 from fecli.errors import DataError, listing
 from fecli.evaluation.unseen_classes import HeldOutLabels
 from fecli.io.columns import ColumnReader, formats_from_flags
@@ -76,6 +76,6 @@ def stacked(train: Batch, test: Batch) -> list[Batch]:
     test = test.with_columns({name: test.columns.get(name, empty) for name in train.names})
     name = train.name_set().claim("split")
     return [
-        rows.patch(Change(added={name: Levels(np.zeros(len(rows), np.int32), [side])}))
+        rows.patch(Change(added={name: Categories(np.zeros(len(rows), np.int32), [side])}))
         for side, rows in (("train", train), ("test", test))
     ]

@@ -41,7 +41,7 @@ def partial_dependence(permutation: Permutation, importances: dict[str, float]) 
 def _grid(inputs: Batch, name: str) -> tuple[list[str] | list[float], Ints]:
     """Values of the column, and for each a row that has it."""
     if inputs.kind(name) == "text":
-        categories = inputs.levels(name)
+        categories = inputs.categories(name)
         common = np.argsort(-categories.counts, kind="stable")[:_MOST_CATEGORIES]
         common = common[categories.counts[common] > 1]
         if categories.counts[common].sum() < _LEAST_SHARE * categories.counts.sum():

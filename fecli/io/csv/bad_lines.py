@@ -14,7 +14,7 @@ from fecli.io.csv.grid import Grid, Separators
 from fecli.io.csv.non_data_rows import TOTALS, repeats_header, totals_label
 from fecli.io.csv.records import Record, records
 from fecli.io.csv.sniff import Layout
-from fecli.io.infer.missing_values import gap_texts
+from fecli.io.infer.missing_values import missing_texts
 
 _FEW = 3
 _OTHER_CAUSES = "Check that it is a CSV file, and its --sep, --skip-rows and --quote."
@@ -101,7 +101,7 @@ class LineFilter:
     def _totals(self, row: Record, block: Block, above: list[Record]) -> str:
         is_whole_file = block.first_line == self._layout.data_line + 1
         others = above if is_whole_file else self._layout.sample[:-1] + above
-        label = totals_label(row, others, gap_texts(self._options))
+        label = totals_label(row, others, missing_texts(self._options))
         if not label or label in self._options.keep_text:
             return ""
         return (

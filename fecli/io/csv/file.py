@@ -29,7 +29,7 @@ from fecli.io.csv.hidden_rows import hidden_rows
 from fecli.io.csv.records import records
 from fecli.io.csv.sniff import SAMPLE_LINES, find_layout
 from fecli.io.csv.totals import summed_columns
-from fecli.io.infer.missing_values import gap_texts
+from fecli.io.infer.missing_values import missing_texts
 from fecli.io.streams import READ_BYTES, Stream, encoding_error
 from fecli.parallel import ordered_map
 
@@ -56,7 +56,7 @@ class CsvFile:
         self._left_out: Counter[str] = Counter()
         self._separators: dict[tuple[int, int, int], Separators] = {}
         self._doubts: dict[int, str] = {}  # of quoted cells, by their block's first line
-        self._markers = gap_texts(options)
+        self._markers = missing_texts(options)
         self._summed: list[int] | None = None  # where the last row has sums, once that is known
         self._filter = LineFilter(self.name, layout, options)
         empty = self._empty([name for name in layout.unnamed if name not in schema.formats])

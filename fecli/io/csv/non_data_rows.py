@@ -8,7 +8,7 @@ from itertools import dropwhile, takewhile
 
 from fecli.data import ReadOptions
 from fecli.io.csv.records import Record, is_number, number_columns
-from fecli.io.infer.missing_values import gap_texts
+from fecli.io.infer.missing_values import missing_texts
 
 TOTALS = re.compile(
     r"(grand |sub ?)?totals?|sum|summe|gesamt(summe|ergebnis)?|total général|totale|totaal|"
@@ -30,7 +30,7 @@ def usual_width(rows: Sequence[Record]) -> int:
 
 def count_titles(rows: Sequence[Record], options: ReadOptions) -> int:
     """How many of the first rows are titles. One that may as well be the header is not."""
-    width, has_header, markers = usual_width(rows), options.expects_header, gap_texts(options)
+    width, has_header, markers = usual_width(rows), options.expects_header, missing_texts(options)
     fullest = max((len(row.filled) for row in rows if len(row.cells) == width), default=0)
 
     def is_misfit(row: Record) -> bool:
@@ -120,5 +120,5 @@ def totals_label(row: Record, others: Sequence[Record], markers: Collection[str]
     if len(words) != 1 or not TOTALS.fullmatch(words[0].rstrip(": ")):
         return None
     index = [cell.strip() for cell in row.cells].index(words[0])
-    is_level = len(others) < 2 or any(other.cell(index) == words[0] for other in others)
-    return None if is_level or not any(map(is_number, row.filled)) else words[0]
+    is_category = len(others) < 2 or any(other.cell(index) == words[0] for other in others)
+    return None if is_category or not any(map(is_number, row.filled)) else words[0]

@@ -19,7 +19,7 @@ from fecli.io.csv.non_data_rows import (
 )
 from fecli.io.csv.quotes import Dialect, make_strict, whole_rows
 from fecli.io.csv.records import Record, is_number, number_columns, records
-from fecli.io.infer.missing_values import gap_texts, given_markers
+from fecli.io.infer.missing_values import given_markers, missing_texts
 from fecli.io.infer.numbers import NEARLY_ALL
 
 SAMPLE_LINES = 100
@@ -65,7 +65,7 @@ def find_layout(head: str, name: str, options: ReadOptions, schema: Schema) -> L
     line = first.first_line + 1
     warnings += [f"{name} line {line} {doubt.format(line=line)}." for doubt in doubts]
     rows = [row for row in below[1:] if not repeats_header(row, first)]
-    numbers = number_columns(rows, gap_texts(options))
+    numbers = number_columns(rows, missing_texts(options))
     # On replay the recipe knows the numeric columns, and its message lists every word in them.
     is_known = schema.formats.keys() & names
     is_checked = has_header and (options.bad_lines == "skip" or not is_known)
@@ -209,7 +209,7 @@ def _merit(rows: list[Record]) -> float:
 def _is_one_number_column(text: str, options: ReadOptions) -> bool:
     """Whether numbers, which may hold commas, stand one to a line."""
     top, *lines = [line for line in map(str.strip, text.splitlines()) if line] or [""]
-    markers = gap_texts(options)
+    markers = missing_texts(options)
     cells = [line for line in lines if line not in markers]
     words = [cell for cell in cells if not is_number(cell)]
     is_name = options.expects_header and not _ANY_SEPARATOR.search(re.sub('"[^"]*"', "", top))
@@ -231,7 +231,7 @@ def _has_units_row(
     numbers = [i for i in numbers if i < len(names) and names[i] not in options.text]
     if len(rows) < 3 or len(rows[0].cells) != len(names):
         return False
-    unit = unit_in(rows[0], numbers, {*gap_texts(options), *options.keep_text})
+    unit = unit_in(rows[0], numbers, {*missing_texts(options), *options.keep_text})
     is_explained = "-" in [*given_markers(options), *options.keep_text]
     if numbers and not is_explained and is_dashed(rows[0], rows[1:]):
         unit = "-"

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fecli.arrays import Ints
-from fecli.data import Batch, Column, Levels, arrow
+from fecli.data import Batch, Categories, Column, arrow
 from fecli.data.arrow import Texts
 from fecli.data.number_text import format_rows
 from fecli.io.chunk import Chunk
@@ -115,7 +115,7 @@ class CsvOutput:
             else:
                 for column in run:
                     cells = splice(column, chunk, rows, precision)
-                    is_safe = not (may_need_quotes or isinstance(column.values, Levels))
+                    is_safe = not (may_need_quotes or isinstance(column.values, Categories))
                     yield cells if is_safe else self._quote(cells)
 
     def _span(self, run: list[Column], grid: Grid, rows: Ints | None) -> Texts:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fecli.data import MISSING, Levels, arrow
+from fecli.data import MISSING, Categories, arrow
 from fecli.errors import DataError, listing, quote
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import MOST_CODES, Markers
@@ -17,7 +17,7 @@ Pieces = list[pa.DictionaryArray]  # a column, encoded chunk by chunk
 
 _MOST_TEXT_BYTES = 2**31  # Arrow's offsets have 32 bits
 # Beyond this a column is free text, where near-duplicates are not typos.
-_MOST_LEVELS_COMPARED = 10_000
+_MOST_CATEGORIES_COMPARED = 10_000
 
 
 def encode_words(chunks: Iterable[Chunk], names: Sequence[str]) -> dict[str, Pieces]:
@@ -28,9 +28,9 @@ def encode_words(chunks: Iterable[Chunk], names: Sequence[str]) -> dict[str, Pie
     return dict(zip(names, map(list, by_column), strict=True))
 
 
-def read_levels(
+def read_categories(
     pieces: dict[str, Pieces], markers: Markers, settled: Mapping[str, bool | None]
-) -> dict[str, tuple[Levels, bool]]:
+) -> dict[str, tuple[Categories, bool]]:
     """Each column's categories, and whether NA is one of them. `settled` may already say."""
     names = list(pieces)
     for name in names:
@@ -58,7 +58,7 @@ def na_columns(chunks: Iterable[Chunk], names: Sequence[str], markers: Markers) 
 
 def _unify(
     pieces: Sequence[pa.DictionaryArray], markers: Markers, na_is_value: bool | None
-) -> tuple[Levels, bool]:
+) -> tuple[Categories, bool]:
     spelled = pc.utf8_trim_whitespace(pa.concat_arrays([piece.dictionary for piece in pieces]))
     if arrow.to_bytes(spelled)[0].max(initial=0) > 127:
         spelled = arrow.texts([unicodedata.normalize("NFC", text) for text in spelled.to_pylist()])
@@ -78,12 +78,12 @@ def _unify(
         for piece, own in zip(pieces, np.split(ranks, bounds), strict=True)
     ]
     names = distinct.take(arrow.from_numpy(order)).to_pylist()
-    return Levels(np.concatenate(codes), names), na_is_value
+    return Categories(np.concatenate(codes), names), na_is_value
 
 
-def warn_of_twins(column: str, categories: Levels) -> list[str]:
+def warn_of_twins(column: str, categories: Categories) -> list[str]:
     """A warning if categories differ only in case, width or a final period."""
-    if len(categories.names) > _MOST_LEVELS_COMPARED:
+    if len(categories.names) > _MOST_CATEGORIES_COMPARED:
         return []
     groups: dict[str, list[str]] = {}
     for name in categories.names:

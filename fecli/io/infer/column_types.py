@@ -23,7 +23,7 @@ _GLANCE = 32
 
 
 class ColumnTypes:
-    """`evidence` has every named column; `pieces` has those of `as_levels` that are text.
+    """`evidence` has every named column; `pieces` has those of `as_categories` that are text.
 
     The numbers of the columns in `keep` are held, or of all if it is None. The `settled` ones
     must hold numbers, so each of their cells is parsed.
@@ -36,9 +36,14 @@ class ColumnTypes:
         markers: Texts,
         keep: Container[str] | None,
         settled: Mapping[str, ColumnFormat],
-        as_levels: Container[str],
+        as_categories: Container[str],
     ) -> None:
-        self._text, self._markers, self._keep, self._as_levels = text, markers, keep, as_levels
+        self._text, self._markers, self._keep, self._as_categories = (
+            text,
+            markers,
+            keep,
+            as_categories,
+        )
         self._settled = settled
         self.counts: dict[str, TypeCounts] = {}
         self.pieces: dict[str, Pieces] = {}
@@ -65,7 +70,7 @@ class ColumnTypes:
 
     def _read(self, names: Sequence[str], in_full: Container[str]) -> None:
         found = {name: TypeCounts(self._keep is None or name in self._keep) for name in names}
-        encoded: dict[str, Pieces] = {name: [] for name in names if name in self._as_levels}
+        encoded: dict[str, Pieces] = {name: [] for name in names if name in self._as_categories}
 
         def parse(chunk: Chunk) -> tuple[dict[str, Parsed], dict[str, pa.DictionaryArray], Chunk]:
             chunk, stopped = chunk.with_points(), {n for n in names if found[n].has_enough}

@@ -26,7 +26,7 @@ def given_markers(options: ReadOptions) -> list[str]:
     return [item.rpartition("=")[2].strip() for item in options.na]
 
 
-def gap_texts(options: ReadOptions) -> set[str]:
+def missing_texts(options: ReadOptions) -> set[str]:
     """Every text that may mean missing among numbers, in one column or another."""
     standard = _EVERYWHERE + _SPREADSHEET_ERRORS + _AMONG_NUMBERS + INFINITE
     return {*standard, *given_markers(options)}

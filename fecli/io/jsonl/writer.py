@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fecli.arrays import Ints, Mask
-from fecli.data import Batch, Column, Levels, ReadOptions, arrow
+from fecli.data import Batch, Categories, Column, ReadOptions, arrow
 from fecli.data.arrow import Texts
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import Markers
@@ -87,7 +87,7 @@ class JsonLinesOutput:
     def _values(self, column: Column, batch: Batch, chunk: Chunk, rows: Ints | None) -> Texts:
         cells = splice(column, chunk, rows, self._precision)
         if (origin := column.origin) is None:
-            return _strings(cells) if isinstance(column.values, Levels) else cells
+            return _strings(cells) if isinstance(column.values, Categories) else cells
         written = None if origin in chunk.marks else chunk.literals.get(origin)
         if written is not None:
             written = written if rows is None else arrow.pick(written, rows)
@@ -100,7 +100,7 @@ class JsonLinesOutput:
             return _bare_if(_is_bare(cells), cells) if is_plain else _strings(cells)
         # A live pipe has no survey, so there each cell speaks for itself.
         kind = self._kinds.get(origin)
-        if batch.source.is_text(origin) or isinstance(column.values, Levels):
+        if batch.source.is_text(origin) or isinstance(column.values, Categories):
             is_flag = arrow.is_among(cells, _BOOLEANS) & (kind in (None, "boolean"))
             return _bare_if(is_flag, cells)
         if kind == "number":
@@ -138,7 +138,7 @@ def _as_written(written: Texts, cells: Texts, column: Column) -> Texts:
         is_kept &= ~column.edited
     is_infinite = arrow.is_among(written, _INFINITE)
     others = arrow.blank(cells, is_kept)
-    if isinstance(column.values, Levels):
+    if isinstance(column.values, Categories):
         has_strings = (arrow.first_bytes(written) == ord('"')).any()
         others = _strings(others) if has_strings else _bare_if(_is_bare(others), others)
     if is_infinite.any():

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from fecli.arrays import Ints
-from fecli.data import Batch, Column, Levels, arrow
+from fecli.data import Batch, Categories, Column, arrow
 from fecli.data.number_text import rounded
 from fecli.io.chunk import Chunk
 from fecli.io.infer.missing_values import Markers
@@ -125,7 +125,7 @@ class ParquetOutput:
                 return Piece(flags)
             if ord('"') in starts:
                 return Piece(cells)
-        if isinstance(column.values, Levels) or batch.source.is_text(origin):
+        if isinstance(column.values, Categories) or batch.source.is_text(origin):
             return Piece(cells, categories=categories)
         return text_piece(cells, self._markers, is_untouched(column), origin in chunk.excluded)
 

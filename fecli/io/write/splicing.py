@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fecli.arrays import Ints
-from fecli.data import Batch, Column, Levels, Values, arrow
+from fecli.data import Batch, Categories, Column, Values, arrow
 from fecli.data.arrow import Texts
 from fecli.data.number_text import format_numbers
 from fecli.io.chunk import Chunk
@@ -39,7 +39,7 @@ def splice(column: Column, chunk: Chunk, rows: Ints | None, precision: int | Non
 
 
 def spell(values: Values, precision: int | None) -> Texts:
-    if isinstance(values, Levels):
+    if isinstance(values, Categories):
         codes = arrow.from_numpy(values.codes, valid=~values.missing)
         return arrow.texts(values.names).take(codes)
     return format_numbers(values, precision)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Context, Levels
+from fecli.data import Batch, Categories, Context
 from fecli.metrics.assessment import Assessment, within_range
 from fecli.metrics.clustering import agreement, geometry
 from fecli.metrics.clustering.agreement import Overlap
@@ -27,21 +27,21 @@ METRICS: dict[str, Metric[Any]] = {
 class Clustering:
     """A row with a missing value is left out of the indices that need what it lacks."""
 
-    clusters: Levels
-    classes: Levels | None = None
+    clusters: Categories
+    classes: Categories | None = None
     points: Floats | None = None
     power: float = 2.0  # of the Minkowski distance
     copies: Floats | None = None  # the whole number of rows that each row stands for
     groups: Ints | None = None  # of related rows, which are resampled together
 
 
-def known_classes(batch: Batch, context: Context) -> Levels | None:
+def known_classes(batch: Batch, context: Context) -> Categories | None:
     """The target as it was read. Numbers are labels here too, however many there are."""
     if (target := context.target) is None:
         return None
     if target.classes:
-        return Levels(class_codes(target.values(batch)), target.classes)
-    return batch.original().levels(target.name)
+        return Categories(class_codes(target.values(batch)), target.classes)
+    return batch.original().categories(target.name)
 
 
 def assess_clusters(
@@ -85,7 +85,9 @@ def _against_classes(
     return Assessment(model, values, undefined, intervals, {"contingency": table})
 
 
-def _contingency(clusters: Levels, classes: Levels, copies: Floats | None) -> dict[str, Any]:
+def _contingency(
+    clusters: Categories, classes: Categories, copies: Floats | None
+) -> dict[str, Any]:
     """A row for each cluster and a column for each class. The smallest may be pooled."""
     (rows, own), (columns, known) = (
         pool_rarest(each.names, np.bincount(each.codes, copies, len(each.names)))

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Change, Context, Levels, Values
+from fecli.data import Batch, Categories, Change, Context, Values
 from fecli.data.number_text import number_names
 from fecli.numerics import counts
 from fecli.options import option
@@ -29,7 +29,7 @@ class Bins(Rule, frozen=True, omit_defaults=True):
         codes = counts.bin_codes(batch.numbers(name), np.array(self.edges))
         labels: Values = codes
         if self.names:
-            labels = Levels.of(codes, self.names)
+            labels = Categories.of(codes, self.names)
         elif self.weights or (codes < 0).any():
             labels = np.append(self.weights or np.arange(len(self.edges) + 1), np.nan).take(codes)
         return Change(rewritten={name: labels})
@@ -106,12 +106,12 @@ def _describe(
     if classes is None:
         return {"counts": sizes, "missing": {"count": missing}}
     table = table[:, :2]
-    *rates, gap_rate = [yes / (no + yes) if no + yes else None for no, yes in table.tolist()]
-    *woe, gap_woe = counts.weight_of_evidence(table).tolist()
+    *rates, missing_rate = [yes / (no + yes) if no + yes else None for no, yes in table.tolist()]
+    *woe, missing_woe = counts.weight_of_evidence(table).tolist()
     return {
         "counts": sizes,
         "event_rate": rates,
         "woe": woe,
         "iv": counts.information_value(table),
-        "missing": {"count": missing, "event_rate": gap_rate, "woe": gap_woe},
+        "missing": {"count": missing, "event_rate": missing_rate, "woe": missing_woe},
     }

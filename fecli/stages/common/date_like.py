@@ -26,7 +26,7 @@ def is_date(batch: Batch, name: str) -> bool:
 def looks_like_dates(batch: Batch, name: str) -> bool:
     if batch.kind(name) != "text":
         return False
-    texts = batch.levels(name).names
+    texts = batch.categories(name).names
     sample = texts[:: len(texts) // _GLANCE + 1]
     # One value like 45:10 shows that the others are minutes and seconds too.
     if sample and all(map(_TIME_OF_DAY.fullmatch, texts)):

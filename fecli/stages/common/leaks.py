@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Levels, Target
+from fecli.data import Batch, Categories, Target
 from fecli.errors import quote
 from fecli.numerics.copies import Copies
 from fecli.parallel import map_columns
@@ -82,4 +82,4 @@ def _determining(
 
 def _sortable(batch: Batch, name: str) -> Floats | Ints:
     values = batch.values(name)
-    return values.codes if isinstance(values, Levels) else values
+    return values.codes if isinstance(values, Categories) else values

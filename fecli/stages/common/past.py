@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Change, Clock, Column, Levels, Values
-from fecli.data.levels import concatenate
+from fecli.data import Batch, Categories, Change, Clock, Column, Values
+from fecli.data.categories import concatenate
 
 # A target of two classes as 0 and 1, which only the rows' own source can tell.
 CLASS_CODES = "\0class codes"
@@ -70,11 +70,11 @@ class Resumable:
 
 
 def _joined(first: Values, second: Values) -> Values:
-    if not isinstance(first, Levels) and not isinstance(second, Levels):
+    if not isinstance(first, Categories) and not isinstance(second, Categories):
         return np.append(first, second)
     return concatenate(
         [
-            each if isinstance(each, Levels) else Levels.of_numbers(each.astype(np.float64))
+            each if isinstance(each, Categories) else Categories.of_numbers(each.astype(np.float64))
             for each in (first, second)
         ]
     )

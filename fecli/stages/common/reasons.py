@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import MISSING, Levels, Values
+from fecli.data import MISSING, Categories, Values
 
 MOST_REASONS = 1000
 
@@ -34,7 +34,7 @@ def leading_effects(effects: Floats, count: int) -> tuple[Ints, Floats]:
 def reason_columns(effects: Floats, names: Sequence[str], count: int) -> dict[str, Values]:
     """`reason_1`, `effect_1`, `reason_2` and so on. The caller finds free names for them."""
     ranks = zip(*leading_effects(effects, count), strict=True)
-    columns = (each for places, values in ranks for each in (Levels.of(places, names), values))
+    columns = (each for places, values in ranks for each in (Categories.of(places, names), values))
     return dict(zip(reason_names(count), columns, strict=True))
 
 

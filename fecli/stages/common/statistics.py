@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import MISSING, Batch, Levels, Values
+from fecli.data import MISSING, Batch, Categories, Values
 from fecli.data.identifiers import is_identifier
 from fecli.errors import DataError, quote
 from fecli.numerics.moments import without_infinities
@@ -36,7 +36,7 @@ class Statistic(msgspec.Struct, frozen=True):
         if self.column is None:
             return np.zeros(len(batch))
         values = batch.values(self.column)
-        if isinstance(values, Levels):
+        if isinstance(values, Categories):
             return np.where(values.missing, np.nan, values.codes)
         return batch.numbers(self.column)
 
@@ -44,9 +44,9 @@ class Statistic(msgspec.Struct, frozen=True):
         """One that was picked from the codes is a category again."""
         is_picked = self.stat in ("mode", "min", "max")
         values = batch.values(self.column) if self.column and is_picked else None
-        if isinstance(values, Levels):
+        if isinstance(values, Categories):
             codes = np.where(np.isnan(figures), MISSING, figures).astype(np.int32)
-            return Levels(codes, values.names)
+            return Categories(codes, values.names)
         return without_infinities(figures.astype(np.float64, copy=False))
 
 

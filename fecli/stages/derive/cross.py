@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from fecli.data import Batch, Change, Context, Levels, Selection, choose_columns
-from fecli.data.levels import combine
+from fecli.data import Batch, Categories, Change, Context, Selection, choose_columns
+from fecli.data.categories import combine
 from fecli.data.selectors import ANY, FEATURES
 from fecli.errors import UsageError
 from fecli.stages.method import Columns, Fit, Learned, Method, Output
@@ -22,14 +22,14 @@ class Combination(Learned, frozen=True, tag="cross"):
         return {self.output: Output(self.columns)}
 
     def apply(self, batch: Batch) -> Change:
-        crossed = combine([_escaped(batch.levels(name)) for name in self.columns], "|")
-        return Change(added={self.output: Levels.of(crossed.codes, crossed.names)})
+        crossed = combine([_escaped(batch.categories(name)) for name in self.columns], "|")
+        return Change(added={self.output: Categories.of(crossed.codes, crossed.names)})
 
 
-def _escaped(column: Levels) -> Levels:
+def _escaped(column: Categories) -> Categories:
     """The categories, so spelled that no two combinations look alike."""
     names = [name.replace("\\", "\\\\").replace("|", "\\|") for name in column.names]
-    return Levels(column.codes, names)
+    return Categories(column.codes, names)
 
 
 class Cross(Method, frozen=True, tag="cross"):

@@ -11,9 +11,9 @@ from fecli.data import (
     MISSING,
     UNSEEN,
     Batch,
+    Categories,
     Change,
     Clock,
-    Levels,
     Values,
     Vocabulary,
     distinct_codes,
@@ -35,7 +35,7 @@ class AllEvents:
     """Without times, each key has one value of each feature."""
 
     def __init__(
-        self, events: Batch, keys: Levels, key: Sequence[str], features: Mapping[str, Feature]
+        self, events: Batch, keys: Categories, key: Sequence[str], features: Mapping[str, Feature]
     ) -> None:
         self._keys, self._key = Vocabulary(keys.names), key
         plan = [each.statistic for each in features.values() if each.statistic]
@@ -54,7 +54,7 @@ class AllEvents:
 class Timeline:
     """The events in order of key, and then of time. All steps on one table share it."""
 
-    def __init__(self, keys: Levels, times: Floats) -> None:
+    def __init__(self, keys: Categories, times: Floats) -> None:
         self.keys = Vocabulary(keys.names)
         rows = np.flatnonzero(~(keys.missing | np.isnan(times)))
         rows = rows[_in_order(times[rows])]
@@ -162,7 +162,7 @@ def _in_order(times: Floats) -> Ints | slice:
 
 def _change(columns: dict[str, Values], codes: Ints) -> Change:
     for name, values in columns.items():
-        if isinstance(values, Levels):
+        if isinstance(values, Categories):
             columns[name] = values.compact()
     change = Change(added=columns)
     change.totals["unmatched"] = int(np.count_nonzero(codes == UNSEEN))

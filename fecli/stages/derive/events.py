@@ -72,9 +72,11 @@ class Events(Joining, frozen=True, kw_only=True, tag="events"):
     ] = []
     window: Annotated[list[str], option("How far back to see: 5m, 2h, 7d.", metavar="SIZES")] = []
     gap: Annotated[
-        str | None, option("Hide the events of this last stretch of time.", metavar="SIZE")
+        str | None, option("Ignore events more recent than this, such as 1d.", metavar="SIZE")
     ] = None
-    table_time: Annotated[list[str], column_list("The table's name for --time, if another.")] = []
+    table_time: Annotated[
+        list[str], column_list("The table's name for the --time column, if it differs.")
+    ] = []
     timed: Annotated[bool, option("See only earlier events. --no-timed sees all.")] = True
 
     def __post_init__(self) -> None:

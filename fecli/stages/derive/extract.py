@@ -13,7 +13,7 @@ from fecli.errors import UsageError
 from fecli.io.infer.numbers import Parsed, parse_numbers
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise
-from fecli.stages.derive.strings import Parser, StringMethod, categories, fit_parsers
+from fecli.stages.derive.strings import Parser, StringMethod, as_categories, fit_parsers
 from fecli.stages.method import Fit
 
 _MARKERS = ["", "-"]  # logs write - for a number that they lack
@@ -36,7 +36,7 @@ class Extractor(Parser, frozen=True):
         parts: dict[str, Values] = {}
         for name, found in groups.items():
             if name not in self.numeric:
-                parts[name] = categories(found)
+                parts[name] = as_categories(found)
             else:
                 numbers = _numbers(found).values
                 parts[name] = np.full(len(found), np.nan) if numbers is None else numbers
@@ -97,9 +97,9 @@ class Extract(StringMethod, frozen=True, kw_only=True, tag="extract"):
         context.refuse_target("--columns", columns)
         claim, rules, changes = batch.name_set().claim, {}, []
         for name in columns:
-            groups = _groups(batch.levels(name).names, self.pattern)
+            groups = _groups(batch.categories(name).names, self.pattern)
             outputs = {each: claim(f"{name}_{each}" if columns[1:] else each) for each in groups}
             numeric = [each for each, found in groups.items() if _holds_numbers(found)]
             rule = rules[name] = Extractor(outputs, self.pattern, numeric)
-            changes.append(rule.change(name, batch.levels(name), *rule.convert(groups)))
+            changes.append(rule.change(name, batch.categories(name), *rule.convert(groups)))
         return fit_parsers(Extractors(rules), Change.merge(changes), "do not match the pattern")

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from fecli.data import MISSING, Batch, Change, Context, Levels, NameSet
+from fecli.data import MISSING, Batch, Categories, Change, Context, NameSet
 from fecli.errors import DataError, UsageError, quote
 from fecli.options import option
 from fecli.stages.derive.operations import FormulaError, Operation, Value
@@ -44,9 +44,9 @@ class Assignment(msgspec.Struct, frozen=True, dict=True):
 
     def apply(self, batch: Batch) -> Change:
         result = self.evaluate(batch, f"--set {quote(self.output)}")
-        if isinstance(result, Levels):
+        if isinstance(result, Categories):
             if (trimmed := list(map(str.strip, result.names))) != result.names:
-                result = Levels.of(result.codes, trimmed)
+                result = Categories.of(result.codes, trimmed)
             if "" in result.names:  # an empty text is missing, as it is in a file
                 result = result.put(result.codes == result.names.index(""), MISSING, [])
             return Change(added={self.output: result.compact()})
@@ -62,7 +62,7 @@ def _references(steps: list[Instruction]) -> list[str]:
 
 
 def _read(batch: Batch, name: str) -> Value:
-    return batch.levels(name) if batch.kind(name) == "text" else batch.numbers(name)
+    return batch.categories(name) if batch.kind(name) == "text" else batch.numbers(name)
 
 
 def _evaluate(steps: list[Instruction], rows: int, read: Callable[[str], Value]) -> Value:
@@ -73,7 +73,7 @@ def _evaluate(steps: list[Instruction], rows: int, read: Callable[[str], Value])
         elif isinstance(step, ColumnName):
             stack.append(read(step.column))
         elif isinstance(step, str):
-            stack.append(Levels(np.zeros(rows, np.int32), [step]))
+            stack.append(Categories(np.zeros(rows, np.int32), [step]))
         else:
             stack.append(np.broadcast_to(step, rows))
     return stack[0]

@@ -18,9 +18,9 @@ from fecli.stages.derive.summaries import (
     USUAL_STATS,
     Stat,
     Summarizer,
-    amounts_of,
     by_suffix,
     groups_of,
+    numbers_of,
 )
 from fecli.stages.method import Fit, Learned, Output
 
@@ -79,7 +79,7 @@ class Group(Summarizer, frozen=True, tag="group"):
         everywhere = Groups.of(groups.codes, len(groups.names), batch.weights)
 
         def learn(name: str | None, rows: Ints | None = None) -> Floats:
-            values = amounts_of(batch, name, context.target)
+            values = numbers_of(batch, name, context.target)
             if rows is None:
                 return _table(everywhere, values, stats[name])
             weights = None if batch.weights is None else batch.weights[rows]

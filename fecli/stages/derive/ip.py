@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Mask
-from fecli.data import MISSING, Batch, Context, Levels, Values, arrow
+from fecli.data import MISSING, Batch, Categories, Context, Values, arrow
 from fecli.data.addresses import Addresses
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise
@@ -45,7 +45,7 @@ def _part(addresses: Addresses, part: str) -> Values:
         networks, found = np.unique(firsts, return_inverse=True)
         codes[rows] = found + len(names)
         names += [f"{_spell(first, version)}/{bits}" for first in networks.tolist()]
-    return Levels.of(codes, names)
+    return Categories.of(codes, names)
 
 
 def _spell(leading: int, version: int) -> str:

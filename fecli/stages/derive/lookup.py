@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Ints
-from fecli.data import MISSING, UNSEEN, Batch, Change, Context, Levels, Values, Vocabulary
+from fecli.data import MISSING, UNSEEN, Batch, Categories, Change, Context, Values, Vocabulary
 from fecli.data.networks import Networks
 from fecli.errors import DataError, quote
 from fecli.io.second_table import SecondTable
@@ -40,7 +40,7 @@ class _RowsByKey:
         self._refuse_repeats(table, keys, rows)
         self._columns = {new: _with_none(table, name) for new, name in learned.columns.items()}
 
-    def _refuse_repeats(self, table: Batch, keys: Levels, rows: Ints) -> None:
+    def _refuse_repeats(self, table: Batch, keys: Categories, rows: Ints) -> None:
         if len(rows) > len(keys.names):
             first = rows[(self._rows[keys.codes[rows]] != rows).argmax()]
             pair = [first, self._rows[keys.codes[first]]]
@@ -72,13 +72,13 @@ class _RowsByKey:
 def _with_none(table: Batch, name: str) -> Values:
     """The column, and then a missing value for the rows that match nothing."""
     values = table.values(name)
-    if isinstance(values, Levels):
-        return Levels(np.append(values.codes, MISSING), values.names)
+    if isinstance(values, Categories):
+        return Categories(np.append(values.codes, MISSING), values.names)
     return np.append(values, np.nan)
 
 
 def _picked(values: Values, rows: Ints) -> Values:
-    return values[rows].compact() if isinstance(values, Levels) else values[rows]
+    return values[rows].compact() if isinstance(values, Categories) else values[rows]
 
 
 class Lookup(Joining, frozen=True, kw_only=True, tag="lookup"):

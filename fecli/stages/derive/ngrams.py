@@ -34,7 +34,7 @@ class NgramWeights(Rule, frozen=True):
         return self.outputs
 
     def apply(self, batch: Batch, name: str) -> Change:
-        texts = batch.levels(name)
+        texts = batch.categories(name)
         blocks = [block @ self.weights for block in self.tfidf.rows(texts.names)]
         table = np.concatenate([*blocks, np.full((1, len(self.outputs)), np.nan)])
         return self.change(name, (table * self.unit + self.intercepts).T.take(texts.codes, axis=1))
@@ -102,7 +102,7 @@ class Ngrams(StringMethod, frozen=True, tag="ngrams"):
 
     def _vectorise(self, batch: Batch, name: str, outputs: int) -> tuple[TfIdf, SparseRows, Floats]:
         """The matrix has a row for each distinct text. Their weights come with it."""
-        texts = batch.levels(name)
+        texts = batch.categories(name)
         weights = texts.weighed(batch.weights).astype(np.float64)
         sizes = sorted(set(self.sizes or _SIZES[self.analyzer]))
         most = min(_MOST_NGRAMS, _MOST_WEIGHTS // outputs)
@@ -115,17 +115,17 @@ class Ngrams(StringMethod, frozen=True, tag="ngrams"):
         random = context.random(self.stage, self.tag(), name)
         directions = leading_directions(matrix, weights, len(outputs), random)
         rule = NgramWeights(tfidf, outputs, directions, [0.0] * len(outputs))
-        telling = _telling(rule, directions, batch.levels(name).names, matrix)
+        telling = _telling(rule, directions, batch.categories(name).names, matrix)
         fit = ColumnFit(rule, {"ngrams": len(tfidf.hashes), "telling": telling})
         table = np.append(matrix.times(directions), np.full((1, len(outputs)), np.nan), axis=0)
-        fit.change = rule.change(name, table.T.take(batch.levels(name).codes, axis=1))
+        fit.change = rule.change(name, table.T.take(batch.categories(name).codes, axis=1))
         return fit
 
     def _score(
         self, batch: Batch, name: str, outputs: list[str], target: Target, folds: OutOfFold
     ) -> ColumnFit[NgramWeights]:
         tfidf, matrix, _ = self._vectorise(batch, name, len(outputs))
-        texts, labels = batch.levels(name), target.values(batch)
+        texts, labels = batch.categories(name), target.values(batch)
         counted = np.where(np.isnan(labels), 0.0, 1.0 if batch.weights is None else batch.weights)
         model = _FoldedRidge(matrix, texts.codes, counted * ~texts.missing, folds)
         labels = np.nan_to_num(labels)

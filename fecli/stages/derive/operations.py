@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import MISSING, Levels, Vocabulary
+from fecli.data import MISSING, Categories, Vocabulary
 from fecli.data.patterns import check_pattern
 from fecli.numerics.moments import without_infinities
 from fecli.stages.derive import text_functions
 
-Value = Floats | Levels
+Value = Floats | Categories
 
 
 class FormulaError(ValueError):
@@ -30,25 +30,27 @@ class Operation:
     check_constant: Callable[[Any], object] | None = None
 
     def __call__(self, *operands: Value) -> Value:
-        if not self.takes_text and any(isinstance(each, Levels) for each in operands):
+        if not self.takes_text and any(isinstance(each, Categories) for each in operands):
             raise FormulaError(f"{self.symbol!r} needs numbers, not text. Compare text with ==.")
         with np.errstate(all="ignore"):
             result = self.function(*operands)
-        return result if isinstance(result, Levels) else without_infinities(result)
+        return result if isinstance(result, Categories) else without_infinities(result)
 
 
-def _keeping_gaps(function: Callable[[Floats, Floats], Any]) -> Callable[[Floats, Floats], Floats]:
+def _keeping_missing(
+    function: Callable[[Floats, Floats], Any],
+) -> Callable[[Floats, Floats], Floats]:
     return lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, function(a, b))
 
 
 def _as_numbers(*operands: Value) -> tuple[list[Floats], list[str] | None]:
     """Texts become their ranks among the sorted names of all, which are returned too."""
-    texts = [each for each in operands if isinstance(each, Levels)]
-    if texts and not all(isinstance(each, Levels) or np.isnan(each).all() for each in operands):
+    texts = [each for each in operands if isinstance(each, Categories)]
+    if texts and not all(isinstance(each, Categories) or np.isnan(each).all() for each in operands):
         raise FormulaError("it mixes text with numbers. Quote text, and leave numbers bare.")
     names = Vocabulary(sorted({name for each in texts for name in each.names}))
     numbers = [
-        np.where(each.missing, np.nan, names.codes(each)) if isinstance(each, Levels) else each
+        np.where(each.missing, np.nan, names.codes(each)) if isinstance(each, Categories) else each
         for each in operands
     ]
     return numbers, names.levels if texts else None
@@ -57,7 +59,7 @@ def _as_numbers(*operands: Value) -> tuple[list[Floats], list[str] | None]:
 def _comparison(symbol: str, test: np.ufunc) -> Operation:
     def compare(left: Value, right: Value) -> Floats:
         numbers, _ = _as_numbers(left, right)
-        return _keeping_gaps(test)(*numbers)
+        return _keeping_missing(test)(*numbers)
 
     return Operation(symbol, 2, compare, takes_text=True)
 
@@ -71,13 +73,13 @@ def _and(a: Floats, b: Floats) -> Floats:
 
 
 def _where(condition: Value, *branches: Value) -> Value:
-    if isinstance(condition, Levels):
+    if isinstance(condition, Categories):
         raise FormulaError("'where' needs a condition first, not text. Compare text with ==.")
     (yes, no), names = _as_numbers(*branches)
     chosen = np.where(np.isnan(condition), np.nan, np.where(condition != 0, yes, no))
     if names is None:
         return chosen
-    return Levels(np.nan_to_num(chosen, nan=MISSING).astype(np.int32), names).compact()
+    return Categories(np.nan_to_num(chosen, nan=MISSING).astype(np.int32), names).compact()
 
 
 def _is_in(value: Value, *choices: Value) -> Floats:
@@ -96,7 +98,7 @@ def membership(choices: int) -> Operation:
 
 
 def _is_missing(value: Value) -> Floats:
-    return (value.missing if isinstance(value, Levels) else np.isnan(value)).astype(np.float64)
+    return (value.missing if isinstance(value, Categories) else np.isnan(value)).astype(np.float64)
 
 
 def _round(values: Floats, digits: Floats) -> Floats:
@@ -116,12 +118,12 @@ def _of_text(
     check: Callable[[str], object] | None = None,
     spells_numbers: bool = False,
 ) -> Operation:
-    def as_text(value: Value) -> Levels:
-        if isinstance(value, Levels):
+    def as_text(value: Value) -> Categories:
+        if isinstance(value, Categories):
             return value
         if not (spells_numbers or np.isnan(value).all()):
             raise FormulaError(f"{symbol} needs text, not numbers. Quote it, or add --text.")
-        return Levels.of_numbers(value)
+        return Categories.of_numbers(value)
 
     def check_text(constant: float | str) -> None:
         if not isinstance(constant, str):
@@ -157,7 +159,7 @@ INFIXES = _by_symbol(
     Operation("/", 2, np.divide),
     Operation("//", 2, np.floor_divide),
     Operation("%", 2, np.mod),
-    Operation("**", 2, _keeping_gaps(np.power)),
+    Operation("**", 2, _keeping_missing(np.power)),
 )
 FUNCTIONS = _by_symbol(
     Operation("log", 1, np.log),

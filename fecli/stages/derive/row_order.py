@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data import MISSING, Batch, Levels, Values
+from fecli.data import MISSING, Batch, Categories, Values
 from fecli.numerics.distribution import run_starts
 from fecli.numerics.spans import Spans, stable_order
 from fecli.stages.derive.summaries import groups_of
@@ -72,8 +72,8 @@ class RowOrder:
 
         if self._batch.kind(name) != "text":
             return shifted(self._batch.numbers(name), np.nan)
-        categories = self._batch.levels(name)
-        return Levels(shifted(categories.codes, MISSING), categories.names).compact()
+        categories = self._batch.categories(name)
+        return Categories(shifted(categories.codes, MISSING), categories.names).compact()
 
     def in_row_order(self, figures: NDArray[Any], fill: float = np.nan) -> NDArray[Any]:
         size = len(self._batch)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from fecli.arrays import Ints, Mask
-from fecli.data import MISSING, Batch, Change, Context, Levels, Selection, Values, arrow
+from fecli.data import MISSING, Batch, Categories, Change, Context, Selection, Values, arrow
 from fecli.data.arrow import Texts
 from fecli.data.selectors import TEXT
 from fecli.data.string_kinds import StringKind, string_kind
@@ -51,10 +51,12 @@ class Parser(Rule, frozen=True):
         return self.outputs.values()
 
     def apply(self, batch: Batch, name: str) -> Change:
-        texts = batch.levels(name)
+        texts = batch.categories(name)
         return self.change(name, texts, *self.parse(texts.names))
 
-    def change(self, name: str, texts: Levels, parts: dict[str, Values], is_read: Mask) -> Change:
+    def change(
+        self, name: str, texts: Categories, parts: dict[str, Values], is_read: Mask
+    ) -> Change:
         codes = np.where(np.append(is_read, False).take(texts.codes), texts.codes, MISSING)
         made = {output: for_rows(parts[part], codes) for part, output in self.outputs.items()}
         counts = {self.failure: int(texts.counts[~is_read].sum())}
@@ -63,8 +65,8 @@ class Parser(Rule, frozen=True):
 
 def for_rows(by_text: Values, codes: Ints) -> Values:
     """From a value for each distinct text to one for each row."""
-    if isinstance(by_text, Levels):
-        return Levels(np.append(by_text.codes, MISSING).take(codes), by_text.names).compact()
+    if isinstance(by_text, Categories):
+        return Categories(np.append(by_text.codes, MISSING).take(codes), by_text.names).compact()
     return np.append(by_text, np.nan).take(codes)
 
 
@@ -79,8 +81,8 @@ def fit_parsers(learned: Learned, change: Change, problem: str) -> Fit:
     return Fit(learned, warnings=warnings, change=change)
 
 
-def categories(texts: Texts) -> Levels:
+def as_categories(texts: Texts) -> Categories:
     """An empty text is a missing value, as it is in a file."""
     encoded = arrow.blank(texts, arrow.lengths(texts) == 0).dictionary_encode()
     codes = arrow.to_numpy(encoded.indices, np.int32, MISSING)
-    return Levels.of(codes, encoded.dictionary.to_pylist())
+    return Categories.of(codes, encoded.dictionary.to_pylist())

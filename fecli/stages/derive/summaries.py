@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import Batch, Context, Levels, Selection, Target, choose_columns
+from fecli.data import Batch, Categories, Context, Selection, Target, choose_columns
 from fecli.data.selectors import FEATURES, NUMBERS
 from fecli.errors import DataError, quote
 from fecli.options import column_list
@@ -86,14 +86,14 @@ def by_suffix(keys: Sequence[str]) -> str:
     return "_by_" + "_".join(keys) if keys else ""
 
 
-def groups_of(batch: Batch, keys: Sequence[str]) -> Levels:
+def groups_of(batch: Batch, keys: Sequence[str]) -> Categories:
     """Each row's group. Without keys all rows are one; a row with a missing key is in none."""
     if not keys:
-        return Levels(np.zeros(len(batch), np.int32), [""])
+        return Categories(np.zeros(len(batch), np.int32), [""])
     return batch.key(keys)
 
 
-def amounts_of(batch: Batch, name: str | None, target: Target | None) -> Floats:
+def numbers_of(batch: Batch, name: str | None, target: Target | None) -> Floats:
     """What is summarised: numbers, 0 and 1 for a target of two classes, or the codes of text."""
     if name is None:
         return np.zeros(len(batch))
@@ -101,7 +101,7 @@ def amounts_of(batch: Batch, name: str | None, target: Target | None) -> Floats:
         return target.values(batch)
     if batch.kind(name) != "text":
         return batch.numbers(name)
-    categories = batch.levels(name)
+    categories = batch.categories(name)
     return np.where(categories.missing, np.nan, categories.codes)
 
 

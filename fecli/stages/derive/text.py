@@ -77,10 +77,10 @@ class Measures(Rule, frozen=True):
         return self.outputs.values()
 
     def apply(self, batch: Batch, name: str) -> Change:
-        categories = batch.levels(name)
+        categories = batch.categories(name)
         blocks = text_blocks(categories.names, _TEXTS)
-        for_gaps = np.full((len(_PARTS), 1), np.nan)
-        table = dict(zip(_PARTS, np.hstack([*map(_measure, blocks), for_gaps]), strict=True))
+        for_missing = np.full((len(_PARTS), 1), np.nan)
+        table = dict(zip(_PARTS, np.hstack([*map(_measure, blocks), for_missing]), strict=True))
         made: dict[str, Values] = {
             output: table[part].take(categories.codes) for part, output in self.outputs.items()
         }

@@ -6,39 +6,39 @@ from ipaddress import ip_network
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Levels, arrow, distinct_codes
+from fecli.data import Categories, arrow, distinct_codes
 from fecli.data.addresses import Addresses, Network
 from fecli.errors import quote
 
 
-def lower(text: Levels) -> Levels:
-    return Levels.of(text.codes, [name.lower() for name in text.names])
+def lower(text: Categories) -> Categories:
+    return Categories.of(text.codes, [name.lower() for name in text.names])
 
 
-def length(text: Levels) -> Floats:
+def length(text: Categories) -> Floats:
     return np.array([*map(len, text.names), np.nan]).take(text.codes)
 
 
-def concat(left: Levels, right: Levels) -> Levels:
+def concat(left: Categories, right: Categories) -> Categories:
     codes, firsts, seconds = _pairs(left, right)
-    return Levels.of(codes, list(map(str.__add__, firsts, seconds)))
+    return Categories.of(codes, list(map(str.__add__, firsts, seconds)))
 
 
-def pairwise(test: Callable[[str, str], bool]) -> Callable[[Levels, Levels], Floats]:
-    def tested(left: Levels, right: Levels) -> Floats:
+def pairwise(test: Callable[[str, str], bool]) -> Callable[[Categories, Categories], Floats]:
+    def tested(left: Categories, right: Categories) -> Floats:
         codes, firsts, seconds = _pairs(left, right)
         return np.array([*map(test, firsts, seconds), np.nan]).take(codes)
 
     return tested
 
 
-def matches(text: Levels, pattern: Levels) -> Floats:
+def matches(text: Categories, pattern: Categories) -> Floats:
     """The pattern is a constant."""
     found = arrow.matches(arrow.texts(text.names), pattern.names[0])
     return np.append(found, np.nan).take(text.codes)
 
 
-def in_network(text: Levels, network: Levels) -> Floats:
+def in_network(text: Categories, network: Categories) -> Floats:
     """The network is a constant. A text that is no address gives a missing value."""
     addresses = Addresses.of(arrow.texts(text.names))
     inside = addresses.within([read_network(network.names[0])])
@@ -52,7 +52,7 @@ def read_network(text: str) -> Network:
         raise ValueError(f"{quote(text)} is not a network. Write one as '10.0.0.0/8'.") from None
 
 
-def _pairs(left: Levels, right: Levels) -> tuple[Ints, list[str], list[str]]:
+def _pairs(left: Categories, right: Categories) -> tuple[Ints, list[str], list[str]]:
     """Each row's position among the distinct pairs, and their first and second texts."""
     size = max(len(right.names), 1)
     numbers = np.where(left.missing | right.missing, np.nan, left.codes * float(size) + right.codes)

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Context, Levels, Values, arrow
+from fecli.data import Batch, Categories, Context, Values, arrow
 from fecli.data.arrow import Texts
 from fecli.data.urls import SuffixList, Urls
 from fecli.options import option
 from fecli.stages.columnwise import Columnwise
-from fecli.stages.derive.strings import Parser, StringMethod, categories, fit_parsers, for_rows
+from fecli.stages.derive.strings import Parser, StringMethod, as_categories, fit_parsers, for_rows
 from fecli.stages.method import Fit
 
 Part = Literal["host", "domain", "suffix", "port", "path_depth", "query_count", "is_ip"]
@@ -23,8 +23,8 @@ class UrlParser(Parser, frozen=True):
 
     def parse(self, texts: list[str]) -> tuple[dict[str, Values], Mask]:
         urls = Urls.of(texts)
-        hosts = categories(arrow.blank(urls.hosts, ~urls.is_valid))
-        named = Levels(np.where(urls.is_address, -1, hosts.codes), hosts.names).compact()
+        hosts = as_categories(arrow.blank(urls.hosts, ~urls.is_valid))
+        named = Categories(np.where(urls.is_address, -1, hosts.codes), hosts.names).compact()
         domains, suffixes = [], []
         for host in named.names:
             size, labels = self.suffixes.labels(host), host.split(".")
@@ -32,8 +32,8 @@ class UrlParser(Parser, frozen=True):
             domains.append(".".join(labels[-size - 1 :]) if len(labels) > size else "")
         parts: dict[str, Values] = {
             "host": hosts,
-            "domain": for_rows(categories(arrow.texts(domains)), named.codes),
-            "suffix": for_rows(categories(arrow.texts(suffixes)), named.codes),
+            "domain": for_rows(as_categories(arrow.texts(domains)), named.codes),
+            "suffix": for_rows(as_categories(arrow.texts(suffixes)), named.codes),
             "port": urls.ports,
             "path_depth": _count_pieces(pc.replace_substring(urls.paths, "\\", "/"), "/"),
             "query_count": _count_pieces(urls.queries, "&"),

@@ -18,7 +18,7 @@ from fecli.parallel import map_columns
 from fecli.sampling.repeats import Repeats
 from fecli.stages.common.past import CLASS_CODES, Past, Resumable
 from fecli.stages.derive.row_order import RowOrder, window_start
-from fecli.stages.derive.summaries import Stat, Summarizer, Summary, amounts_of, by_suffix
+from fecli.stages.derive.summaries import Stat, Summarizer, Summary, by_suffix, numbers_of
 from fecli.stages.method import Fit, Learned, Output
 
 _MOST_ADJACENT = 0.05  # of the rows
@@ -113,7 +113,7 @@ class History(Learned, Resumable, frozen=True, tag="history"):
                 return line.lagged(wanted.column, wanted.rows, is_strict)
             spans = window(is_strict)
             name = CLASS_CODES if self._is_two_classes(wanted.column) else wanted.column
-            values = amounts_of(batch, name, None).take(line.rows)
+            values = numbers_of(batch, name, None).take(line.rows)
             return line.in_row_order(without_infinities(spans.statistic(wanted.stat, values)))
 
         columns = map_columns(compute, self.outputs.values(), len(batch))

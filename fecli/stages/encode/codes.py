@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import MISSING, Batch, Change, Context, Levels, Values, Vocabulary
+from fecli.data import MISSING, Batch, Categories, Change, Context, Values, Vocabulary
 from fecli.data.number_text import number_name
 from fecli.errors import DataError, UsageError, listing, quote
 from fecli.options import option
@@ -37,8 +37,8 @@ class Positions(Rule, frozen=True, tag="positions"):
         if self.were_numbers and len(names) == self.slots.kept:
             restored = np.append(np.array(names, np.float64), np.nan).take(codes)
         else:
-            used = Levels(codes, names).compact()
-            restored = Levels.of(used.codes, used.names)
+            used = Categories(codes, names).compact()
+            restored = Categories.of(used.codes, used.names)
         lost = int(np.count_nonzero(~is_code & ~np.isnan(numbers)))
         return in_place_of(name, {name: restored}, {"undefined": lost})
 
@@ -114,7 +114,7 @@ class Label(PoolingEncoder, frozen=True, tag="label"):
         if len(listed := set(order)) < len(order):
             raise UsageError("--order names a category twice. Give each once.")
         if unlisted := [
-            category for category in batch.levels(name).names if category not in listed
+            category for category in batch.categories(name).names if category not in listed
         ]:
             raise DataError(
                 f"column {quote(name)} has categories that --order lacks: {listing(unlisted)}. "

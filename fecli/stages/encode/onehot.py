@@ -46,7 +46,7 @@ class Buckets(Rule, frozen=True, tag="buckets"):
         return self.outputs
 
     def apply(self, batch: Batch, name: str) -> Change:
-        categories = batch.levels(name)
+        categories = batch.categories(name)
         hashes = text_hashes(categories.names)
         codes = (
             np.append(hashes % len(self.outputs), MISSING).astype(np.int16).take(categories.codes)

@@ -43,7 +43,7 @@ class Slots(msgspec.Struct, frozen=True):
         Those have the slot after the kept categories, which is `other` if there is one; or unless
         they are pooled, the one after all.
         """
-        categories = batch.levels(name)
+        categories = batch.categories(name)
         codes = self.vocabulary.codes(categories)
         if (unseen := codes == UNSEEN).any() and self.refuses_unseen:
             row = int(unseen.argmax())
@@ -74,7 +74,7 @@ class PoolingEncoder(Encoder, frozen=True):
 
     def pool(self, batch: Batch, name: str) -> tuple[Slots, Ints]:
         """The slots for a training column, and each row's slot."""
-        counts = (categories := batch.levels(name)).weighed(batch.weights)
+        counts = (categories := batch.categories(name)).weighed(batch.weights)
         is_kept = counts.clip(min=1) >= self.min_count  # by default even the lightest is kept
         if self.max_levels and len(categories.names) > self.max_levels:
             is_kept[np.argsort(-counts, kind="stable")[self.max_levels - 1 :]] = False

@@ -70,7 +70,7 @@ class Mean(PoolingEncoder, frozen=True, tag="mean"):
         prior, counts, pulls, variance = (
             _class_sums(codes, size, labels, len(target.classes), weights)
             if target.classes
-            else _amount_sums(codes, size, labels, weights)
+            else _target_sums(codes, size, labels, weights)
         )
         weight = self.smoothing
         if weight is None:
@@ -101,7 +101,7 @@ def _class_sums(
     return _Sums(prior, counts, table - np.outer(prior, counts), float(prior @ (1 - prior)))
 
 
-def _amount_sums(codes: Ints, size: int, labels: Floats, weights: Floats | None) -> _Sums:
+def _target_sums(codes: Ints, size: int, labels: Floats, weights: Floats | None) -> _Sums:
     if not (known := ~np.isnan(labels)).all():
         codes, labels = codes[known], labels[known]
         weights = None if weights is None else weights[known]

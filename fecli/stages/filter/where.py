@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from fecli.data import Batch, Change, Context, Levels
+from fecli.data import Batch, Categories, Change, Context
 from fecli.errors import DataError, UsageError
 from fecli.options import option
 from fecli.stages.derive.formula import Assignment, Assignments
@@ -28,7 +28,7 @@ class Condition(Learned, frozen=True, tag="condition"):
         if any(name not in batch for name in self.reads()):
             return Change()  # it tests the target, which new rows need not have
         result = self.test.evaluate(batch, "--where")
-        if isinstance(result, Levels):
+        if isinstance(result, Categories):
             raise DataError("--where gives text, not true or false. Compare it, as in x == 'a'.")
         is_unknown = np.isnan(result)
         change = Change(drop=is_unknown | (result == 0))

@@ -87,9 +87,9 @@ class _Trainer:
     """The training rows with their fills so far, and the cross-products of that matrix."""
 
     def __init__(self, x: Floats, predicts: Mask) -> None:
-        self.gaps = np.isnan(x)
-        self._gap_counts = self.gaps.sum(axis=0)
-        np.copyto(x, 0, where=self.gaps)
+        self.missing = np.isnan(x)
+        self._missing_counts = self.missing.sum(axis=0)
+        np.copyto(x, 0, where=self.missing)
         self._x, self._predicts = x, predicts
         self._products, self._sums = self._x.T @ self._x, self._x.sum(axis=0)
         self._penalties = np.zeros(x.shape[1])
@@ -97,7 +97,7 @@ class _Trainer:
 
     def refill(self, column: int, tune: bool = True) -> tuple[Linear, float]:
         """Fit a numeric column, and predict its missing values and how far they moved."""
-        missing = self.gaps[:, column]
+        missing = self.missing[:, column]
         rows = self._x[missing]
         model = self._ridge(column, rows, tune)
         old, before = rows[:, column].copy(), rows[:, column] @ rows
@@ -113,7 +113,7 @@ class _Trainer:
         means = (self._sums - left_out.sum(axis=0)) / count
         scatter = self._products - left_out.T @ left_out - count * np.outer(means, means)
         # Fills were made from this very column. Taken for facts, they would seem to predict it.
-        fills = self._gap_counts - self.gaps[self.gaps[:, column]].sum(axis=0)
+        fills = self._missing_counts - self.missing[self.missing[:, column]].sum(axis=0)
         scatter += np.diag(fills * self._doubts)
         xx, xy = scatter[np.ix_(inputs, inputs)], scatter[inputs, column]
         gram = Gram(means[inputs], means[[column]], xx, xy[:, None])
@@ -171,7 +171,7 @@ class ModelImputer(PredictingImputer, frozen=True, tag="model"):
         owners = np.array([*space.numbers, *np.take(space.text.columns, space.text.owners())])
         trainer = _Trainer(x, np.isin(owners, predictors))
         numbers = {name: at for at, name in enumerate(space.numbers) if name in columns}
-        to_fill = [name for name, at in numbers.items() if trainer.gaps[:, at].any()]
+        to_fill = [name for name, at in numbers.items() if trainer.missing[:, at].any()]
         models: dict[str, Linear] = {}
         for turn in track(range(1, _ROUNDS + 1), "Chaining models", None):
             moves = np.zeros(len(to_fill))

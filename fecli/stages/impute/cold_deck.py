@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats
-from fecli.data import Batch, ColumnFormat, Context, Levels, NameSet, Values, Vocabulary
+from fecli.data import Batch, Categories, ColumnFormat, Context, NameSet, Values, Vocabulary
 from fecli.data.selectors import ANY
 from fecli.errors import DataError, UsageError, quote, suggestion
 from fecli.io.columns import ColumnReader
@@ -18,7 +18,7 @@ from fecli.stages.method import Fit
 
 
 class FillsByKey(Filling, frozen=True, tag="fills-by-key"):
-    may_leave_gaps = True
+    may_leave_missing = True
 
     key: list[str]
     keys: Vocabulary
@@ -100,7 +100,7 @@ class ColdDeck(DonorMethod, frozen=True, kw_only=True, tag="cold-deck"):
         return Batch.of(cells, list(names), names).rename(names)
 
 
-def _last_by_key(column: Stored, keys: Levels) -> Stored:
+def _last_by_key(column: Stored, keys: Categories) -> Stored:
     values: Floats = np.full(len(keys.names), np.nan)
     known = ~(keys.missing | np.isnan(column.values))
     values[keys.codes[known]] = column.values[known]

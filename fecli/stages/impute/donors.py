@@ -27,7 +27,7 @@ class Stored(msgspec.Struct, frozen=True):
     def of(cls, batch: Batch, name: str) -> "Stored":
         if batch.kind(name) != "text":
             return cls(batch.numbers(name))
-        categories = batch.levels(name)
+        categories = batch.categories(name)
         return cls(
             np.where(categories.missing, np.nan, categories.codes), Vocabulary(categories.names)
         )
@@ -36,7 +36,7 @@ class Stored(msgspec.Struct, frozen=True):
         """New rows in the same terms. A category that no donor has is one past the last."""
         if self.vocabulary is None:
             return batch.numbers(name)
-        categories = batch.levels(name)
+        categories = batch.categories(name)
         codes = self.vocabulary.codes(categories)
         return np.where(
             categories.missing, np.nan, np.where(codes < 0, len(self.vocabulary), codes)

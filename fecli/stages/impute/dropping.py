@@ -12,7 +12,7 @@ from fecli.models.design import Design
 from fecli.models.logistic import fit_logistic
 from fecli.options import option
 from fecli.stages.common.extremes import refuse_extremes
-from fecli.stages.impute.filling import By, describe_gaps, incomplete
+from fecli.stages.impute.filling import By, describe_missing, incomplete
 from fecli.stages.method import ColumnMethod, Fit, Learned, Output
 
 
@@ -51,7 +51,7 @@ class DropRows(ColumnMethod, frozen=True, tag="drop-rows"):
     example = "houses.csv -c area,built"
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        missing = describe_gaps(batch, columns)
+        missing = describe_missing(batch, columns)
         share = incomplete(batch, columns).mean()
         worst = sorted(columns, key=lambda name: -missing[name]["missing"])[:3]
         advice = (
@@ -131,7 +131,7 @@ class DropColumns(ColumnMethod, frozen=True, tag="drop-columns"):
     ] = 0.5
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        missing = describe_gaps(batch, columns)
+        missing = describe_missing(batch, columns)
         dropped = [
             name
             for name in columns

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Change, Context, Levels, Values, choose_columns
+from fecli.data import Batch, Categories, Change, Context, Values, choose_columns
 from fecli.data.selectors import FEATURES
 from fecli.errors import listing, quote
 from fecli.numerics.moments import bounds
@@ -24,7 +24,7 @@ _PART_CELLS = 1 << 20
 
 
 class Filling(Learned, frozen=True, kw_only=True):
-    may_leave_gaps: ClassVar[bool] = False
+    may_leave_missing: ClassVar[bool] = False
 
     indicators: dict[str, str] = {}  # the name of each column's indicator
 
@@ -47,7 +47,7 @@ class Filling(Learned, frozen=True, kw_only=True):
         to_fill = [name for name, missing in absent.items() if missing.any()]
         change = Change(edited=fill(to_fill) if to_fill else {})
         for name, missing in absent.items():
-            left = _count_gaps(change.edited[name]) if name in change.edited else 0
+            left = _count_missing(change.edited[name]) if name in change.edited else 0
             change.counts[name] = {"filled": int(np.count_nonzero(missing)) - left}
             if left:
                 change.counts[name]["unfilled"] = left
@@ -85,7 +85,7 @@ class Imputer(ColumnMethod, frozen=True):
         raise NotImplementedError
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        missing = describe_gaps(batch, columns)
+        missing = describe_missing(batch, columns)
         empty = [
             n for n in columns if missing[n]["missing_share"] == 1 and "empty" not in self.kinds
         ]
@@ -101,7 +101,7 @@ class Imputer(ColumnMethod, frozen=True):
             if self.indicator and (self.columns or missing[name]["missing"])
         }
         learned = msgspec.structs.replace(fit.learned, indicators=indicators)
-        change = learned.apply(batch) if learned.may_leave_gaps else None
+        change = learned.apply(batch) if learned.may_leave_missing else None
         findings = {name: missing[name] | fit.columns.get(name, {}) for name in filled}
         return replace(
             fit,
@@ -168,7 +168,7 @@ def with_fills(
     """Each missing value gets its fill: a number, a position in `categories`, or NaN for none."""
     missing = np.flatnonzero(batch.missing(name))
     if categories is not None:
-        return batch.levels(name).put(
+        return batch.categories(name).put(
             missing, np.nan_to_num(fills, nan=-1).astype(np.int32), categories
         )
     filled = batch.numbers(name).copy()
@@ -190,10 +190,12 @@ def in_parts(batch: Batch, width: int) -> Iterator[Batch]:
     return (batch.take(slice(at, at + size)) for at in range(0, len(batch), size))
 
 
-def describe_gaps(batch: Batch, columns: list[str]) -> dict[str, dict[str, Any]]:
-    counts = {name: _count_gaps(batch.values(name)) for name in columns}
+def describe_missing(batch: Batch, columns: list[str]) -> dict[str, dict[str, Any]]:
+    counts = {name: _count_missing(batch.values(name)) for name in columns}
     return {name: {"missing": n, "missing_share": n / len(batch)} for name, n in counts.items()}
 
 
-def _count_gaps(values: Values) -> int:
-    return int(np.count_nonzero(values.missing if isinstance(values, Levels) else np.isnan(values)))
+def _count_missing(values: Values) -> int:
+    return int(
+        np.count_nonzero(values.missing if isinstance(values, Categories) else np.isnan(values))
+    )

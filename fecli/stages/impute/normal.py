@@ -63,7 +63,7 @@ class Em(PredictingImputer, frozen=True, tag="em"):
     example = "houses.csv -t price"
 
     def learn(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        modes = {n: mode_fill(batch.levels(n)) for n in columns if batch.kind(n) == "text"}
+        modes = {n: mode_fill(batch.categories(n)) for n in columns if batch.kind(n) == "text"}
         predictors = set(self.predictors(batch, context))
         used = predictors | (set(columns) - modes.keys())
         space, x, findings = self.training_matrix(batch, used, context)

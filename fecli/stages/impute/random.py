@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Context, Levels, Values
+from fecli.data import Batch, Categories, Context, Values
 from fecli.numerics.copies import scramble
 from fecli.numerics.moments import bounds, mean_and_std
 from fecli.stages.impute.filling import Filling, Imputer, with_fills
@@ -69,7 +69,7 @@ class Random(Imputer, frozen=True, tag="random"):
         for name in columns:
             seed = int(context.random("impute", "random", name).integers(2**53))
             if batch.kind(name) == "text":
-                categories = batch.levels(name)
+                categories = batch.categories(name)
                 rules[name] = Urn(
                     seed, categories.names, _running_counts(categories, batch.weights)
                 )
@@ -80,7 +80,7 @@ class Random(Imputer, frozen=True, tag="random"):
         return Fit(Draws(rules), findings)
 
 
-def _running_counts(categories: Levels, weights: Floats | None) -> Ints:
+def _running_counts(categories: Categories, weights: Floats | None) -> Ints:
     """An urn holds whole tickets, so weights are shared out over very many."""
     totals = np.cumsum(categories.weighed(weights))
     counts: Ints = totals if weights is None else (totals / totals[-1] * 2**52).astype(np.int64)

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Change, Clock, Context, Levels, Values
+from fecli.data import Batch, Categories, Change, Clock, Context, Values
 from fecli.numerics.runs import Flanks, Timeline
 from fecli.options import option
 from fecli.parallel import map_columns
@@ -15,7 +15,7 @@ from fecli.stages.method import Fit
 
 
 class InOrder(Filling, Resumable, frozen=True, tag="fills-in-order"):
-    may_leave_gaps = True
+    may_leave_missing = True
 
     columns: list[str]
     by: list[str]
@@ -74,14 +74,14 @@ class InOrder(Filling, Resumable, frozen=True, tag="fills-in-order"):
         values, missing, rows = batch.values(name), batch.missing(name), timeline.rows
         flanks = timeline.flanks(missing, ~missing)
         longest = self.max_gap or len(batch)
-        if self.interpolate and not isinstance(values, Levels):
+        if self.interpolate and not isinstance(values, Categories):
             spans = flanks.after - flanks.before - 1
             flanks = flanks.take((flanks.before >= 0) & (flanks.after >= 0) & (spans <= longest))
             return _interpolated(batch.numbers(name), timeline, flanks)
         flanks = flanks.take((flanks.before >= 0) & (flanks.places - flanks.before <= longest))
-        carried = (values.codes if isinstance(values, Levels) else values).copy()
+        carried = (values.codes if isinstance(values, Categories) else values).copy()
         carried[rows[flanks.places]] = carried[rows[flanks.before]]
-        return Levels(carried, values.names) if isinstance(values, Levels) else carried
+        return Categories(carried, values.names) if isinstance(values, Categories) else carried
 
 
 def _interpolated(values: Floats, timeline: Timeline, flanks: Flanks) -> Floats:

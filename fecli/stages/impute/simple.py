@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Context, Levels, Values, Vocabulary, distinct_codes
+from fecli.data import Batch, Categories, Context, Values, Vocabulary, distinct_codes
 from fecli.data.number_text import number_name
 from fecli.data.selectors import ANY
 from fecli.errors import DataError, listing, quote
@@ -35,7 +35,7 @@ class Fill(msgspec.Struct, frozen=True):
             fills = np.where((groups[missing] < 0) | np.isnan(own), fills, own)
         if isinstance(self.value, str):
             return with_fills(batch, name, fills, [*self.levels, self.value])
-        if isinstance(values := batch.values(name), Levels):
+        if isinstance(values := batch.values(name), Categories):
             # The column was empty in training, and now holds text.
             return values.put(missing, 0, [number_name(self.value)])
         return with_fills(batch, name, fills)
@@ -60,7 +60,9 @@ class Fills(Filling, frozen=True, tag="fills"):
         return dict(zip(to_fill, filled, strict=True))
 
 
-def mode_fill(text: Levels, groups: Groups | None = None, weights: Floats | None = None) -> Fill:
+def mode_fill(
+    text: Categories, groups: Groups | None = None, weights: Floats | None = None
+) -> Fill:
     overall = text.names[text.weighed(weights).argmax()]
     if groups is None:
         return Fill(overall)
@@ -100,7 +102,7 @@ class Typical(Imputer, frozen=True):
 
     def fit_column(self, batch: Batch, name: str, groups: Groups | None) -> Fill:
         if batch.kind(name) == "text":
-            return mode_fill(batch.levels(name), groups, batch.weights)
+            return mode_fill(batch.categories(name), groups, batch.weights)
         values = batch.numbers(name)
         if groups is None:
             return Fill(self.overall(values, batch.weights))

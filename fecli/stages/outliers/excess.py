@@ -15,7 +15,7 @@ def excess_warnings(odd: Mask, batch: Batch, context: Context) -> list[str]:
             "Transform skewed columns first, or loosen the cut-off."
         )
     if share and (target := context.target) and target.task == "classification":
-        labels = batch.original().levels(target.name)
+        labels = batch.original().categories(target.name)
         spared = np.bincount(labels.codes[~odd] + 1, minlength=len(labels.names) + 1)[1:]
         if lost := [labels.names[code] for code in np.flatnonzero(spared == 0)]:
             warnings.append(

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data import MISSING, Batch, Change, Context, Levels, Values
+from fecli.data import MISSING, Batch, Categories, Change, Context, Values
 from fecli.data.selectors import FEATURES
 from fecli.errors import DataError, UsageError
 from fecli.numerics.moments import present, quantiles
@@ -203,7 +203,7 @@ def far_out(sizes: Floats, width: int, reach: float = 2.5) -> float:
 
 
 def _blanked(values: Values, rows: Mask) -> Values:
-    if isinstance(values, Levels):
+    if isinstance(values, Categories):
         return values.put(rows, MISSING, [])
     return np.where(rows, np.nan, values)
 

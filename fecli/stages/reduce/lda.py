@@ -11,7 +11,7 @@ from fecli.numerics.moments import weighed
 from fecli.options import option
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
-from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
+from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_missing
 from fecli.stages.reduce.spectrum import Spectrum
 
 _LEAST_VARIANCE = 1e-10  # of a direction of the standardised columns; less means collinear
@@ -36,7 +36,7 @@ class Lda(ColumnMethod, frozen=True, tag="lda"):
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
         labels = context.need_target("lda", "classification").values(batch)
-        refuse_gaps(batch, columns, "lda")
+        refuse_missing(batch, columns, "lda")
         known = ~np.isnan(labels)
         classes, codes = np.unique(labels[known], return_inverse=True)
         if len(classes) < 2:

@@ -11,7 +11,7 @@ from fecli.numerics.dominant_variance import dominant_variance
 from fecli.options import option
 from fecli.stages.method import ColumnMethod, Fit
 from fecli.stages.reduce.findings import describe
-from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_gaps
+from fecli.stages.reduce.projection import Projection, oriented, output_names, refuse_missing
 from fecli.stages.reduce.spectrum import Spectrum
 
 
@@ -40,7 +40,7 @@ class Pca(ColumnMethod, frozen=True, tag="pca"):
             raise UsageError("--components is a whole number, or a share under 1.")
 
     def fit(self, batch: Batch, columns: list[str], context: Context) -> Fit:
-        refuse_gaps(batch, columns, "pca")
+        refuse_missing(batch, columns, "pca")
         spectrum = Spectrum.of(batch, columns, self.standardize)
         shares = spectrum.variances / spectrum.variances.sum()
         count = self._count(shares)

@@ -53,7 +53,7 @@ class Projection(Learned, frozen=True, tag="projection"):
         return Change(added=dict(zip(names, points, strict=True)), removed=present)
 
 
-def refuse_gaps(batch: Batch, columns: list[str], method: str) -> None:
+def refuse_missing(batch: Batch, columns: list[str], method: str) -> None:
     for name in columns:
         if (missing := batch.missing(name)).any():
             raise DataError(

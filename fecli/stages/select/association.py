@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data import Batch, Levels, Target, Values, distinct_codes
+from fecli.data import Batch, Categories, Target, Values, distinct_codes
 from fecli.numerics.counts import class_codes
 from fecli.numerics.moments import BLOCK, bounds, count_rows, mean_and_std, unit_of, weighed
 from fecli.numerics.tails import f_tail
@@ -56,24 +56,24 @@ class Association:
 def target_column(batch: Batch, target: Target) -> Values:
     """Two classes explain as much when they are taken for the numbers 0 and 1."""
     values = target.values(batch)
-    return Levels(class_codes(values), target.classes) if len(target.classes) > 2 else values
+    return Categories(class_codes(values), target.classes) if len(target.classes) > 2 else values
 
 
 def associate(
     first: Values, second: Values, by_rank: bool = False, weights: Floats | None = None
 ) -> Association:
-    missing = _gaps(first) | _gaps(second)
+    missing = _missing(first) | _missing(second)
     if missing.all():
         return Association()
     if missing.any():
         first, second = first[~missing], second[~missing]
         weights = None if weights is None else weights[~missing]
     deviations = partial(_deviations, by_rank=by_rank, weights=weights)
-    if isinstance(first, Levels) and isinstance(second, Levels):
-        return _of_levels(first.compact(), second.compact(), weights)
-    if isinstance(first, Levels):
+    if isinstance(first, Categories) and isinstance(second, Categories):
+        return _of_categories(first.compact(), second.compact(), weights)
+    if isinstance(first, Categories):
         return _of_groups(first.compact(), deviations(second), weights)
-    if isinstance(second, Levels):
+    if isinstance(second, Categories):
         return _of_groups(second.compact(), deviations(first), weights)
     return _of_numbers(deviations(first), deviations(second), count_rows(first, weights))
 
@@ -87,7 +87,7 @@ def _of_numbers(first: Blocks, second: Blocks, rows: float) -> Association:
     return Association(_share(covariance**2, scatter), 1, rows - 2, float(np.sign(covariance)))
 
 
-def _of_groups(groups: Levels, blocks: Blocks, weights: Floats | None) -> Association:
+def _of_groups(groups: Categories, blocks: Blocks, weights: Floats | None) -> Association:
     """The squared correlation ratio."""
     rows, size, counts = count_rows(groups, weights), len(groups.names), groups.weighed(weights)
     sums, squares = np.zeros(size), 0.0
@@ -99,7 +99,7 @@ def _of_groups(groups: Levels, blocks: Blocks, weights: Floats | None) -> Associ
     return Association(_share(between, squares - rows * mean**2), size - 1, rows - size)
 
 
-def _of_levels(first: Levels, second: Levels, weights: Floats | None) -> Association:
+def _of_categories(first: Categories, second: Categories, weights: Floats | None) -> Association:
     """Cramér's V², with the degrees of freedom of Pillai's trace. Empty cells are never built."""
     fewer, more = sorted([len(first.names), len(second.names)])
     if fewer < 2:
@@ -118,8 +118,8 @@ def _share(part: float, whole: float) -> float:
     return min(max(float(part / whole), 0.0), 1.0) if whole > 0 else 0.0
 
 
-def _gaps(values: Values) -> Mask:
-    return values.missing if isinstance(values, Levels) else np.isnan(values)
+def _missing(values: Values) -> Mask:
+    return values.missing if isinstance(values, Categories) else np.isnan(values)
 
 
 def standardized(numbers: Floats) -> Floats:

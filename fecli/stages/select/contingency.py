@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Counts, Floats, Ints
-from fecli.data import Batch, Context, Levels, Values
+from fecli.data import Batch, Categories, Context, Values
 from fecli.numerics import counts
 from fecli.numerics.moments import sorted_with_weights
 from fecli.numerics.tails import chi_square_log_tail
@@ -42,7 +42,7 @@ class TableFilter(Supervised, frozen=True):
 
 def _codes(values: Values, bins: int, weights: Floats | None) -> tuple[Ints, int]:
     """Each row's category or equal-frequency bin, and how many there are."""
-    if isinstance(values, Levels):
+    if isinstance(values, Categories):
         return values.codes, len(values.names)
     values = values.astype(float, copy=False)
     ordered, weights = sorted_with_weights(values, weights)

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Context, Levels
+from fecli.data import Batch, Categories, Context
 from fecli.numerics.moments import mean_and_std, weighed
 from fecli.options import option
 from fecli.parallel import map_columns
@@ -121,7 +121,7 @@ def _scatter(counts: Floats, sums: Floats, squares: Floats) -> Floats:
 
 
 def _text_correlations(batch: Batch, columns: list[str]) -> Floats:
-    categories = [batch.levels(name) for name in columns]
+    categories = [batch.categories(name) for name in columns]
     pairs = list(combinations(range(len(columns)), 2))
     found = map_columns(
         lambda pair: _tschuprow(categories[pair[0]], categories[pair[1]], batch.weights),
@@ -134,7 +134,7 @@ def _text_correlations(batch: Batch, columns: list[str]) -> Floats:
     return correlations
 
 
-def _tschuprow(earlier: Levels, later: Levels, weights: Floats | None) -> float:
+def _tschuprow(earlier: Categories, later: Categories, weights: Floats | None) -> float:
     """Cramér's V would be 1 for a town and its country, and the town is not redundant."""
     fewer, more = sorted([len(earlier.names), len(later.names)])
     shared = weighed(np.where(earlier.missing | later.missing, 0.0, 1.0), weights).sum(

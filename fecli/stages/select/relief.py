@@ -72,7 +72,10 @@ class Relief(Sampled, frozen=True, tag="relief"):
         batch = batch.take(random.permutation(len(batch)))
         nominal = np.array([batch.kind(name) == "text" for name in columns])
         points = np.array([self._coordinates(batch, name) for name in columns]).T
-        find, labels = self._by_class if target.classes else self._by_amount, target.values(batch)
+        find, labels = (
+            self._by_class if target.classes else self._by_numeric_target,
+            target.values(batch),
+        )
         # Rows of another class lie further off in every column, which lifts every score.
         # A search with a column of noise shows by how much.
         noise = random.normal(0, _deviation(points[:, ~nominal]), len(batch))
@@ -92,7 +95,7 @@ class Relief(Sampled, frozen=True, tag="relief"):
 
     def _coordinates(self, batch: Batch, name: str) -> Floats:
         if batch.kind(name) == "text":
-            return np.where(batch.missing(name), np.nan, batch.levels(name).codes)
+            return np.where(batch.missing(name), np.nan, batch.categories(name).codes)
         values = batch.numbers(name)
         return standardized(values) if self.standardize else values
 
@@ -115,7 +118,7 @@ class Relief(Sampled, frozen=True, tag="relief"):
             weights.append(counted * (share / counted.sum(axis=1))[:, None])
         return Pairs(rows, np.hstack(neighbors), np.hstack(weights))
 
-    def _by_amount(self, points: Floats, nominal: Mask, numbers: Floats) -> Pairs:
+    def _by_numeric_target(self, points: Floats, nominal: Mask, numbers: Floats) -> Pairs:
         """A pair is a miss as far as its targets differ, and a hit as far as they agree."""
         rows = np.arange(min(len(points), self.samples))
         near = self._nearest(points, nominal, points[rows])

@@ -91,8 +91,8 @@ def _importances(problem: Problem, fitted: Fitted) -> dict[str, float]:
         variance = np.average(np.square(problem.y - gram.y_mean), weights=problem.weights)
     explained = np.vdot(fitted.linear.coefficients, gram.xy) / problem.total_weight
     residual = max(variance - explained, 0)
-    extra_levels = np.bincount(problem.design.owners(), minlength=len(found)).clip(2) - 2
-    squares = np.square(list(found.values())) - extra_levels * residual / len(problem.y)
+    extra_categories = np.bincount(problem.design.owners(), minlength=len(found)).clip(2) - 2
+    squares = np.square(list(found.values())) - extra_categories * residual / len(problem.y)
     return dict(zip(found, np.sqrt(squares.clip(0)).tolist(), strict=True))
 
 

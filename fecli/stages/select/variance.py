@@ -19,7 +19,7 @@ class Variance(Selector, frozen=True, tag="variance"):
     weighting = "native"
 
     def reason_to_skip(self, batch: Batch, name: str) -> str | None:
-        is_varied_text = batch.kind(name) == "text" and len(batch.levels(name).names) > 1
+        is_varied_text = batch.kind(name) == "text" and len(batch.categories(name).names) > 1
         return "text" if is_varied_text else super().reason_to_skip(batch, name)
 
     def rank(self, batch: Batch, columns: list[str], context: Context) -> Ranking:

@@ -94,7 +94,7 @@ def test_a_failed_check_leaves_only_the_report(fecli, write):
     fecli(f"{AUTO} --threshold 0.3 --require 'auc>1'", code=3)
     assert [path.name for path in Path("out").iterdir()] == ["report.json"]
     assert report()["model"]["name"] == "logistic"
-    assert any("no feature was sought" in text for text in report()["warnings"])
+    assert any("feature search was skipped" in text for text in report()["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -40,12 +40,12 @@ def test_markers_among_numbers(column, marker):
 
 
 def test_markers_among_text(column):
-    assert column(["None", "-", "NA", "?", "Brick"]).levels("x").names == ["-", "Brick", "None"]
-    assert column(["NA", "FR", "DE", ""]).levels("x").names == ["DE", "FR", "NA"]
-    assert column(["NA", "FR", "DE"], text=["x"]).levels("x").names == ["DE", "FR", "NA"]
-    assert column(["NA", "FR", ""]).levels("x").names == ["FR"]
-    assert column(["NA", "?", "x"], keep_text=["?"]).levels("x").names == ["?", "x"]
-    assert column(["Nan", "nan", "NAN"]).levels("x").names == ["NAN", "Nan"]
+    assert column(["None", "-", "NA", "?", "Brick"]).categories("x").names == ["-", "Brick", "None"]
+    assert column(["NA", "FR", "DE", ""]).categories("x").names == ["DE", "FR", "NA"]
+    assert column(["NA", "FR", "DE"], text=["x"]).categories("x").names == ["DE", "FR", "NA"]
+    assert column(["NA", "FR", ""]).categories("x").names == ["FR"]
+    assert column(["NA", "?", "x"], keep_text=["?"]).categories("x").names == ["?", "x"]
+    assert column(["Nan", "nan", "NAN"]).categories("x").names == ["NAN", "Nan"]
 
 
 def test_spellings_of_numbers(column):
@@ -78,10 +78,10 @@ def test_numbers_with_units_get_a_message(fecli):
 
 
 def test_categories_that_look_alike(column):
-    assert column([" é", "e\u0301 ", "é"]).levels("x").names == ["é"]
-    assert column(["1", "1.0", "2"]).levels("x").names == ["1", "2"]
+    assert column([" é", "e\u0301 ", "é"]).categories("x").names == ["é"]
+    assert column(["1", "1.0", "2"]).categories("x").names == ["1", "2"]
     batch = column(["red", "Red", "blue"])
-    assert len(batch.levels("x").names) == 3
+    assert len(batch.categories("x").names) == 3
     assert "'Red', 'red'" in batch.source.warnings[0]
 
 
@@ -166,7 +166,7 @@ def test_a_sample_is_read_as_the_whole_was(write, any_size):
     whole.decide(table.names)
     batch = Batch.of(whole.sample(table.gather(np.array([0, 3]))), table.names)
     assert [batch.kind(name) for name in "abc"] == ["text", "text", "mixed"]
-    assert batch.levels("b").names == ["FR", "NA"]
+    assert batch.categories("b").names == ["FR", "NA"]
     assert "line 5," in batch.place(1, "a")
     assert "line 14," in batch.why_not_numbers("c")
 

@@ -12,14 +12,14 @@ from sklearn import metrics as sk
 from sklearn.cluster import KMeans
 
 from fecli.commands.evaluate import clusters as command
-from fecli.data.levels import Levels
+from fecli.data.categories import Categories
 from fecli.metrics.clustering import Clustering, assess_clusters, pairwise
 from fecli.metrics.predictions import MetricOptions
 
 
 def indices(clusters, beta=None, classes=None, **known):
-    known["classes"] = None if classes is None else Levels.of_numbers(np.array(classes, float))
-    clustering = Clustering(Levels.of_numbers(np.array(clusters, float)), **known)
+    known["classes"] = None if classes is None else Categories.of_numbers(np.array(classes, float))
+    clustering = Clustering(Categories.of_numbers(np.array(clusters, float)), **known)
     return assess_clusters(clustering, "m", MetricOptions(beta=beta)).metrics
 
 

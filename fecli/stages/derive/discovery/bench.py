@@ -194,7 +194,7 @@ class Bench:
         """A code from 0 for each distinct value, the missing one included."""
         is_text = self.batch.kind(name) == "text"
         found = (
-            self.batch.levels(name).codes
+            self.batch.categories(name).codes
             if is_text
             else distinct_codes(self.batch.numbers(name))[1]
         )

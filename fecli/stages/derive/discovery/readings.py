@@ -38,12 +38,12 @@ def strings(bench: Bench) -> Iterator[Proposal]:
         for name in dict.fromkeys([*(n for n in bench.raw if n not in bench.blocks), *bench.ranked])
         if name in bench.raw
         and batch.kind(name) == "text"
-        and len(batch.levels(name).names) > _MOST_CATEGORIES
+        and len(batch.categories(name).names) > _MOST_CATEGORIES
         and not is_date(batch, name)
         and (string_kind(batch, name) or not is_named_like_id(batch, name))
     ]
     for name in varied[: bench.effort.parents // 2]:
-        kind, texts = string_kind(batch, name), batch.levels(name).names
+        kind, texts = string_kind(batch, name), batch.categories(name).names
         if kind == "address":
             yield Proposal(f"the kind and the networks of {name}", [Ip(columns=[name])])
             continue

@@ -156,7 +156,9 @@ def _candidate(
     """Nothing, if the table merely holds the target under another name."""
     if not copies_of_target(batch, [output], bench.context.need_target("auto")):
         is_text = batch.kind(output) == "text"
-        codes = batch.levels(output).codes + 1 if is_text else quantile_bins(batch.numbers(output))
+        codes = (
+            batch.categories(output).codes + 1 if is_text else quantile_bins(batch.numbers(output))
+        )
         yield _Candidate(source, codes.astype(np.min_scalar_type(codes.max())), proposal)
 
 

@@ -85,9 +85,9 @@ class Search:
         if len(y) < FEWEST_ROWS or not folds or not np.ptp(y):
             return None
         rows, labels = rows.weighed(weights), Labels.of(y, len(target.classes), weights)
-        many = [n for n in columns if rows.kind(n) == "text" and len(rows.levels(n).names) > 8]
+        many = [n for n in columns if rows.kind(n) == "text" and len(rows.categories(n).names) > 8]
         codes: dict[str, Values] = (
-            {} if encodes else {name: rows.levels(name).codes for name in many}
+            {} if encodes else {name: rows.categories(name).codes for name in many}
         )
         bench = Bench(rows, context, labels, folds, effort, raw, total, spread)
         bench = replace(bench.adding(rows.patch(Change(rewritten=codes)), columns), batch=rows)

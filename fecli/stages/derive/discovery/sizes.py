@@ -31,7 +31,7 @@ def is_usable(batch: Batch, name: str, total_rows: int, is_made: bool = False) -
     if batch.kind(name) != "text":
         values = batch.numbers(name)
         return not np.isnan(values).all() and not (values == values[0]).all()
-    categories = batch.levels(name)
+    categories = batch.categories(name)
     is_varied = len(categories.names) + categories.missing.any() > 1
     is_shared = is_made or np.count_nonzero(categories.counts == 1) <= 0.7 * len(batch)
     is_few = expected_categories(categories.counts, total_rows) <= MOST_CATEGORIES
@@ -42,7 +42,7 @@ def category_bytes(bench: Bench, names: Sequence[str]) -> float:
     """The model names each category, and holds a few numbers for it."""
     total = 0.0
     for name in (name for name in names if bench.batch.kind(name) == "text"):
-        categories = bench.batch.levels(name)
+        categories = bench.batch.categories(name)
         spelling = sum(map(len, categories.names)) / (len(categories.names) or 1) + 3
         each = spelling + _NUMBER_BYTES * bench.blocks[name].x.shape[1]
         total += each * expected_categories(categories.counts, bench.total_rows)

@@ -14,7 +14,7 @@ MISSING = -1
 UNSEEN = -2
 
 
-class Levels:
+class Categories:
     """`names[codes[i]]` is row i's category; a missing value has the code -1.
 
     From a batch, the names are sorted and each occurs, so they tell nothing of other rows.
@@ -33,7 +33,7 @@ class Levels:
         return self._names
 
     @classmethod
-    def of(cls, codes: Ints, names: Sequence[str]) -> "Levels":
+    def of(cls, codes: Ints, names: Sequence[str]) -> "Categories":
         """Categories from names in any order, which may repeat or be unused."""
         ordered = sorted(set(names))
         position = {name: index for index, name in enumerate(ordered)}
@@ -41,7 +41,7 @@ class Levels:
         return cls(recode.take(codes), ordered).compact()
 
     @classmethod
-    def of_numbers(cls, values: Floats) -> "Levels":
+    def of_numbers(cls, values: Floats) -> "Categories":
         """One category for each distinct number, in order of size."""
         distinct, codes = distinct_codes(values)
         return cls(codes, number_names(distinct))
@@ -49,7 +49,7 @@ class Levels:
     def __len__(self) -> int:
         return len(self._codes)
 
-    def __getitem__(self, rows: Ints | Mask | slice) -> "Levels":
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Categories":
         return _Taken(self._codes[rows], self._names)
 
     @property
@@ -59,8 +59,8 @@ class Levels:
     @property
     def counts(self) -> Ints:
         if self._counts is None:
-            from_gaps = np.add(self.codes, 1, dtype=np.intp)
-            self._counts = np.bincount(from_gaps, minlength=len(self.names) + 1)[1:]
+            shifted = np.add(self.codes, 1, dtype=np.intp)
+            self._counts = np.bincount(shifted, minlength=len(self.names) + 1)[1:]
         return self._counts
 
     def weighed(self, weights: Floats | None) -> Counts:
@@ -73,32 +73,32 @@ class Levels:
         """Each row's position in `names`, if that takes no looking up."""
         return self._codes if self._names is names or self._names == names else None
 
-    def compact(self) -> "Levels":
+    def compact(self) -> "Categories":
         """The same rows without the names that none of them has."""
         if len(self.names) > 4 * len(self.codes):
             used, codes = np.unique(np.append(self.codes, np.int8(MISSING)), return_inverse=True)
-            return Levels(codes[:-1] - 1, [self.names[index] for index in used[1:].tolist()])
+            return Categories(codes[:-1] - 1, [self.names[index] for index in used[1:].tolist()])
         occurs = self.counts > 0
         if occurs.all():
             return self
         recode = np.append(np.cumsum(occurs) - 1, MISSING).astype(np.int32)
-        return Levels(recode.take(self.codes), list(compress(self.names, occurs.tolist())))
+        return Categories(recode.take(self.codes), list(compress(self.names, occurs.tolist())))
 
-    def put(self, rows: Ints | Mask, codes: Ints | int, names: Sequence[str]) -> "Levels":
+    def put(self, rows: Ints | Mask, codes: Ints | int, names: Sequence[str]) -> "Categories":
         """This column, with `names[codes]` in the given rows; a negative code means missing."""
         merged = self.codes.astype(np.int32)
         merged[rows] = np.where(np.asarray(codes) < 0, MISSING, np.add(codes, len(self.names)))
-        return Levels.of(merged, [*self.names, *names])
+        return Categories.of(merged, [*self.names, *names])
 
 
-class _Taken(Levels):
+class _Taken(Categories):
     """Some rows of another column. Unused names are dropped lazily, as they may be many."""
 
-    _sifted: Levels | None = None
+    _sifted: Categories | None = None
 
-    def compact(self) -> Levels:
+    def compact(self) -> Categories:
         if self._sifted is None:
-            self._sifted = Levels(self._codes, self._names).compact()
+            self._sifted = Categories(self._codes, self._names).compact()
         return self._sifted
 
     @property
@@ -122,7 +122,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     def _positions(self) -> dict[str, int]:
         return dict(zip(self.levels, count()))
 
-    def codes(self, column: Levels) -> Ints:
+    def codes(self, column: Categories) -> Ints:
         """Each row's position in `levels`, or MISSING, or UNSEEN."""
         if (codes := column.codes_among(self.levels)) is not None:
             return codes
@@ -148,7 +148,7 @@ def distinct_codes(values: Floats) -> tuple[Floats, Ints]:
     return distinct, codes
 
 
-def combine(columns: Sequence[Levels], separator: str = "\x1f") -> Levels:
+def combine(columns: Sequence[Categories], separator: str = "\x1f") -> Categories:
     """One category for each combination of the columns' values, missing ones included."""
     codes, names = columns[0].codes + 1, ["", *columns[0].names]
     for column in columns[1:]:
@@ -157,14 +157,14 @@ def combine(columns: Sequence[Levels], separator: str = "\x1f") -> Levels:
         left, right = np.divmod(pairs.astype(np.int64), len(labels))
         both = zip(left.tolist(), right.tolist(), strict=True)
         names = [f"{names[first]}{separator}{labels[second]}" for first, second in both]
-    return Levels(codes, names).compact()
+    return Categories(codes, names).compact()
 
 
-def concatenate(columns: Sequence[Levels]) -> Levels:
+def concatenate(columns: Sequence[Categories]) -> Categories:
     """The rows of the columns, end to end."""
     starts = np.cumsum([0, *(len(each.names) for each in columns[:-1])])
     codes = [
         np.where(each.missing, MISSING, each.codes + start)
         for each, start in zip(columns, starts, strict=True)
     ]
-    return Levels.of(np.concatenate(codes), [name for each in columns for name in each.names])
+    return Categories.of(np.concatenate(codes), [name for each in columns for name in each.names])
