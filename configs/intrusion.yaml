@@ -17,7 +17,7 @@ steps:
   - derive: { method: formula, set: ["bytes_per_packet = bytes_in / packets"] }
   - transform: { method: log, columns: [duration, "bytes_*"] } # long tails
   - outliers: { method: iqr, action: clip, columns: [duration, bytes_in, bytes_per_packet] }
-  - encode: { method: mean, columns: [source] } # many levels; coded out-of-fold
+  - encode: { method: mean, columns: [source] } # many categories; coded out-of-fold
   - encode: { method: onehot }
   - scale: { method: zscore }
   - select: { method: mutual-info, top: 12 }

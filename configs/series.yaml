@@ -1,4 +1,4 @@
-# Forecast a series from its own past: sentinels, gaps, lags and a split by time.
+# Forecast a series from its own past: sentinels, missing values, lags and a split by time.
 #   fecli run configs/series.yaml --into build/
 
 input: ../sample_data/sensor.csv
