@@ -68,7 +68,7 @@ def aggregate(request: Request) -> Outcome:
     asked = request.get(AggregateOptions)
     with Outputs(request) as outputs:
         used = [*asked.by, *asked.patterns]
-        data = Input.open(request, used, keys=[*asked.by, *asked.columns])
+        data = Input.open(request, used, keys=[*asked.by, *asked.columns], needs_rows=False)
         batch, names = data.batch, data.batch.name_set()
         by = list(names.expand(asked.by, "--by", batch.of_kind))
         spared = {*by, *data.context.roles()}
@@ -152,7 +152,8 @@ def _write(writer: TableWriter, table: dict[str, Values], rows: int) -> None:
     writer.compose()
     text = Chunk({}, rows, str)
     batch = Batch.of(ColumnReader(text, ReadOptions(), {}), []).patch(Change(added=table))
-    pieces = (batch.take(slice(at, at + _ROWS_A_PIECE)) for at in range(0, rows, _ROWS_A_PIECE))
+    starts = range(0, rows or 1, _ROWS_A_PIECE)  # with no rows, one piece brings the header
+    pieces = (batch.take(slice(at, at + _ROWS_A_PIECE)) for at in starts)
     for encoded in ordered_map(lambda piece: writer.encode(piece, text), pieces):
         writer.write(encoded)
 

@@ -14,7 +14,7 @@ from fecli.data import ReadOptions, RoleOptions
 from fecli.errors import DataError
 from fecli.io.atomic import is_stream
 from fecli.options import Setting, option
-from fecli.profiling.advice import Advice, markers, odd_zeros
+from fecli.profiling.advice import Advice, guessed_positive, markers, odd_zeros
 from fecli.profiling.commented_yaml import Entry, dump
 from fecli.profiling.profile import Profile
 
@@ -50,6 +50,7 @@ def suggest_pipeline(request: Request) -> Outcome:
             *carried(request.get(ReadOptions), "na", na),
             *carried(request.get(RoleOptions), "exclude", advice.exclusions),
             *([] if request.get(RoleOptions).task else advice.task()),
+            *guessed_positive(data.context),
             *advice.sections(),
             *odd_zeros(data.context, profile),
         ]

@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,7 +20,15 @@ def suppress_warnings() -> Iterator[None]:
     """Keep scikit-learn's warnings, on any thread, off standard error."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"sklearn\.")
+        # Its fits empty the process's filters for a moment, so other threads' warnings get past.
+        if getattr(warnings.showwarning, "func", None) is not _show_others:
+            warnings.showwarning = partial(_show_others, warnings.showwarning)
         yield
+
+
+def _show_others(show: Callable[..., None], text: Any, kind: Any, file: str, *rest: Any) -> None:
+    if "sklearn" not in Path(file).parts:
+        show(text, kind, file, *rest)
 
 
 def map_fits(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -56,6 +56,16 @@ def odd_zeros(context: Context, profile: Profile) -> Iterator[Entry]:
             yield Entry(None, None, why)
 
 
+def guessed_positive(context: Context) -> Iterator[Entry]:
+    """A comment, since thresholds and alerts are about this class, and it may be the benign one."""
+    if (target := context.target) and target.positive_by == "rarity":
+        why = (
+            f"The positive class, which raises alerts, is {quote(target.classes[-1])}, as it is "
+            "the rarer one. To choose it yourself, add positive: LABEL."
+        )
+        yield Entry(None, None, why)
+
+
 class Advice:
     """Only the steps that the model needs: boosting takes most columns as they are."""
 

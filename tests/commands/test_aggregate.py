@@ -67,3 +67,17 @@ def test_a_spreadsheet_runs_no_key_name_or_mode(fecli):
     assert header == "k,'=v_mode,n_mode"
     assert {*lines} == {f"{row},-1.5" for row in ("'=1+1,'+cmd", "-5,b", "'@a-b,c", "-,d", "x-y,e")}
     assert "'" not in fecli(command + " --jsonl", rows).out
+
+
+@pytest.mark.parametrize(
+    ("flags", "header"),
+    [
+        ("--by host", "host,count"),
+        ("--by host,kind -c x --stats " + ",".join(STATS), None),
+        ("--by host --time ts --every 1h", "host,ts,count"),
+    ],
+)
+def test_a_quiet_night_gives_a_header_alone(fecli, log, flags, header):
+    header = header or fecli(f"aggregate {flags}", log).out.splitlines()[0]
+    none = fecli("filter --where 'x < 0'", log).out
+    assert fecli(f"aggregate {flags}", none).out == header + "\n"

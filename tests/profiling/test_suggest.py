@@ -181,3 +181,11 @@ def test_one_class_gets_steps_and_no_model(fecli, write):
     write("t.csv", noise(100).assign(y="benign"))
     pipeline, _ = suggest_and_run(fecli, ["t.csv", "-t", "y"])
     assert not {"split", "evaluate"} & pipeline.keys()
+
+
+def test_a_positive_class_that_was_guessed_is_named(fecli, write):
+    write("t.csv", noise(100).assign(y=["benign"] * 30 + ["scan"] * 70))
+    assert "which raises alerts, is 'benign'" in fecli("suggest t.csv -t y").out
+    assert "raises alerts" not in fecli("suggest t.csv -t y --positive scan").out
+    fecli("auto t.csv -t y --effort quick --into found")
+    assert "which raises alerts, is 'benign'" in Path("found/pipeline.yaml").read_text()

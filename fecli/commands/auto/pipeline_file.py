@@ -17,6 +17,7 @@ from fecli.data import ReadOptions, RoleOptions, choose_columns
 from fecli.evaluation.decisions import DecisionOptions
 from fecli.io.write.options import WriteOptions
 from fecli.metrics.predictions import MetricOptions
+from fecli.profiling.advice import guessed_positive
 from fecli.profiling.commented_yaml import Entry, dump
 from fecli.stages.common.second_table import Joining
 from fecli.stages.derive.discovery.features import Feature
@@ -48,6 +49,7 @@ def pipeline_text(
         *carried(msgspec.structs.replace(roles, task=task), "exclude", reading.exclude),
         *(Entry(key, value) for key, value in given_values(request.get(WriteOptions)).items()),
         *(Entry(key, value) for key, value in checks.items() if key != "into"),
+        *guessed_positive(reading.context),
     ]
     if reading.splitter is not None:
         why = "The latest fifth" if reading.context.time else "A fifth"

@@ -32,6 +32,7 @@ class Input:
         used: Sequence[str] | None = None,
         streamed: bool = False,
         keys: Sequence[str] = (),
+        needs_rows: bool = True,
     ) -> "Input":
         """`used` foretells the columns that will be read, None meaning all, to save passes.
 
@@ -59,7 +60,7 @@ class Input:
         categories = set(first_pass) if "@text" in kinds and not is_sampled else set()
         reader.read(ReadPlan(first_pass, numbers, {*categories, *_existing(names, keys)}))
         batch = Batch.of(reader, table.names)
-        if not len(batch):
+        if needs_rows and not len(batch):
             raise DataError(f"{table.name} has a header but no rows. Check what wrote it.")
         return cls(table, reader, batch, Context.settle(batch, roles), size, is_sampled)
 
