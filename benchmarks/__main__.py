@@ -1,9 +1,10 @@
-"""Times fecli beside its peers, and prints rows for docs/performance.md."""
+"""Times fecli beside its peers, and prints a table or saves it in docs/benchmarks.md."""
 
 import argparse
 from fnmatch import fnmatch
 from itertools import groupby
 
+from benchmarks import results
 from benchmarks.case import SIMPLE
 from benchmarks.cases import all_cases
 from benchmarks.timing import time_cases
@@ -14,6 +15,7 @@ parser.add_argument("--scale", type=float, default=1, help="multiplies the rows"
 parser.add_argument("--turns", type=int, default=3)
 parser.add_argument("--peer-turns", type=int, default=3, help="0 times fecli alone")
 parser.add_argument("--seed", type=int, default=0, help="of the tables")
+parser.add_argument("--save", action="store_true", help="put the rows in docs/benchmarks.md")
 options = parser.parse_args()
 
 
@@ -29,8 +31,7 @@ def row(case, ours, peer, agrees, copying):
     return f"| {' | '.join(cells)} |"
 
 
-print("| case | rows | fecli s | cpu s | MB | peer s | peer MB | ratio | floor | answers |")
-print("| --- |" + " ---: |" * 8 + " --- |")
+print(results.HEAD)
 chosen = [case for case in all_cases() if any(fnmatch(case.name, name) for name in options.names)]
 copying = None  # the seconds of the least that a stage can do
 if any(case.floor is SIMPLE for case in chosen) and options.peer_turns:
@@ -40,4 +41,6 @@ for _, alike in groupby(chosen, lambda case: case.job):
     cases = list(alike)
     timed = time_cases(cases, options.scale, options.seed, options.turns, options.peer_turns)
     for case, result in zip(cases, timed, strict=True):
-        print(row(case, *result, copying), flush=True)
+        print(line := row(case, *result, copying), flush=True)
+        if options.save:
+            results.save(line)

@@ -36,6 +36,7 @@ SOURCES = {
     "evaluate clusters.csv --cluster cluster": {"silhouette": "silhouette (mean 0.558)"},
     f"{MODEL} --learning-curve": {"folds": "baseline", "learning-curve": "training rows"},
     MODEL: {"effects": "mean score_1"},
+    f"{MODEL} --by protocol": {"segments": "udp"},
     f"{MODEL} --sweep max_depth=1,4 --bias-variance": {"complexity": "variance"},
     "auto scored.csv -t label --effort quick --into .": {"search": "baseline"},
     "apply flows.csv --recipe recipe.json": {"drift": "bytes_in"},
