@@ -9,7 +9,7 @@ na: [-200] # the sensor's sign for no reading, in any column
 split: { method: time, test_size: 0.2 }
 
 steps:
-  # interpolate would fill a gap from the row after it, and so show the lags the future.
+  # interpolate would fill a value from the row after it, and so leak the future into the lags.
   - impute: { method: ffill, columns: [temperature], max_gap: 6 }
   # Only earlier rows are used, so the target's own past is a fair feature.
   - derive: { method: window, columns: [ozone, temperature], lags: [1, 24] }
