@@ -62,7 +62,7 @@ class Explanation:
 
 
 def finds_outliers(step: Step) -> bool:
-    return step.stage == "outliers" and bool(step.learned.reads())
+    return step.learned.finds_outliers and bool(step.learned.reads())
 
 
 def explaining_outliers(recipes: Sequence[Recipe], count: int) -> list[Recipe]:

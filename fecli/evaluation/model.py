@@ -22,7 +22,7 @@ from fecli.models.stored.blend import Blend
 from fecli.models.stored.intervals import Intervals
 from fecli.models.stored.linear import LinearModel
 from fecli.pipeline.fit import Training
-from fecli.pipeline.leaks import refuse_later_rows
+from fecli.pipeline.leaks import refuse_later_rows, refuse_own_labels
 from fecli.pipeline.recipe import Step, columns_written
 from fecli.pipeline.replay import Replay
 from fecli.stages.common.leaks import leak_warning, leaking
@@ -46,6 +46,7 @@ class Prepared:
         self._problem: dict[Hashable, Problem] = {}
         why = ", and cannot be a feature. Leave it out."
         context.refuse_target("--columns", self.features.columns, why)
+        refuse_own_labels(pipeline, self.features.columns)
         if context.target is not None and context.target.task == "regression":
             _check_undo(pipeline.saved, self.rows, context.target.name)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fecli.arrays import Floats, Ints, Mask
 from fecli.export.arithmetic import slack
 from fecli.export.terms import Term, case, term
-from fecli.models.stored.nodes import LEAF, GrownTree, Nodes
+from fecli.models.stored.nodes import LEAF, GrownTree, Nodes, single_thresholds
 from fecli.models.stored.trees import DecisionTree
 
 
@@ -80,15 +80,13 @@ def _grown(tree: DecisionTree) -> GrownTree:
     is_leaf = ends < 0
     values = np.vstack([np.zeros((forks, tree.leaves.shape[1])), tree.leaves[~ends[is_leaf]]])
     ends[is_leaf] = forks + np.arange(is_leaf.sum())
-    single = tree.thresholds.astype(np.float32)
-    single = np.where(single > tree.thresholds, np.nextafter(single, np.float32(-np.inf)), single)
 
     def padded(of_forks: NDArray[Any], fill: int = 0) -> NDArray[Any]:
         return np.pad(of_forks[:forks], (0, len(values) - forks), constant_values=fill)
 
     return GrownTree(
         columns=padded(tree.columns, LEAF),
-        thresholds=padded(single),
+        thresholds=padded(single_thresholds(tree.thresholds)),
         missing_right=np.zeros(len(values), bool),
         left=padded(ends[::2]),
         right=padded(ends[1::2]),

@@ -66,3 +66,18 @@ def refuse_later_rows(pipeline: FittedPipeline) -> None:
         if step.method.looks_ahead:
             filled = [name for name, counts in step.tally.counts.items() if counts["filled"]]
             filled_by |= dict.fromkeys(filled, step.method.title())
+
+
+def refuse_own_labels(pipeline: FittedPipeline, features: Sequence[str]) -> None:
+    """For a model: only a step that looks back may make a feature from the target's values."""
+    if (target := pipeline.context.target) is None:
+        return
+    revealing = {target.name}
+    for step in (step for step in pipeline.steps if not step.method.looks_back):
+        written = step.fit.learned.writes().items()
+        revealing |= {name for name, output in written if revealing.intersection(output.sources)}
+    if leaking := [name for name in features if name in revealing]:
+        raise UsageError(
+            f"{quote(leaking[0])} is made from the target {quote(target.name)}, so a row's own "
+            "label would leak into the model. Leave the target out of that step's columns."
+        )

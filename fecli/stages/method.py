@@ -44,6 +44,7 @@ class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):
     """
 
     reads_verbatim: ClassVar[bool] = False  # it reads text by its characters, not as categories
+    finds_outliers: ClassVar[bool] = False  # so it can say which columns made a row one
     only_drops: ClassVar[bool] = False  # it changes no column, so only --drop-rows needs it
 
     def reads(self) -> list[str]:

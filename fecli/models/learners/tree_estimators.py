@@ -10,7 +10,7 @@ from fecli.arrays import Floats
 from fecli.models.learners.estimators import Estimator
 from fecli.models.packed import Matrix
 from fecli.models.stored.ensembles import AveragedTrees
-from fecli.models.stored.nodes import LEAF, GrownTree, Nodes
+from fecli.models.stored.nodes import LEAF, GrownTree, Nodes, single_thresholds
 from fecli.models.stored.trees import to_single
 from fecli.models.target_scale import TargetScale
 from fecli.parallel import THREADS
@@ -53,12 +53,9 @@ class ForestEstimator(TreeEstimator):
 
 def grown_tree(tree: Any, values: Floats) -> GrownTree:
     """From scikit-learn's `tree_`, and the outputs of each of its nodes."""
-    # It compares single-precision values, so a threshold may be rounded down to one.
-    single = tree.threshold.astype(np.float32)
-    single = np.where(single > tree.threshold, np.nextafter(single, np.float32(-np.inf)), single)
     return GrownTree(
         np.where(tree.children_left < 0, LEAF, tree.feature),
-        single,
+        single_thresholds(tree.threshold),
         np.zeros(tree.node_count, bool),
         tree.children_left,
         tree.children_right,

@@ -25,6 +25,12 @@ class GrownTree(NamedTuple):
     weights: Floats
 
 
+def single_thresholds(thresholds: Floats) -> NDArray[np.float32]:
+    """For a tree that compares single-precision values, rounding down changes no decision."""
+    single = thresholds.astype(np.float32)
+    return np.where(single > thresholds, np.nextafter(single, np.float32(-np.inf)), single)
+
+
 class Coded(msgspec.Struct, frozen=True):
     """An array as its distinct rows and small codes, where that is shorter."""
 

@@ -33,6 +33,8 @@ class Reasons(msgspec.Struct, frozen=True):
 
 
 class Finder(Learned, frozen=True, kw_only=True):
+    finds_outliers = True
+
     reasons: Reasons | None = None
 
     def judged(self) -> list[str]:
