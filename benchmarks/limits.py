@@ -1,4 +1,7 @@
-"""Start-up, growth, memory and long files, which have no peer: python -m benchmarks.limits"""
+"""Start-up, growth, memory and long files, which have no peer.
+
+python -m benchmarks.limits [SCALE], where a scale such as 0.01 multiplies the rows.
+"""
 
 import statistics
 import sys
@@ -11,11 +14,12 @@ import polars as pl
 from benchmarks.cases import all_cases
 from benchmarks.timing import FECLI, measure, table_file, time_cases
 
+SCALE = float(sys.argv[1]) if sys.argv[1:] else 1
 GROWING = ["impute-auto", "outliers-iqr", "scale-zscore", "bin-entropy", "encode-mean"]
 GROWING += ["encode-million-levels", "derive-window", "split-holdout", "evaluate-scores"]
 COPIES = 48  # of the standard table, which make 5 GB
 CAP = "ulimit -v 2097152; "
-ROWS, COLUMNS = 500_000, 80
+ROWS, COLUMNS = int(500_000 * SCALE), 80
 PIPELINE = """target: y
 steps: [impute, {outliers: {method: iqr, action: clip}}, scale]
 evaluate: {folds: 5, model: %s}
@@ -35,11 +39,14 @@ def start_up():
 
 
 def growth():
-    print("| case | s at 300,000 rows | s at 3,000,000 rows | times as long |\n|" + " --- |" * 4)
+    print("| case | rows | s | s at ten times the rows | times as long |\n|" + " --- |" * 5)
     for name in GROWING:
-        timed = (time_cases([CASES[name]], scale, 1, 3, 0) for scale in (0.3, 3))
+        timed = (time_cases([CASES[name]], size * SCALE, 1, 3, 0) for size in (0.3, 3))
         small, large = (ours.seconds for [(ours, _, _)] in timed)
-        print(f"| {name} | {small:.2f} | {large:.2f} | {large / small:.1f} |", flush=True)
+        rows = int(CASES[name].rows * 0.3 * SCALE)
+        print(
+            f"| {name} | {rows:,} | {small:.2f} | {large:.2f} | {large / small:.1f} |", flush=True
+        )
 
 
 def memory(folder):
@@ -63,9 +70,8 @@ def memory(folder):
 
 
 def long_file(folder):
-    header, rows = (
-        Path(table_file(CASES["scale-zscore"], 1_000_000, 1)).read_bytes().split(b"\n", 1)
-    )
+    table = Path(table_file(CASES["scale-zscore"], int(1_000_000 * SCALE), 1))
+    header, rows = table.read_bytes().split(b"\n", 1)
     with (folder / "long.csv").open("wb") as file:
         file.writelines([header + b"\n", *[rows] * COPIES])
     size = (folder / "long.csv").stat().st_size / 1e6

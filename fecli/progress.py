@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -16,6 +16,8 @@ Listener = Callable[[Label, float | None], AbstractContextManager[Callable[[floa
 listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 # It is given the warnings that cannot wait for the end, as on a live pipe.
 notified: ContextVar[Callable[[str], None] | None] = ContextVar("notified", default=None)
+# How many times the present work is yet to be done, as by folds that take turns.
+_turns: ContextVar[int] = ContextVar("turns", default=1)
 
 
 def notify(warning: str) -> None:
@@ -36,11 +38,22 @@ def track(
             advance(size(item))
 
 
+@contextmanager
+def repeated(turns: int) -> Iterator[None]:
+    """The work inside is the first of that many turns, which its forecasts then count."""
+    token = _turns.set(_turns.get() * turns)
+    try:
+        yield
+    finally:
+        _turns.reset(token)
+
+
 def forecast(sizes: Iterable[int], label: str, total: int, advice: str) -> None:
     """Run a loop that yields how much it did. If that will take long, say so early."""
     started, done, is_told = time.monotonic(), 0, False
+    whole = total * _turns.get()
     for size in track(sizes, label, total, float):
         done, spent = done + size, time.monotonic() - started
-        if not is_told and spent > _TRIAL and (left := spent * (total - done) / done) > _LONG:
+        if not is_told and spent > _TRIAL and (left := spent * (whole - done) / done) > _LONG:
             notify(f"{label.lower()} will take about {left / 60:.0f} min more. {advice}")
             is_told = True

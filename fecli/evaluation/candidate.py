@@ -90,8 +90,9 @@ class Candidate:
     def __call__(self, fold: FoldRows, describe: bool = False, inspect: bool = False) -> Result:
         """`describe` asks for a description of the first fold's model."""
         model, test = self._fit(fold)
-        outputs, train = model.outputs(test), model.prepared.rows
+        train = model.prepared.rows
         trained = OutOfFold(np.searchsorted(fold.rows.row_ids, train.row_ids), model.outputs(train))
+        outputs = model.outputs(test)  # second, so that a slow model forecasts its time at once
         scores = {"train": score(model, train, trained.outputs, self.options)}
         scores["test"] = score(model, test, outputs, self.options)
         is_described = describe and fold.number == 0

@@ -46,6 +46,11 @@ class Binned:
     def columns(self, kept: Ints) -> "Binned":
         return Binned([self.codes[at] for at in kept], [self.edges[at] for at in kept])
 
+    def splittable(self, leaf_rows: int) -> Ints:
+        """The columns with a leaf's worth of rows outside their commonest bin."""
+        others = np.array([len(each) - np.bincount(each).max() for each in self.codes])
+        return np.flatnonzero(others >= leaf_rows)
+
     def variances(self) -> Floats:
         """Of the bin numbers."""
         return np.array([each.var() for each in self.codes])

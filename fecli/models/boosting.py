@@ -25,7 +25,7 @@ _THREADED_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Member:
-    """One run of boosting. Its thresholds are bin numbers, and its target is scaled."""
+    """One run of boosting. It numbers the columns in use and their bins, and scales the target."""
 
     trees: list[GrownTree]  # round by round, with a tree for each of the intercepts
     intercepts: Floats
@@ -58,9 +58,13 @@ class Booster:
     ) -> None:
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-        self._binned, self._classes, self._seed = binned, classes, seed
+        self._classes, self._seed = classes, seed
         self._weights = None if weights is None else weights / weights[weights > 0].mean()
         self._params = {**_defaults(y, classes), **(params or {})}
+        # Columns that no tree can split, as in sparse logs, are the slowest to search.
+        used = binned.splittable(self._params["min_samples_leaf"])
+        self._used = used if len(used) else np.arange(1)
+        self._binned, self._width = binned.columns(self._used), binned.width
         self._is_log = self._params.get("loss") in ("poisson", "gamma")
         self._scale = TargetScale() if classes else TargetScale.of(y, self._is_log)
         self._y = y.astype(np.intp) if classes else self._scale.apply(y)
@@ -82,7 +86,8 @@ class Booster:
             row[: len(each)] = each
         trees = [
             tree._replace(
-                thresholds=edges[tree.columns, np.minimum(tree.thresholds, 255).astype(int)]
+                columns=np.where(tree.columns == LEAF, LEAF, self._used[tree.columns]),
+                thresholds=edges[tree.columns, np.minimum(tree.thresholds, 255).astype(int)],
             )
             for member in members
             for tree in member.trees
@@ -94,7 +99,8 @@ class Booster:
         else:
             intercepts, scale = self._scale.undo(intercepts), scale * self._scale.spread
         outputs, intercepts = place_outputs(intercepts, self._y, self._classes, len(trees))
-        gains = np.sum([member.gains for member in members], axis=0)
+        gains = np.zeros(self._width)
+        gains[self._used] = np.sum([member.gains for member in members], axis=0)
         shares = gains / (gains.sum() or 1)
         return BoostedTrees(Nodes.of(trees), outputs, intercepts, scale, shares, self._is_log)
 

@@ -11,7 +11,7 @@ from typing import Any, Generic, Protocol, TypeVar, cast
 from fecli.data import Batch, Context
 from fecli.models.threads import map_fits, suppress_warnings
 from fecli.parallel import THREADS, single_blas
-from fecli.progress import track
+from fecli.progress import repeated, track
 from fecli.sampling.splitter import Fold
 
 R = TypeVar("R")
@@ -86,7 +86,8 @@ def on_threads(rows: Batch, context: Context, tasks: Sequence[FoldTask[R]]) -> I
     """Side by side, as many as memory allows. A task that runs alone has all the cores."""
     at_once = _folds_at_once(rows)
     if len(tasks) > 1 and at_once > 1:
-        room, caller = Semaphore(at_once), copy_context()
+        with repeated(math.ceil(len(tasks) / min(at_once, THREADS))):
+            room, caller = Semaphore(at_once), copy_context()
 
         def run(task: FoldTask[R]) -> list[R]:
             with room:
@@ -97,9 +98,10 @@ def on_threads(rows: Batch, context: Context, tasks: Sequence[FoldTask[R]]) -> I
 
         yield from map_fits(run, tasks)
         return
-    for task in tasks:
+    for done, task in enumerate(tasks):
         # The digits must not depend on whether several folds took turns.
-        with suppress_warnings(), single_blas if len(tasks) > 1 else nullcontext():
+        threads = single_blas if len(tasks) > 1 else nullcontext()
+        with suppress_warnings(), threads, repeated(len(tasks) - done):
             results = task.run(rows, context)
         yield results
 

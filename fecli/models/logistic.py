@@ -125,7 +125,7 @@ class _LogLoss:
     def _hessian(self, curvature: Floats, damping: float) -> Floats:
         """From rows sampled evenly along their running curvature: most rows have next to none."""
         width, running = self.x.width, np.cumsum(curvature)
-        draws = 2000 + 100 * width // len(self.truth)
+        draws = 2000 + 20 * width // len(self.truth)
         marks = (np.arange(draws) + 0.5) * (running[-1] / draws)
         rows, counts = np.unique(np.searchsorted(running, marks), return_counts=True)
         sample = np.column_stack([self.x.dense(rows), np.ones(len(rows))])

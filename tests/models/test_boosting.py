@@ -154,3 +154,16 @@ def test_bins_stand_in_for_the_values_in_every_tree():
     booster = Booster(binned := Binned.of(x, 16), Y, 0, params=PLAIN)
     model = booster.model([booster.fit_all(20)])
     assert np.array_equal(model.outputs(binned.dense(slice(None))), model.outputs(x))
+
+
+@pytest.mark.parametrize("rare_rows", [0, 2])
+def test_columns_that_cannot_be_split_change_nothing(rare_rows):
+    def model(x):
+        booster = Booster(Binned.of(x), Y, 0, params={"min_samples_leaf": 3})
+        return booster.model([booster.fit_all(5)])
+
+    rare = np.where(rare_rows > ROWS, 1.0, np.nan)[:, None]
+    wide, narrow = model(np.hstack([rare, X, rare])), model(X)
+    assert (wide.outputs(np.pad(NEW, [(0, 0), (1, 1)])) == narrow.outputs(NEW)).all()
+    np.testing.assert_allclose(wide.gains, np.pad(narrow.gains, 1))
+    np.testing.assert_allclose(model(rare).outputs(rare), Y.mean(), rtol=1e-6)

@@ -8,9 +8,11 @@ import numpy as np
 
 from fecli.arrays import Floats, Ints
 from fecli.models.packed import Matrix, Packed
+from fecli.progress import forecast
 
 _WIDEST_TREE = 15  # in more columns a k-d tree is slower than trying every row
 _BLOCK_PAIRS = 1 << 20
+_ADVICE = "To search among fewer rows, use fecli run with --fit-sample N."
 
 
 class Neighbors(msgspec.Struct, frozen=True, dict=True, tag="neighbors"):
@@ -48,12 +50,27 @@ class Neighbors(msgspec.Struct, frozen=True, dict=True, tag="neighbors"):
         return KDTree(self.points)
 
     def _nearest(self, x: Floats, count: int) -> tuple[Floats, Ints]:
-        if (self.p or 0) >= 1 and x.shape[1] <= _WIDEST_TREE:
-            distances, rows = self._tree.query(x, range(1, count + 1), p=self.p)
-            return distances, rows
-        size = max(_BLOCK_PAIRS // len(self.points), 16)
-        parts = [self._search(x[at : at + size], count) for at in range(0, len(x) or 1, size)]
-        return np.concatenate([d for d, _ in parts]), np.concatenate([r for _, r in parts])
+        by_tree = (self.p or 0) >= 1 and x.shape[1] <= _WIDEST_TREE
+        search = self._descend if by_tree else self._search
+        size = 1024 if by_tree else max(_BLOCK_PAIRS // len(self.points), 16)
+        distances, rows = np.empty((len(x), count)), np.empty((len(x), count), np.intp)
+
+        def answer(at: int) -> int:
+            block = slice(at, at + size)
+            distances[block], rows[block] = search(x[block], count)
+            return len(rows[block])
+
+        answered = map(answer, range(0, len(x), size))
+        # The search for the training rows themselves is the longest, and comes once a fit.
+        if len(x) >= len(self.points):
+            forecast(answered, "Finding neighbours", len(x), _ADVICE)
+        else:
+            list(answered)
+        return distances, rows
+
+    def _descend(self, x: Floats, count: int) -> tuple[Floats, Ints]:
+        distances, rows = self._tree.query(x, range(1, count + 1), p=self.p)
+        return distances, rows
 
     def _search(self, x: Floats, count: int) -> tuple[Floats, Ints]:
         """Of rows at equal distances, the earlier is taken."""
