@@ -7,8 +7,15 @@ from typing import TypeVar, cast
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data.categories import MISSING, Categories, Vocabulary, combine, concatenate
-from fecli.data.change import Change, Values
+from fecli.data.categories import (
+    MISSING,
+    Categories,
+    Vocabulary,
+    combine,
+    concatenate,
+    distinct_codes,
+)
+from fecli.data.change import Change, Values, is_missing
 from fecli.data.names import NameSet
 from fecli.data.schema import Kind
 from fecli.data.source import Source
@@ -179,8 +186,17 @@ class Batch:
         return Categories(np.where(missing, MISSING, groups.codes), groups.names).compact()
 
     def missing(self, name: str) -> Mask:
+        return is_missing(self.values(name))
+
+    def codes(self, name: str) -> Ints:
+        """A code from 1 for each distinct value, and 0 for a missing one. No number is spelled."""
         values = self.values(name)
-        return values.missing if isinstance(values, Categories) else np.isnan(values)
+        codes = (
+            values.codes
+            if isinstance(values, Categories)
+            else distinct_codes(self.numbers(name))[1]
+        )
+        return np.add(codes, 1, dtype=np.intp)
 
     def original(self) -> "Batch":
         """The same rows with the source's columns, as they were before any step."""

@@ -17,6 +17,10 @@ from fecli.data.categories import Categories
 Values: TypeAlias = NDArray[Any] | Categories
 
 
+def is_missing(values: Values) -> Mask:
+    return values.missing if isinstance(values, Categories) else np.isnan(values)
+
+
 def all_missing(values: Values) -> bool:
     if isinstance(values, Categories):
         return bool((values.codes[:1] < 0).all() and values.missing.all())

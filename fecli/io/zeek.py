@@ -15,6 +15,7 @@ from fecli.data.arrow import Texts
 from fecli.data.names import refuse_width, tidy_names
 from fecli.errors import DataError, listing
 from fecli.io.chunk import Chunk
+from fecli.io.delimited import read_cells
 from fecli.io.lines import Lines, LogFile, line_blocks
 from fecli.io.streams import Stream
 from fecli.parallel import ordered_map
@@ -182,26 +183,10 @@ def _read(
     data: bytes, header: Header, own: list[str], names: Sequence[str]
 ) -> pa.RecordBatch | None:
     """The cells, unless some line is not one whole row."""
-    wanted = list(names) or own[:1]
-    if not data:
-        return pa.record_batch([arrow.texts([])] * len(wanted), names=wanted)
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=own, use_threads=False, block_size=len(data) + 1),
-            pyarrow.csv.ParseOptions(delimiter=header.separator, quote_char=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()),
-                include_columns=wanted,
-                null_values=["", header.unset_field, header.empty_field],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
+    parsing = pyarrow.csv.ParseOptions(delimiter=header.separator, quote_char=False)
+    cells = read_cells(data, own, names, parsing, [header.unset_field, header.empty_field])
     lines = np.count_nonzero(np.frombuffer(data, np.uint8) == 10)
-    return table.combine_chunks().to_batches()[0] if table.num_rows == lines else None
+    return cells if cells is not None and cells.num_rows == lines else None
 
 
 def _unescaped(cells: Texts, kept: bytes) -> Texts:

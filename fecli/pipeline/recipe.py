@@ -5,7 +5,6 @@ import codecs
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,7 @@ from fecli import stages
 from fecli.data import ColumnFormat, Context, ReadOptions
 from fecli.drift.reference import Reference
 from fecli.errors import DataError, FecliError, quote
-from fecli.stages.method import Learned, Nothing, Output
+from fecli.stages.method import Learned, Nothing, Output, traced
 from fecli.version import __version__
 
 if TYPE_CHECKING:
@@ -122,13 +121,7 @@ def columns_read(steps: Sequence[Step], model: Predictor | None) -> set[str]:
 
 def columns_written(steps: Sequence[Step]) -> dict[str, Output]:
     """What the steps compute. Each column's sources are traced back to columns of the input."""
-    written: dict[str, Output] = {}
-    for step in steps:
-        before = dict(written)
-        for name, output in step.learned.writes().items():
-            roots = (before[n].sources if n in before else [n] for n in output.sources)
-            written[name] = output._replace(sources=list(dict.fromkeys(chain(*roots))))
-    return written
+    return traced(step.learned.writes() for step in steps)
 
 
 def learned_types(base: type[Learned] = Learned) -> Iterator[type[Learned]]:

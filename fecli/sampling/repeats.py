@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
-from fecli.data import Batch, Categories, Context, distinct_codes
+from fecli.data import Batch, Context, distinct_codes
 from fecli.data.identifiers import is_identifier, is_named_like_id
 from fecli.data.selectors import reserved
 from fecli.sampling.duplicates import find_duplicates
@@ -75,7 +75,7 @@ def _are_copies(batch: Batch, names: list[str], sets: Ints, labels: Floats | Non
     others = np.full(len(sizes), rows - 1.0)  # the other rows that chance makes equal to a set's
     expected = rows * (rows - 1.0) / 2  # the pairs of equal rows
     for name in names:
-        codes = _codes(batch, name)
+        codes = batch.codes(name)
         shares = ((counts := np.bincount(codes)) - 1) / (rows - 1)
         others *= shares[codes[firsts]]
         expected *= float(counts @ shares) / rows
@@ -107,11 +107,3 @@ def _first_rows(sets: Ints) -> Ints:
     firsts = np.full(sets.max() + 1, len(sets) - 1)
     np.minimum.at(firsts, sets, np.arange(len(sets)))
     return firsts
-
-
-def _codes(batch: Batch, name: str) -> Ints:
-    values = batch.values(name)
-    codes = (
-        values.codes if isinstance(values, Categories) else distinct_codes(batch.numbers(name))[1]
-    )
-    return np.add(codes, 1, dtype=np.intp)

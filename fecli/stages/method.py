@@ -1,7 +1,8 @@
 """A method learns plain values from columns, and those values apply to any batch of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import msgspec
@@ -34,6 +35,17 @@ class Output(NamedTuple):
     role: Role = "feature"
     is_new: bool = True  # else it replaces the values of the column of its name
     is_scaled: bool = False  # on a scale that the step chose, which a model should not overrule
+
+
+def traced(steps: Iterable[Mapping[str, Output]]) -> dict[str, Output]:
+    """What steps write one after another, with the sources that came before the first."""
+    written: dict[str, Output] = {}
+    for outputs in steps:
+        before = dict(written)
+        for name, output in outputs.items():
+            roots = (before[n].sources if n in before else [n] for n in output.sources)
+            written[name] = output._replace(sources=list(dict.fromkeys(chain(*roots))))
+    return written
 
 
 class Learned(msgspec.Struct, frozen=True, dict=True, tag_field="type"):

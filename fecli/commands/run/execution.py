@@ -27,10 +27,11 @@ from fecli.io.writer import TableWriter
 from fecli.metrics.scoring import describe_target
 from fecli.models.predictor import Predictor
 from fecli.pipeline.fit import fit_pipeline
+from fecli.pipeline.fitted import FittedPipeline
 from fecli.pipeline.leaks import order_leaks, refuse_shuffled_parts
 from fecli.pipeline.recipe import Recipe, columns_read
 from fecli.pipeline.replay import Replay
-from fecli.pipeline.report import Json
+from fecli.pipeline.report import Json, Report
 from fecli.pipeline.respelling import respell_held_out
 from fecli.sampling.description import describe_split
 from fecli.sampling.marked import Marked, guarding_folds
@@ -111,16 +112,28 @@ class Execution:
 
         in_use = [*plan.request.inputs, *plan.held_out.test, *(w.path for w, _ in self.tables)]
         stale = StaleParts(self.outputs.folder, in_use)
+        self.warnings += stale.warnings()
+        report = self._report(pipeline, methods, writers, replays["test"] if held else None)
+        return stale.remove_after(self.outputs.finish(report, recipe))
+
+    def _report(
+        self,
+        pipeline: FittedPipeline,
+        methods: Sequence[Method],
+        writers: Sequence[TableWriter],
+        test: Replay | None,
+    ) -> Report:
+        data = self.data
         report = data.report().warn(pipeline.warnings())
-        report.warn(order_leaks(methods, plan.splitter, data.batch, data.context))
-        report.warn(self.warnings, stale.warnings())
+        report.warn(order_leaks(methods, self.plan.splitter, data.batch, data.context))
+        report.warn(self.warnings)
         report.output, report.steps = writers[0].describe(), pipeline.describe()
         report.files = [each.describe() for each in writers] if self.outputs.folder else None
         report.results = self.results
-        on_test = replays["test"].describe() if held else []
+        on_test = test.describe() if test else []
         for step, counts in zip(report.steps, on_test, strict=False):
             step["test"] = {key: each for key, each in counts.items() if key not in _OF_THE_STEP}
-        return stale.remove_after(self.outputs.finish(report, recipe))
+        return report
 
     def _split(self) -> Fold | None:
         batch, context = self.data.batch, self.data.context

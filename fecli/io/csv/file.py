@@ -29,6 +29,7 @@ from fecli.io.csv.hidden_rows import hidden_rows
 from fecli.io.csv.records import records
 from fecli.io.csv.sniff import SAMPLE_LINES, find_layout
 from fecli.io.csv.totals import summed_columns
+from fecli.io.delimited import read_cells
 from fecli.io.infer.missing_values import missing_texts
 from fecli.io.streams import READ_BYTES, Stream, encoding_error
 from fecli.parallel import ordered_map
@@ -239,33 +240,11 @@ class CsvFile:
 
     def _read(self, names: Sequence[str], data: bytes | bytearray) -> pa.RecordBatch | None:
         """The cells, unless a row is ragged."""
-        every = self._layout.names
-        wanted = list(names) or every[:1]
-        if not data:
-            return pa.record_batch([arrow.texts([])] * len(wanted), names=wanted)
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(
-                    column_names=every, use_threads=False, block_size=len(data) + 1
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self._layout.dialect.sep,
-                    newlines_in_values=True,
-                    ignore_empty_lines=len(every) > 1,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(wanted, pa.string()),
-                    include_columns=wanted,
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    check_utf8=False,
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        batches = table.combine_chunks().to_batches()
-        return batches[0] if batches else self._read(names, b"")
+        header, sep = self._layout.names, self._layout.dialect.sep
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=sep, newlines_in_values=True, ignore_empty_lines=len(header) > 1
+        )
+        return read_cells(data, header, names, parsing)
 
     def _locate(self, first_line: int, irregular: Block | None, row: int) -> str:
         offset = row if irregular is None else self._filter.keep_data(irregular).lines[row]

@@ -19,7 +19,7 @@ from fecli.stages.derive.text import Measuring
 from fecli.stages.derive.url import UrlParsers
 from fecli.stages.encode.codes import Codes
 from fecli.stages.encode.supervised import Mean
-from fecli.stages.method import ColumnMethod, Fit, Learned, Method, Output
+from fecli.stages.method import ColumnMethod, Fit, Learned, Method, Output, traced
 
 EffortName = Literal["quick", "normal", "thorough"]
 EffortOption = Annotated[EffortName, option("How many rows and candidates the search tries.")]
@@ -50,12 +50,9 @@ class Discovered(Learned, frozen=True, tag="discovered"):
     ]
     outputs: list[str]  # the steps' other columns are only on the way to these
 
-    def _sources(self) -> dict[str, list[str]]:
-        sources: dict[str, list[str]] = {}
-        for step in self.steps:
-            for name, output in step.writes().items():
-                sources[name] = [*{n: 0 for s in output.sources for n in sources.get(s, [s])}]
-        return sources
+    def _sources(self) -> dict[str, Sequence[str]]:
+        written = traced(step.writes() for step in self.steps)
+        return {name: output.sources for name, output in written.items()}
 
     def reads(self) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(self._sources().values())))

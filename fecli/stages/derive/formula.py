@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import chain
 from typing import Annotated
 
 import msgspec
@@ -13,7 +12,7 @@ from fecli.errors import DataError, UsageError, quote
 from fecli.options import option
 from fecli.stages.derive.operations import FormulaError, Operation, Value
 from fecli.stages.derive.parser import ColumnName, Instruction, parse, unquoted
-from fecli.stages.method import Fit, Learned, Method, Output
+from fecli.stages.method import Fit, Learned, Method, Output, traced
 
 
 class Assignment(msgspec.Struct, frozen=True, dict=True):
@@ -95,11 +94,7 @@ class Assignments(Learned, frozen=True, tag="formulas"):
         return found
 
     def writes(self) -> dict[str, Output]:
-        outputs: dict[str, Output] = {}
-        for each in self.assignments:
-            read = (outputs[n].sources if n in outputs else [n] for n in each.columns.values())
-            outputs[each.output] = Output(list(dict.fromkeys(chain.from_iterable(read))))
-        return outputs
+        return traced({a.output: Output(list(a.columns.values()))} for a in self.assignments)
 
     def apply(self, batch: Batch) -> Change:
         changes = []

@@ -8,6 +8,7 @@ import numpy as np
 
 from fecli.arrays import Floats
 from fecli.data import MISSING, Categories, Vocabulary
+from fecli.data.change import is_missing
 from fecli.data.patterns import check_pattern
 from fecli.numerics.moments import without_infinities
 from fecli.stages.derive import text_functions
@@ -98,7 +99,7 @@ def membership(choices: int) -> Operation:
 
 
 def _is_missing(value: Value) -> Floats:
-    return (value.missing if isinstance(value, Categories) else np.isnan(value)).astype(np.float64)
+    return is_missing(value).astype(np.float64)
 
 
 def _round(values: Floats, digits: Floats) -> Floats:

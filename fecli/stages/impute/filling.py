@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Mask
-from fecli.data import Batch, Categories, Change, Context, Values, choose_columns
+from fecli.data import Batch, Change, Context, Values, choose_columns
+from fecli.data.change import is_missing
 from fecli.data.selectors import FEATURES
 from fecli.errors import listing, quote
 from fecli.numerics.moments import bounds
@@ -196,6 +197,4 @@ def describe_missing(batch: Batch, columns: list[str]) -> dict[str, dict[str, An
 
 
 def _count_missing(values: Values) -> int:
-    return int(
-        np.count_nonzero(values.missing if isinstance(values, Categories) else np.isnan(values))
-    )
+    return int(np.count_nonzero(is_missing(values)))

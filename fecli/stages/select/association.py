@@ -8,8 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from fecli.arrays import Floats, Ints, Mask
+from fecli.arrays import Floats, Ints
 from fecli.data import Batch, Categories, Target, Values, distinct_codes
+from fecli.data.change import is_missing
 from fecli.numerics.counts import class_codes
 from fecli.numerics.moments import BLOCK, bounds, count_rows, mean_and_std, unit_of, weighed
 from fecli.numerics.tails import f_tail
@@ -62,7 +63,7 @@ def target_column(batch: Batch, target: Target) -> Values:
 def associate(
     first: Values, second: Values, by_rank: bool = False, weights: Floats | None = None
 ) -> Association:
-    missing = _missing(first) | _missing(second)
+    missing = is_missing(first) | is_missing(second)
     if missing.all():
         return Association()
     if missing.any():
@@ -116,10 +117,6 @@ def _of_categories(first: Categories, second: Categories, weights: Floats | None
 def _share(part: float, whole: float) -> float:
     """From 0 to 1, whatever rounding did."""
     return min(max(float(part / whole), 0.0), 1.0) if whole > 0 else 0.0
-
-
-def _missing(values: Values) -> Mask:
-    return values.missing if isinstance(values, Categories) else np.isnan(values)
 
 
 def standardized(numbers: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fecli.arrays import Floats, Ints
-from fecli.data import Batch, Context, distinct_codes
+from fecli.data import Batch, Context
 from fecli.models.binned import Binned
 from fecli.models.blending import Labels
 from fecli.models.boosting import QUICK, Booster, Member, Spread
@@ -189,16 +189,6 @@ class Bench:
     @cached_property
     def of_errors(self) -> Screen:
         return Screen(self.errors, self.labels.weights)
-
-    def codes(self, name: str) -> Ints:
-        """A code from 0 for each distinct value, the missing one included."""
-        is_text = self.batch.kind(name) == "text"
-        found = (
-            self.batch.categories(name).codes
-            if is_text
-            else distinct_codes(self.batch.numbers(name))[1]
-        )
-        return found.astype(np.intp) + 1
 
     def numbers(self) -> list[str]:
         """The numeric features of over two values, the most used first."""

@@ -31,7 +31,7 @@ def _keys(bench: Bench, count: int) -> dict[str, Ints]:
                 continue  # its number stands for it
         elif np.nanmax(bench.batch.numbers(name) % 1, initial=0) > 0:
             continue
-        if 1 < (codes := bench.codes(name)).max() + (codes == 0).any() <= len(codes) / 2:
+        if 1 < (codes := bench.batch.codes(name)).max() + (codes == 0).any() <= len(codes) / 2:
             keys[name] = codes
     return keys
 
