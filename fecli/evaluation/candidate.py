@@ -11,7 +11,7 @@ from fecli.arrays import Floats
 from fecli.data import Batch
 from fecli.data.target_copies import set_aside_target_copies
 from fecli.evaluation.conformal import Conformal
-from fecli.evaluation.decisions import DecisionOptions, OutOfFold, Settled
+from fecli.evaluation.decisions import DecisionOptions, OutOfFoldOutputs, Settled
 from fecli.evaluation.inspection import MOST_FOLDS, Inspection
 from fecli.evaluation.model import FittedModel, Prepared
 from fecli.evaluation.scoring import Scores, score
@@ -50,7 +50,9 @@ class Result:
     scores: dict[str, Scores]  # of "train" and "test"
     description: Description | None
     threshold: float | None = None
-    trained: OutOfFold | None = None  # the training rows' outputs, while they await rescoring
+    trained: OutOfFoldOutputs | None = (
+        None  # the training rows' outputs, while they await rescoring
+    )
     inspection: Inspection | None = None
 
 
@@ -91,7 +93,9 @@ class Candidate:
         """`describe` asks for a description of the first fold's model."""
         model, test = self._fit(fold)
         train = model.prepared.rows
-        trained = OutOfFold(np.searchsorted(fold.rows.row_ids, train.row_ids), model.outputs(train))
+        trained = OutOfFoldOutputs(
+            np.searchsorted(fold.rows.row_ids, train.row_ids), model.outputs(train)
+        )
         outputs = model.outputs(test)  # second, so that a slow model forecasts its time at once
         scores = {"train": score(model, train, trained.outputs, self.options)}
         scores["test"] = score(model, test, outputs, self.options)

@@ -8,7 +8,7 @@ import numpy as np
 from fecli.arrays import Floats, Ints, Mask
 from fecli.data import Batch, Change, interleave
 from fecli.errors import DataError
-from fecli.evaluation.decisions import OutOfFold
+from fecli.evaluation.decisions import OutOfFoldOutputs
 from fecli.evaluation.model import Prepared
 from fecli.models.binned import Binned
 from fecli.models.boosting import Booster
@@ -32,7 +32,7 @@ _SPREAD = {
 class Conformal:
     """A small booster learns the size of errors. Its own outputs are out of fold too."""
 
-    def __init__(self, prepared: Prepared, held: OutOfFold, coverage: float) -> None:
+    def __init__(self, prepared: Prepared, held: OutOfFoldOutputs, coverage: float) -> None:
         context, self._coverage = prepared.context, coverage
         ids, firsts = np.unique(held.positions, return_index=True)
         drawn = np.sort(context.random("intervals").permutation(len(ids))[:_MOST_ROWS])

@@ -35,20 +35,20 @@ class DecisionOptions(Options, frozen=True):
 
 
 @dataclass(frozen=True)
-class OutOfFold:
+class OutOfFoldOutputs:
     """Outputs, each from a model that did not learn from its row. A row may come several times."""
 
     positions: Ints
     outputs: Floats
 
     @classmethod
-    def join(cls, parts: "list[OutOfFold]") -> "OutOfFold":
+    def join(cls, parts: "list[OutOfFoldOutputs]") -> "OutOfFoldOutputs":
         positions = np.concatenate([part.positions for part in parts])
         return cls(positions, np.concatenate([part.outputs for part in parts]))
 
-    def among(self, positions: Ints) -> "OutOfFold":
+    def among(self, positions: Ints) -> "OutOfFoldOutputs":
         kept = np.isin(self.positions, positions)
-        return OutOfFold(self.positions[kept], self.outputs[kept])
+        return OutOfFoldOutputs(self.positions[kept], self.outputs[kept])
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Settled:
 
     calibration: Calibration | None = None
     threshold: float | None = None  # by a rule, for the calibrated scores
-    predictions: OutOfFold | None = None  # for intervals; the positions are row ids
+    predictions: OutOfFoldOutputs | None = None  # for intervals; the positions are row ids
     described: Json = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     problem: str | None = None  # why the rule cannot be met; it stops only the chosen model

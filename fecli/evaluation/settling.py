@@ -13,7 +13,7 @@ from fecli.data.target_copies import set_aside_target_copies
 from fecli.errors import DataError
 from fecli.evaluation.candidate import Result
 from fecli.evaluation.conformal import Conformal, rows_by_id
-from fecli.evaluation.decisions import OutOfFold, Settled
+from fecli.evaluation.decisions import OutOfFoldOutputs, Settled
 from fecli.evaluation.folds import FoldResults
 from fecli.evaluation.model import Prepared
 from fecli.evaluation.scoring import predictions_of
@@ -44,7 +44,7 @@ def settle(trial: FoldResults, executor: Executor) -> FoldResults:
         assert result.trained is not None
         for side, raw in (
             ("train", result.trained),
-            ("test", OutOfFold(fold.test, result.outputs)),
+            ("test", OutOfFoldOutputs(fold.test, result.outputs)),
         ):
             calibration = settled.calibration
             outputs = raw.outputs if calibration is None else calibration.apply(raw.outputs)
@@ -69,17 +69,19 @@ def with_intervals(trial: FoldResults, executor: Executor) -> FoldResults:
     for fold, result in zip(trial.folds, trial.results, strict=True):
         test = rows_by_id(prepared, rows.row_ids[fold.test])
         outputs = conformal.held_out(test, result.outputs[:, 0])
-        results.append(_rescored(trial, result, "test", OutOfFold(fold.test, outputs)))
+        results.append(_rescored(trial, result, "test", OutOfFoldOutputs(fold.test, outputs)))
     settled = Settled(predictions=held, described={"coverage": coverage})
     return replace(trial, candidate=replace(candidate, settled=settled), results=results)
 
 
-def _pooled(trial: FoldResults) -> OutOfFold:
+def _pooled(trial: FoldResults) -> OutOfFoldOutputs:
     pairs = zip(trial.folds, trial.results, strict=True)
-    return OutOfFold.join([OutOfFold(fold.test, result.outputs) for fold, result in pairs])
+    return OutOfFoldOutputs.join(
+        [OutOfFoldOutputs(fold.test, result.outputs) for fold, result in pairs]
+    )
 
 
-def _within(trial: FoldResults, fold: Fold, executor: Executor) -> OutOfFold:
+def _within(trial: FoldResults, fold: Fold, executor: Executor) -> OutOfFoldOutputs:
     """Of the fold's training rows. A lone fold, or the earliest in time, needs inner folds."""
     held, train = _pooled(trial).among(fold.train), np.unique(fold.train)
     if len(np.unique(held.positions)) >= _LEAST_SHARE * len(train):
@@ -93,10 +95,12 @@ def _within(trial: FoldResults, fold: Fold, executor: Executor) -> OutOfFold:
         )
     found = cross_validate([trial.candidate.predict], rows, context, folds, executor, "Settling")
     pairs = zip(folds, found, strict=True)
-    return OutOfFold.join([OutOfFold(each.test, outputs) for each, [outputs] in pairs])
+    return OutOfFoldOutputs.join(
+        [OutOfFoldOutputs(each.test, outputs) for each, [outputs] in pairs]
+    )
 
 
-def _settle_classes(trial: FoldResults, held: OutOfFold) -> Settled:
+def _settle_classes(trial: FoldResults, held: OutOfFoldOutputs) -> Settled:
     candidate, rows = trial.candidate, trial.rows.take(held.positions)
     truth, weights = trial.context.need_target("scoring").values(rows), trial.context.weights(rows)
     settled, scores = Settled(), held.outputs
@@ -141,7 +145,7 @@ def _doubts(rule: ThresholdRule, rates: dict[str, float], truth: Floats) -> list
     return []
 
 
-def _rescored(trial: FoldResults, result: Result, side: str, held: OutOfFold) -> Result:
+def _rescored(trial: FoldResults, result: Result, side: str, held: OutOfFoldOutputs) -> Result:
     rows, options = trial.rows.take(held.positions), trial.candidate.options
     predictions = predictions_of(rows, held.outputs, result.threshold, trial.context, options)
     metrics, undefined = measure(predictions)

@@ -51,7 +51,7 @@ class AllEvents:
         return _change({name: each[codes] for name, each in self._columns.items()}, codes)
 
 
-class Timeline:
+class EventTimeline:
     """The events in order of key, and then of time. All steps on one table share it."""
 
     def __init__(self, keys: Categories, times: Floats) -> None:
@@ -83,7 +83,7 @@ class EarlierEvents:
     def __init__(
         self,
         events: Batch,
-        timeline: Timeline,
+        timeline: EventTimeline,
         values: Mapping[str, Floats],  # in the order of the timeline
         key: Sequence[str],
         features: Mapping[str, Feature],

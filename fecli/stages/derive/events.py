@@ -15,7 +15,7 @@ from fecli.options import column_list, option
 from fecli.stages.common.date_like import is_date
 from fecli.stages.common.second_table import Index, Join, Joined, Joining, refuse_labels
 from fecli.stages.common.statistics import Stat, Statistic, plan_statistics
-from fecli.stages.derive.event_index import AllEvents, EarlierEvents, Feature, Timeline
+from fecli.stages.derive.event_index import AllEvents, EarlierEvents, EventTimeline, Feature
 from fecli.stages.derive.summaries import by_suffix
 from fecli.stages.method import Fit, Output
 
@@ -41,7 +41,7 @@ class EventFeatures(Joined, frozen=True, tag="events"):
             return AllEvents(rows, rows.key(self.table_key), self.key, self.features)
         order = ("timeline", repr(clocks[1]), *self.table_key)
         timeline = table.once(
-            order, lambda: Timeline(rows.key(self.table_key), clocks[1].seconds(rows))
+            order, lambda: EventTimeline(rows.key(self.table_key), clocks[1].seconds(rows))
         )
 
         def ordered(name: str) -> Floats:

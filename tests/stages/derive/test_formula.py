@@ -113,7 +113,7 @@ def test_undefined_results_warn(fecli):
         ("z = round(a, 0.5)", 2, "whole number"),
         ("z = matches(kind, kind)", 2, "constant"),
         ("z = matches(kind, '(?=a)')", 2, "RE2"),
-        ("z = in_network(kind, '10/8')", 2, "no network"),
+        ("z = in_network(kind, '10/8')", 2, "is not a network"),
         ("z = (a", 2, "ends too soon"),
         ("a >= b", 2, "NAME ="),
         ("z = " + "(" * 2000 + "a" + ")" * 2000, 2, "nested"),
