@@ -26,7 +26,7 @@ def test_a_copy_of_the_target_is_left_out(fecli, rows):
     result = evaluate(fecli, rows)
     assert result.report["model"]["features"] == ["x"]
     assert result.report["metrics"] == evaluate(fecli, rows[["x", "y"]]).report["metrics"]
-    assert "'c' is the target under other names" in result.err
+    assert "'c' is the target with its labels renamed" in result.err
 
 
 def test_no_step_carries_a_copy_to_the_model(fecli, write):
