@@ -43,6 +43,12 @@ def measure(line, folder):
     return [seconds, cpu, megabytes]
 
 
+def measure_afresh(line, folder):
+    for stale in folder.glob("out.*"):
+        stale.unlink()
+    return measure(line, folder)
+
+
 def table_file(case, rows, seed):
     module = case.table.__module__.rpartition(".")[2]
     path = TABLES / f"{module}-{case.table.__name__}-{rows}-{seed}{case.suffix}"
@@ -61,39 +67,43 @@ def time_cases(cases, scale, seed, turns, peer_turns):
     """For cases of one `job`: fecli's timing, the peer's, and whether the answers agree."""
     first = cases[0]
     table = table_file(first, int(first.rows * scale), seed)
-    feed, argument = (f"cat {table} | ", "") if first.piped else ("", table)
+    feed, argument = _input(first, table)
     peer_line = f"{feed}{sys.executable} peer.py {argument or '/dev/stdin'} peer.csv"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "peer.py").write_text(first.script())
-        lines = [feed + _prepare(case, table, argument, folder) for case in cases]
+        lines = [prepare(case, table, folder) for case in cases]
         ours, theirs, agree = [[] for _ in cases], [], []
         for turn in range(turns):
             if turn < peer_turns:
                 (folder / "peer.csv").unlink(missing_ok=True)
                 theirs.append(measure(peer_line, folder))
             for case, line, own in zip(cases, lines, ours, strict=True):
-                for stale in folder.glob("out.*"):
-                    stale.unlink()
-                own.append(measure(line, folder))
+                own.append(measure_afresh(line, folder))
                 if turn == turns - 1:
                     agree.append(bool(theirs) and _agrees(case, folder))
     peer = Timing.median(theirs) if theirs else None
     return [(Timing.median(own), peer, agrees) for own, agrees in zip(ours, agree, strict=True)]
 
 
-def _prepare(case, table, argument, folder):
-    """Writes what the case needs, and gives its command line."""
+def _input(case, table):
+    """What goes before the command, and its argument."""
+    return (f"cat {table} | ", "") if case.piped else ("", table)
+
+
+def prepare(case, table, folder, shell=""):
+    """Writes what the case needs, and gives its command line. `shell` goes before each line."""
+    feed, argument = _input(case, table)
     for name, text in case.files.items():
         (folder / name).write_text(text)
     if case.prepare:
         case.prepare(shlex.split(table)[0], folder)
     if case.setup:
-        measure(f"{FECLI} {case.setup} {table} -q -o /dev/null", folder)
+        measure(f"{shell}{FECLI} {case.setup} {table} -q -o /dev/null", folder)
     if not case.python:
-        return f"{FECLI} {case.command} {argument} -q -o out.csv"
+        return f"{shell}{feed}{FECLI} {case.command} {argument} -q -o out.csv"
     (folder / "own.py").write_text(case.own_script())
-    return f"{sys.executable} -W ignore own.py {table} out.csv"
+    return f"{shell}{sys.executable} -W ignore own.py {table} out.csv"
 
 
 def _agrees(case, folder):
