@@ -8,12 +8,12 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from benchmarks.cases import all_cases
-from benchmarks.timing import Timing, measure_afresh, prepare, table_file
+from benchmarks.timing import Timing, measure, prepare, remove_outputs, table_file
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.released", description=__doc__)
 parser.add_argument("checkout", type=Path, help="of the release, with its bytecode compiled")
 parser.add_argument("names", nargs="*", default=["*"], help="globs of the cases to run")
-parser.add_argument("--turns", type=int, default=3)
+parser.add_argument("--turns", type=int, default=4)
 parser.add_argument("--seed", type=int, default=0, help="of the tables")
 options = parser.parse_args()
 
@@ -24,9 +24,10 @@ def compare(case):
     with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as new:
         folders, turns = [Path(old), Path(new)], [[], []]
         lines = [prepare(case, table, *side) for side in zip(folders, shells, strict=True)]
-        for _ in range(options.turns):
-            for line, folder, own in zip(lines, folders, turns, strict=True):
-                own.append(measure_afresh(line, folder))
+        for turn in range(options.turns):
+            for side in (0, 1) if turn % 2 else (1, 0):  # going second costs up to a tenth
+                turns[side].append(measure(lines[side], folders[side]))
+                remove_outputs(folders[side])
     return map(Timing.median, turns)
 
 

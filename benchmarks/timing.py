@@ -43,10 +43,9 @@ def measure(line, folder):
     return [seconds, cpu, megabytes]
 
 
-def measure_afresh(line, folder):
+def remove_outputs(folder):
     for stale in folder.glob("out.*"):
         stale.unlink()
-    return measure(line, folder)
 
 
 def table_file(case, rows, seed):
@@ -79,7 +78,8 @@ def time_cases(cases, scale, seed, turns, peer_turns):
                 (folder / "peer.csv").unlink(missing_ok=True)
                 theirs.append(measure(peer_line, folder))
             for case, line, own in zip(cases, lines, ours, strict=True):
-                own.append(measure_afresh(line, folder))
+                remove_outputs(folder)
+                own.append(measure(line, folder))
                 if turn == turns - 1:
                     agree.append(bool(theirs) and _agrees(case, folder))
     peer = Timing.median(theirs) if theirs else None

@@ -7,8 +7,8 @@ import numpy as np
 from fecli.arrays import Floats, Ints
 from fecli.models.stored.nodes import LEAF, Cuts, Nodes
 
-_ROWS = 1 << 12
-_PATHS = 1 << 15  # walked at once: few enough for the cache
+_ROWS = 1 << 13
+_PATHS = 1 << 16  # walked at once: few enough for the cache, and enough to free the GIL for long
 _TREES = 32
 _STEPS = 4  # between two looks for paths that have ended
 
