@@ -4,7 +4,7 @@ import argparse
 from fnmatch import fnmatch
 from itertools import groupby
 
-from benchmarks import results
+from benchmarks import results, shapes
 from benchmarks.case import SIMPLE
 from benchmarks.cases import all_cases
 from benchmarks.timing import time_cases
@@ -20,13 +20,15 @@ options = parser.parse_args()
 
 
 def row(case, ours, peer, agrees, copying):
-    cells = [case.name, f"{int(case.rows * options.scale):,}"]
+    rows = int(case.rows * options.scale)
+    cells = [case.name, f"{shapes.wide_rows(rows) if case.table is shapes.wide else rows:,}"]
     cells += [f"{ours.seconds:#.3g}", f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
     if peer:
         ratio = peer.seconds / ours.seconds
         floor = peer.seconds / (2 * copying) if case.floor is SIMPLE else case.floor
         shown = f"{ratio:.1f}x" if ratio >= floor else f"**{ratio:.1f}x**"
-        cells += [f"{peer.seconds:#.3g}", f"{peer.megabytes:.0f}", shown, f"{floor:.2g}x"]
+        target = f"{floor:.2g}x" if floor else "none"
+        cells += [f"{peer.seconds:#.3g}", f"{peer.megabytes:.0f}", shown, target]
         cells += ["agree" if agrees else "**differ**"]
     return f"| {' | '.join(cells)} |"
 

@@ -25,7 +25,11 @@ def quoted_text(path, rows, rng):
     standard(rows, rng).with_columns(note=note).write_csv(path)
 
 
+def wide_rows(rows):
+    return max(rows * 20 // 5000, 2)
+
+
 def wide(path, rows, rng):
     """As many cells as the standard table has in `rows` rows, in 5,000 columns of floats."""
-    values = rng.normal(100, 15, (max(rows * 20 // 5000, 2), 5000)).round(3)
+    values = rng.normal(100, 15, (wide_rows(rows), 5000)).round(3)
     pl.DataFrame(values, schema=[f"x{i}" for i in range(5000)], orient="row").write_csv(path)

@@ -92,7 +92,7 @@ class Rereading:
                     numbers = np.array([*categories.names, "nan"], np.float64).take(
                         categories.codes
                     )
-                    columns[name] = dataclasses.replace(columns[name], values=numbers)
+                    columns[name] = replace(columns[name], values=numbers)
         return batch.with_columns(columns)
 
     def _blank(self, batch: Batch, name: str) -> Values:

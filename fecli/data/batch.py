@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar, cast
 
+import msgspec
 import numpy as np
 
 from fecli.arrays import Floats, Ints, Mask
@@ -25,8 +26,8 @@ from fecli.parallel import map_columns
 V = TypeVar("V", bound=Values)
 
 
-@dataclass(frozen=True)
-class Column:
+# A Struct is made ten times as fast as a dataclass, and each chunk makes two for every column.
+class Column(msgspec.Struct, frozen=True):
     """A column of the source, one computed by a step, or one of the source with edited cells."""
 
     origin: str | None  # the source column whose text the unchanged cells keep

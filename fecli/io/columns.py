@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from fecli.arrays import Floats
@@ -47,8 +48,7 @@ class ReadPlan:
     categories: Container[str] = ()  # those whose categories are collected, if they are text
 
 
-@dataclass
-class _Parsed:
+class _Parsed(Struct):
     """What has been worked out of one column so far."""
 
     counts: TypeCounts | None = None

@@ -5,8 +5,9 @@ Scored rows and deployed rows both come through here, before any step. The cells
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import compress
+
+from msgspec.structs import replace
 
 from fecli.data import Batch, Categories, Context
 from fecli.data.schema import BOOLEANS
