@@ -76,6 +76,7 @@ def reported(line):
 
 def replayed(line, flags):
     """The report and the recipe of a command, and what the recipe makes of the next few rows."""
+    Path("recipe.json").unlink(missing_ok=True)  # clusters may not replace a model
     case = reported(f"{line} --save recipe.json")
     sample = next(word for word in line.split() if word.endswith(".csv"))
     write_sample(sample, slice(LEARNED_ROWS, LEARNED_ROWS + REPLAYED_ROWS), "new.csv")
