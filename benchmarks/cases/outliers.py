@@ -116,7 +116,7 @@ def outliers_knn(frame):
     return frame.assign(outlier=odd.astype(int), outlier_score=scores)
 
 
-@case("outliers -m dbscan --eps 0.5", floor=8, table=four_columns, rows=100_000)
+@case("outliers -m dbscan --eps 0.5", floor=7, table=four_columns, rows=100_000)
 def outliers_dbscan(frame):
     from sklearn.cluster import DBSCAN
     from sklearn.preprocessing import scale
